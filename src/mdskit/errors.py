@@ -1,0 +1,44 @@
+"""What mdskit raises and warns, and the checks on options that every layer shares."""
+
+import inspect
+import warnings
+from collections.abc import Collection, Iterable
+from numbers import Integral
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parent)
+
+
+class InputError(ValueError):
+    """Bad input. The message names the sample, cell or line, and the remedy."""
+
+
+class MDSWarning(UserWarning):
+    """A result that should be doubted."""
+
+
+def warn(message: str, category: type[Warning] = MDSWarning) -> None:
+    """Warn at the user's own line, however deep the call is."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def listing(names: Iterable[object], most: int = 5) -> str:
+    """Quote the first few names for a message. Control characters come out escaped."""
+    names = list(names)
+    shown = ", ".join(repr(str(name)) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def require_choice(option: str, value: object, choices: Collection[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        allowed = ", ".join(map(repr, choices))
+        raise InputError(f"{option} must be one of {allowed}, not {value!r}.")
+
+
+def require_count(option: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)

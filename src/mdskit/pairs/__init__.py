@@ -1,0 +1,1 @@
+"""Dissimilarities: where they come from, and whether they are valid."""

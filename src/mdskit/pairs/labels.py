@@ -1,0 +1,70 @@
+"""Sample ids: reading them from frames, naming them in messages, and joining by them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+
+Labels = list[str] | None
+"""The samples' ids, or None where they only have positions."""
+
+
+def as_labels(ids: Iterable[object], count: int | None = None, what: str = "id") -> list[str]:
+    """Ids as text, each used once."""
+    labels = [str(label) for label in ids]
+    if count is not None and len(labels) != count:
+        raise InputError(f"There are {len(labels):,} {what}s for {count:,} samples. Give one each.")
+    if len(set(labels)) < len(labels):
+        repeated = [label for label, uses in Counter(labels).items() if uses > 1]
+        raise InputError(f"Repeated {what}: {listing(repeated)}. Make each {what} unique.")
+    return labels
+
+
+def index_labels(index: Any, what: str = "id") -> Labels:
+    """The labels on one axis of a frame or series. pandas' default 0, 1, 2... are only positions."""
+    if type(index).__name__ == "RangeIndex" and index.start == 0 and index.step == 1:
+        return None
+    return as_labels(index, what=what)
+
+
+def is_frame(value: object) -> bool:
+    """True for a pandas frame, found without importing pandas."""
+    return hasattr(value, "iloc") and hasattr(value, "columns")
+
+
+def ids_of(labels: Labels, count: int) -> list[str]:
+    """Unlabelled samples are numbered from 1."""
+    return [str(number) for number in range(1, count + 1)] if labels is None else labels
+
+
+def named(labels: Labels, samples: Iterable[int], most: int = 5) -> str:
+    """Some samples, quoted for a message."""
+    return listing((i + 1 if labels is None else labels[i] for i in samples), most)
+
+
+def locate(wanted: Sequence[str], available: Sequence[str], where: str) -> Array:
+    """The position in `available` of each wanted id. `where` names `available` in the error."""
+    position = {label: i for i, label in enumerate(available)}
+    absent = [label for label in wanted if label not in position]
+    if absent:
+        raise InputError(
+            f"Not found in {where}: {listing(absent)}. Ids must match as written, and "
+            f"those there are {listing(available, 3)}."
+        )
+    return np.array([position[label] for label in wanted], dtype=np.intp)
+
+
+def join(labels: Labels, count: int, others: Labels, other_count: int, where: str) -> Array:
+    """Each sample's row in another input: by id if both have labels, otherwise by position."""
+    if labels is not None and others is not None:
+        return locate(labels, others, where)
+    if other_count != count:
+        raise InputError(
+            f"There are {count:,} samples, but {other_count:,} in {where}. Without ids on both "
+            "sides they are matched by position, so give one for each sample."
+        )
+    return np.arange(count)

@@ -1,0 +1,101 @@
+"""Turning similarities into dissimilarities."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, require_choice
+from mdskit.pairs.distances import Distances, is_sparse, unwrap
+from mdskit.pairs.labels import Labels, as_labels, named
+
+RULES = ("linear", "sqrt", "log")
+
+
+def from_similarity(
+    s: Any,
+    *,
+    rule: str = "linear",
+    top: float | None = None,
+    ids: Iterable[object] | None = None,
+    symmetrize: bool = False,
+    tolerance: float = 0.0,
+) -> Distances:
+    """Distances from similarities.
+
+    `linear` is top - s, `sqrt` is sqrt(s_ii + s_jj - 2 s_ij), and `log` is -log(s / top). `top` is
+    the similarity of identical samples: by default the largest value, which is rounded up to a
+    whole number where there is no diagonal (0.86 gives 1, and 6.67 gives 7).
+    """
+    require_choice("rule", rule, RULES)
+    values, labels = unwrap(s)
+    if values.ndim == 1:
+        from scipy.spatial.distance import squareform
+
+        values = squareform(values)
+    count = values.shape[0]
+    labels = labels if ids is None else as_labels(ids, count)
+    diagonal = np.array(values.diagonal(), float)
+    if not np.nan_to_num(diagonal).any():
+        diagonal[:] = np.nan  # a diagonal of zeros is padding
+    if is_sparse(values):
+        converted = values.tocoo().astype(float)
+        rows, columns, cells = converted.row, converted.col, converted.data
+    else:
+        rows, columns = np.ogrid[:count, :count]
+        converted = cells = np.array(values, float)
+    cells[rows == columns] = np.nan
+    _refuse(np.isinf(cells), rows, columns, labels, "is infinite. Correct it")
+    slack = _slack(cells, tolerance, rule)
+    top = _default_top(cells, diagonal) if top is None else float(top)
+    formula = _convert(cells, rows, columns, diagonal, rule, top, labels)
+    cells[rows == columns] = 0
+    result = Distances(converted, ids=labels, symmetrize=symmetrize, tolerance=slack)
+    result.notes.insert(0, f"Similarities s were converted to distances as {formula}.")
+    return result
+
+
+def _default_top(cells: Array, diagonal: Array) -> float:
+    largest = float(np.fmax.reduce(cells, axis=None, initial=-np.inf))
+    if not np.isnan(diagonal).all():
+        return max(largest, float(np.nanmax(diagonal)))
+    return math.ceil(largest) if largest > 0.5 else largest
+
+
+def _slack(cells: Array, tolerance: float, rule: str) -> float:
+    """The most that a rounding of the similarities can move a distance."""
+    if rule == "log" and tolerance:
+        return tolerance / np.min(cells, where=cells > 0, initial=np.inf)
+    return math.sqrt(2 * tolerance) if rule == "sqrt" else tolerance
+
+
+def _convert(
+    cells: Array, rows: Array, columns: Array, own: Array, rule: str, top: float, labels: Labels
+) -> str:
+    """Convert in place, and return the formula used."""
+    rounding = 1e-9 * abs(top)
+    if rule == "sqrt":
+        own = np.where(np.isnan(own), top, own)
+        cells[...] = own[rows] + own[columns] - 2 * cells
+        problem = "is above their similarity to themselves. Use the linear rule"
+        _refuse(cells < -rounding, rows, columns, labels, problem)
+        np.sqrt(np.maximum(cells, 0), out=cells)
+        return "sqrt(s_ii + s_jj - 2 s_ij)"
+    _refuse(cells > top + rounding, rows, columns, labels, f"is above top={top:g}. Raise top")
+    np.minimum(cells, top, out=cells)
+    if rule == "log":
+        problem = "is not positive, so it has no logarithm. Use the linear rule"
+        _refuse(cells <= 0, rows, columns, labels, problem)
+        np.log(top / cells, out=cells)
+        return f"-log(s / {top:g})"
+    np.subtract(top, cells, out=cells)
+    return f"{top:g} - s"
+
+
+def _refuse(bad: Array, rows: Array, columns: Array, labels: Labels, problem: str) -> None:
+    if bad.any():
+        i, j = (np.broadcast_to(ends, bad.shape).flat[bad.argmax()] for ends in (rows, columns))
+        pair = f"{named(labels, [i])} and {named(labels, [j])}"
+        raise InputError(f"The similarity between {pair} {problem}.")

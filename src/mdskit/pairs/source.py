@@ -1,0 +1,64 @@
+"""A source hands out tiles of dissimilarities, wherever they are kept or however they are made."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from mdskit.arrays import Array, Selection
+from mdskit.compute.memory import require_memory
+from mdskit.compute.threads import each, spans
+
+TILE_CELLS = 2**18
+"""Cells in a tile that has to be copied or computed: few enough to stay in the CPU's cache."""
+
+
+class Source(ABC):
+    """Symmetric, non-negative dissimilarities among `size` samples. NaN is a missing pair."""
+
+    size: int
+    missing: int = 0
+    """How many pairs are missing."""
+    computed: bool = False
+    """Whether a tile costs arithmetic, so that keeping the matrix pays over many passes."""
+
+    @abstractmethod
+    def block(self, rows: Selection, columns: Selection) -> Array:
+        """A C-ordered float32 or float64 tile, which the caller must not change."""
+
+    def band(self, rows: slice) -> Array:
+        """A tile for passes over the lower triangle: only cells left of the diagonal count."""
+        return self.block(rows, slice(0, rows.stop))
+
+    def band_height(self) -> int:
+        return max(16, TILE_CELLS // self.size // 4 * 4)
+
+    def square(self, samples: Array | None = None, dtype: type = np.float64) -> Array:
+        """A new full matrix among `samples`, or among all."""
+        count = self.size if samples is None else len(samples)
+        require_memory(
+            count**2 * np.dtype(dtype).itemsize,
+            f"The full matrix of {count:,} samples",
+            "Use fewer samples, or a fit with landmarks.",
+        )
+        matrix: Array = np.empty((count, count), dtype)
+
+        def fill(rows: slice) -> None:
+            left = slice(0, rows.stop)
+            tile = (
+                self.block(rows, left)
+                if samples is None
+                else self.block(samples[rows], samples[left])
+            )
+            matrix[rows, left] = tile
+            matrix[: rows.start, rows] = tile[:, : rows.start].T
+            corner = np.tril(tile[:, rows], -1)
+            matrix[rows, rows] = corner + corner.T
+
+        each(fill, spans(count, max(64, TILE_CELLS // max(count, 1))), "Computing distances")
+        return matrix
+
+
+def positions(selection: Selection) -> Array:
+    if isinstance(selection, slice):
+        return np.arange(selection.start, selection.stop)
+    return selection

@@ -1,0 +1,160 @@
+"""Sources over dissimilarities that are already in memory or in a mapped file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array, Selection
+from mdskit.compute.jit import frozen, kernel
+from mdskit.pairs.source import Source, positions
+
+
+def float_type(array: Any) -> type:
+    return np.float32 if array.dtype == np.float32 else np.float64
+
+
+def cut(matrix: Any, rows: Selection, columns: Selection) -> Array:
+    """A C-ordered float tile of any 2-D array, copied only if need be."""
+    if isinstance(rows, slice) or isinstance(columns, slice):
+        tile = matrix[rows, columns]
+    elif isinstance(matrix, np.ndarray) and 16 * len(columns) < matrix.shape[1]:
+        tile = matrix[np.ix_(rows, columns)]
+    else:
+        tile = np.take(matrix[rows], columns, axis=1)
+    return np.ascontiguousarray(tile, float_type(matrix))
+
+
+@dataclass(eq=False)
+class Square(Source):
+    """A square array of any real dtype and layout. It is mended tile by tile, never in place."""
+
+    matrix: Any
+    missing: int = 0
+    average_halves: bool = False
+    clear_diagonal: bool = False
+
+    def __post_init__(self) -> None:
+        self.size = len(self.matrix)
+
+    def block(self, rows: Selection, columns: Selection) -> Array:
+        tile = cut(self.matrix, rows, columns)
+        if self.average_halves:
+            mirror = cut(self.matrix, columns, rows).T
+            tile = np.ascontiguousarray(np.fmin(tile, mirror) / 2 + np.fmax(tile, mirror) / 2)
+        if self.clear_diagonal:
+            tile = np.where(positions(rows)[:, None] == positions(columns), 0, tile)
+        return tile
+
+    def band(self, rows: slice) -> Array:
+        if self.has_ready_rows:
+            return self.matrix[rows]
+        return self.block(rows, slice(0, rows.stop))
+
+    def band_height(self) -> int:
+        # Views cost nothing, so their height only has to keep Ctrl-C prompt.
+        return super().band_height() * (16 if self.has_ready_rows else 1)
+
+    @cached_property
+    def has_ready_rows(self) -> bool:
+        matrix = self.matrix
+        return (
+            isinstance(matrix, np.ndarray)
+            and matrix.flags.c_contiguous
+            and matrix.flags.aligned
+            and matrix.dtype == float_type(matrix)
+            and not self.average_halves
+        )
+
+
+@dataclass(eq=False)
+class Triangle(Source):
+    """One triangle in a flat vector, row by row: SciPy's upper one, or PLINK's `lower` one."""
+
+    values: Array
+    size: int
+    lower: bool = False
+    missing: int = 0
+
+    def __post_init__(self) -> None:
+        self.values = frozen(np.ascontiguousarray(self.values, float_type(self.values)))
+        row = np.arange(self.size, dtype=np.int64)
+        upper_offsets = row * (2 * self.size - row - 3) // 2 - 1
+        self._offsets = row * (row - 1) // 2 if self.lower else upper_offsets
+
+    def block(self, rows: Selection, columns: Selection) -> Array:
+        rows, columns = positions(rows), positions(columns)
+        tile = np.empty((len(rows), len(columns)), self.values.dtype)
+        _gather_triangle(self.values, self._offsets, self.lower, rows, columns, tile)
+        return tile
+
+    def pair_at(self, place: int) -> tuple[int, int]:
+        row_starts = self._offsets + (0 if self.lower else np.arange(1, self.size + 1))
+        row = int(np.searchsorted(row_starts, place, side="right")) - 1
+        return row, int(place - self._offsets[row])
+
+
+@kernel
+def _gather_triangle(
+    values: Array, offsets: Array, lower: bool, rows: Array, columns: Array, tile: Array
+) -> None:
+    # Few columns at a time, because half of the cells are stored down the tile's columns.
+    for first in range(0, len(columns), 32):
+        for r in range(len(rows)):
+            i = rows[r]
+            for c in range(first, min(first + 32, len(columns))):
+                j = columns[c]
+                if i == j:
+                    tile[r, c] = 0
+                else:
+                    tile[r, c] = values[offsets[i] + j if (i > j) == lower else offsets[j] + i]
+
+
+@dataclass(eq=False)
+class KnownPairs(Source):
+    """A list of the known pairs, each once, with `first > second`."""
+
+    size: int
+    first: Array
+    second: Array
+    values: Array
+
+    def __post_init__(self) -> None:
+        self.missing = self.size * (self.size - 1) // 2 - len(self.values)
+
+    @cached_property
+    def graph(self) -> Any:
+        """Both directions of every pair as a CSR matrix, in which a stored zero is a distance."""
+        from scipy.sparse import csr_array
+
+        ends = np.r_[self.first, self.second], np.r_[self.second, self.first]
+        return csr_array((np.tile(self.values, 2), ends), shape=(self.size, self.size))
+
+    def block(self, rows: Selection, columns: Selection) -> Array:
+        known = self.graph[rows][:, columns].tocoo()
+        tile = np.where(positions(rows)[:, None] == positions(columns), 0.0, np.nan)
+        tile[known.row, known.col] = known.data
+        return tile
+
+
+@dataclass(eq=False)
+class Filled(Source):
+    """Another source, with one value in place of its missing pairs."""
+
+    source: Source
+    value: float
+
+    def __post_init__(self) -> None:
+        self.size = self.source.size
+
+    def block(self, rows: Selection, columns: Selection) -> Array:
+        tile = self.source.block(rows, columns)
+        return np.where(np.isnan(tile), self.value, tile)
+
+
+def kept(source: Source, most_samples: int = 12_000) -> Source:
+    """The same dissimilarities, computed once and stored if they take about a gigabyte or less."""
+    if source.computed and source.size <= most_samples:
+        return Square(source.square(), source.missing)
+    return source
