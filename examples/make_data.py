@@ -1,0 +1,73 @@
+"""Write the small data sets in examples/data. All of them are computed or simulated."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics.pairwise import haversine_distances
+
+DATA = Path(__file__).parent / "data"
+EARTH_RADIUS_KM = 6371
+CITIES = {
+    "Amsterdam": (52.37, 4.90), "Athens": (37.98, 23.73), "Barcelona": (41.39, 2.17),
+    "Berlin": (52.52, 13.40), "Bucharest": (44.43, 26.10), "Copenhagen": (55.68, 12.57),
+    "Dublin": (53.35, -6.26), "Edinburgh": (55.95, -3.19), "Helsinki": (60.17, 24.94),
+    "Kyiv": (50.45, 30.52), "Lisbon": (38.72, -9.14), "London": (51.51, -0.13),
+    "Madrid": (40.42, -3.70), "Oslo": (59.91, 10.75), "Paris": (48.86, 2.35),
+    "Rome": (41.90, 12.50), "Stockholm": (59.33, 18.07), "Vienna": (48.21, 16.37),
+    "Warsaw": (52.23, 21.01), "Zürich": (47.38, 8.54),
+}  # fmt: skip
+
+
+def write_cities():
+    km = haversine_distances(np.radians(list(CITIES.values()))) * EARTH_RADIUS_KM
+    pd.DataFrame(km.round().astype(int), list(CITIES), list(CITIES)).to_csv(DATA / "cities.csv")
+
+
+def write_community(rng, sites=60, species=40):
+    """Species with bell-shaped responses to pH and moisture, which differ among three soils."""
+    soil = np.arange(sites) % 3
+    gradients = np.array([[-1, 0.8], [0.9, 0.6], [0.1, -0.9]])[soil]
+    gradients = gradients + rng.normal(0, 0.5, (sites, 2))
+    optima = rng.uniform(-2, 2, (species, 2))
+    response = np.exp(-((gradients[:, None] - optima) ** 2).sum(axis=2) / 2)
+    response *= rng.lognormal(0, 0.7, species)
+    counts = rng.poisson(200 * response / response.sum(axis=1, keepdims=True))
+    ids = pd.Index([f"site{i + 1:02}" for i in range(sites)], name="site")
+    names = [f"sp{j + 1:02}" for j in range(species)]
+    pd.DataFrame(counts, ids, names).to_csv(DATA / "counts.csv")
+    metadata = {
+        "soil": np.array(["peat", "clay", "sand"])[soil],
+        "block": [f"B{i // 15 + 1}" for i in range(sites)],
+        "pH": (6 + gradients[:, 0]).round(1),
+        "moisture": (40 + 12 * gradients[:, 1]).round(),
+    }
+    pd.DataFrame(metadata, ids).to_csv(DATA / "sites.csv")
+
+
+def write_judgements(rng, judges=8, people=40):
+    """Judges who weigh sweetness and bitterness differently, and people who rank the drinks."""
+    drinks = {
+        "cola": (0.9, 0.2), "lemonade": (0.8, -0.7), "water": (-0.9, -0.9), "milk": (-0.2, -0.8),
+        "espresso": (-0.9, 1.0), "cocoa": (0.6, 0.5), "tea": (-0.6, 0.2), "tonic": (0.1, 0.8),
+        "cider": (0.3, -0.3), "stout": (-0.4, 0.7),
+    }  # fmt: skip
+    names, tastes = np.array(list(drinks)), np.array(list(drinks.values()))
+    a, b = np.triu_indices(len(names), 1)
+    ratings = []
+    for judge, angle in enumerate(np.linspace(0.35, 1.2, judges), 1):
+        seen = np.linalg.norm((tastes[a] - tastes[b]) * [np.cos(angle), np.sin(angle)], axis=1)
+        rating = np.clip(np.round(1 + 4 * seen + rng.normal(0, 0.5, len(a))), 1, 9).astype(int)
+        rows = {"judge": f"J{judge}", "a": names[a], "b": names[b], "difference": rating}
+        ratings.append(pd.DataFrame(rows)[rng.random(len(a)) > 0.1])
+    pd.concat(ratings).to_csv(DATA / "judges.csv", index=False)
+    dislike = np.linalg.norm(rng.uniform(-1, 1, (people, 1, 2)) - tastes, axis=2)
+    ranks = (dislike + rng.normal(0, 0.1, dislike.shape)).argsort(axis=1).argsort(axis=1) + 1
+    ids = pd.Index([f"P{i + 1:02}" for i in range(people)], name="person")
+    pd.DataFrame(ranks, ids, names).to_csv(DATA / "ranks.csv")
+
+
+if __name__ == "__main__":
+    write_cities()
+    write_community(np.random.default_rng(0))
+    write_judgements(np.random.default_rng(1))
