@@ -1,0 +1,1 @@
+"""Distance measures: how feature rows are checked, prepared and compared."""

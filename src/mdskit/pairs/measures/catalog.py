@@ -1,0 +1,164 @@
+"""Every distance by name, with what it needs and how it is computed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from mdskit.errors import InputError, listing
+from mdskit.pairs.distances import real_array
+from mdskit.pairs.measures import steps, tiles
+from mdskit.pairs.measures.steps import Step
+
+Distance = str | Callable[..., float]
+_AS_GIVEN = Step()
+
+
+@dataclass(frozen=True)
+class Measure:
+    formula: tiles.Formula
+    step: Step = _AS_GIVEN
+    params: tuple[str, ...] = ()
+    dense: bool = False
+    """Prepared rows have no zeros to skip, so a sparse table is expanded a piece at a time."""
+    shiftless: bool = False
+    """Adding a constant to a column changes nothing."""
+    community: bool = False
+    """Features are species or the like: a column that one table lacks is a count of zero."""
+    gaps: bool = False
+    """NaN is allowed, and skipped."""
+    foreign: bool = False
+    """Nothing ensures that the results are valid distances, so each tile is checked."""
+
+    @property
+    def is_euclidean(self) -> bool:
+        return self.formula in (tiles.euclidean, tiles.chord)
+
+    @property
+    def uses_products(self) -> bool:
+        return self.is_euclidean or self.formula in (tiles.squared, tiles.cosine)
+
+
+MEASURES = {
+    "euclidean": Measure(tiles.euclidean, shiftless=True),
+    "sqeuclidean": Measure(tiles.squared, shiftless=True),
+    "seuclidean": Measure(tiles.euclidean, steps.DEVIATIONS, ("V",), shiftless=True),
+    "mahalanobis": Measure(tiles.euclidean, steps.WHITENED, ("VI",), dense=True),
+    "manhattan": Measure(tiles.manhattan, shiftless=True),
+    "chebyshev": Measure(tiles.chebyshev, shiftless=True),
+    "minkowski": Measure(tiles.minkowski, steps.UNITS, ("p",), shiftless=True),
+    "hamming": Measure(tiles.hamming, shiftless=True),
+    "cosine": Measure(tiles.cosine, steps.UNIT_LENGTH),
+    "correlation": Measure(tiles.cosine, steps.CORRELATION, dense=True),
+    "braycurtis": Measure(tiles.bray_curtis, steps.NON_EMPTY, community=True),
+    "ruzicka": Measure(tiles.ruzicka, steps.AS_COUNTS, community=True),
+    "canberra": Measure(tiles.canberra, community=True),
+    "canberra-mean": Measure(tiles.canberra_mean, steps.AS_COUNTS, community=True),
+    "hellinger": Measure(tiles.chord, steps.HELLINGER, community=True),
+    "chord": Measure(tiles.chord, steps.UNIT_LENGTH, community=True),
+    "aitchison": Measure(tiles.euclidean, steps.LOG_RATIOS, ("pseudocount",), dense=True),
+    "jensenshannon": Measure(
+        tiles.jensen_shannon, steps.PREPROCESSING["proportions"], community=True
+    ),
+    "jaccard": Measure(tiles.ruzicka, steps.PRESENCE, community=True),
+    "dice": Measure(tiles.bray_curtis, steps.PRESENCE, community=True),
+    "sokalsneath": Measure(tiles.sokal_sneath, steps.PRESENCE, community=True),
+    "rogerstanimoto": Measure(tiles.rogers_tanimoto, steps.PRESENCE),
+    "russellrao": Measure(tiles.russell_rao, steps.PRESENCE, foreign=True),
+    "yule": Measure(tiles.yule, steps.PRESENCE),
+    "gower": Measure(tiles.gower, steps.RANGES, dense=True, gaps=True),
+    "nan-euclidean": Measure(tiles.nan_euclidean, dense=True, gaps=True),
+    "great-circle": Measure(tiles.great_circle, steps.DEGREES, dense=True),
+    "haversine": Measure(tiles.arc, steps.RADIANS, dense=True),
+}
+
+
+def _key(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+_ALIASES = {
+    "euclidean": "l2",
+    "manhattan": "l1 cityblock",
+    "chebyshev": "maximum",
+    "braycurtis": "bray",
+    "hamming": "matching",
+    "dice": "sorensen",
+    # Left to SciPy, its short names for these two would estimate variances anew in each tile.
+    "seuclidean": "se s testseuclidean",
+    "mahalanobis": "mahal mah testmahalanobis",
+}
+_NAMES = {
+    **{_key(name): name for name in MEASURES},
+    **{alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()},
+}
+_MINKOWSKI = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
+
+
+def resolve(distance: Any, params: dict[str, Any], width: int) -> tuple[Distance, dict[str, Any]]:
+    """The usual name of a distance, and its checked parameters. None is a parameter not given."""
+    if callable(distance):
+        return distance, params
+    if not isinstance(distance, str):
+        raise InputError(f"distance must be a name or a function, not {distance!r}.")
+    name = _NAMES.get(_key(distance), distance.lower())
+    params = {key: value for key, value in params.items() if value is not None}
+    accepted = MEASURES[name].params if name in MEASURES else ()
+    for key in sorted(params.keys() - {*accepted, "w"}) if name in MEASURES else ():
+        takes = f"It takes {listing(accepted)}." if accepted else "Leave it out."
+        raise InputError(f"The {name} distance has no parameter {key!r}. {takes}")
+    params = {key: _checked(key, value, width) for key, value in params.items()}
+    if name not in MEASURES or "w" in params:
+        _require_in_scipy(name, params, width)
+    elif name == "minkowski" and params.get("p", 2) in _MINKOWSKI:
+        return _MINKOWSKI[params.get("p", 2)], {}
+    return name, params
+
+
+def measure_of(distance: Distance, params: dict[str, Any]) -> Measure:
+    if isinstance(distance, str) and distance in MEASURES and "w" not in params:
+        return MEASURES[distance]
+    binary = distance in [name for name, known in MEASURES.items() if known.step is steps.PRESENCE]
+    formula = partial(tiles.by_scipy, _scipy_name(distance), params)
+    return Measure(formula, steps.PRESENCE if binary else _AS_GIVEN, dense=True, foreign=True)
+
+
+def _scipy_name(distance: Distance) -> Distance:
+    return "cityblock" if distance == "manhattan" else distance
+
+
+def _checked(key: str, value: Any, width: int) -> Any:
+    if key in ("p", "pseudocount"):
+        if not isinstance(value, Real) or not (
+            float(value) > 0 if key == "p" else 0 <= float(value) < math.inf
+        ):
+            raise InputError(f"{key} (--{key}) must be a positive number, not {value!r}.")
+        return float(value)
+    array = np.array(real_array(value), float)
+    shape = (width, width) if key == "VI" else (width,)
+    if array.shape != shape or not np.isfinite(array).all():
+        raise InputError(f"{key} must hold finite numbers in shape {shape}, to match the features.")
+    if key == "V" and array.min() <= 0:
+        raise InputError("V holds the features' variances, which must be positive.")
+    return array
+
+
+def _require_in_scipy(name: str, params: dict[str, Any], width: int) -> None:
+    from scipy.spatial.distance import cdist
+
+    try:
+        cdist(np.ones((1, width)), np.ones((1, width)), _scipy_name(name), **params)
+    except (TypeError, ValueError) as error:
+        if name in MEASURES:
+            reason = "must not be negative" if params["w"].min() < 0 else "are not supported"
+            raise InputError(f"Weights w {reason} for the {name} distance.") from error
+        close = get_close_matches(_key(name), _NAMES, 1)
+        hint = f"Did you mean {_NAMES[close[0]]!r}? " if close else ""
+        raise InputError(
+            f"Unknown distance {name!r}. {hint}The choices are {', '.join(sorted(MEASURES))}."
+        ) from None

@@ -1,0 +1,219 @@
+"""Compiled loops. Most distances are a sum over features of one term, so two loops serve them."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.jit import kernel
+
+ABSOLUTE, SQUARE, POWER, LARGEST, UNEQUAL, CANBERRA, DIVERGENCE, GOWER, KNOWN_SQUARE = range(9)
+
+# A difference of sums keeps 13 digits while it is at least this share of them (4 in float32).
+_CANCELLED = 2e-3
+# Disjoint samples tie at a measure's ceiling. Results within rounding of it are put back on it.
+_ROUNDING = 1e-13
+_PANEL, _DEPTH = 128, 128
+
+
+@kernel
+def _add(term: int, total: float, x: float, y: float, p: float) -> float:
+    """The total with one more feature. Two zeros add nothing."""
+    gap = abs(x - y)
+    if term == ABSOLUTE:
+        return total + gap
+    if term == SQUARE:
+        return total + gap * gap
+    if term == POWER:
+        return total + gap**p
+    if term == LARGEST:
+        return gap if gap > total else total
+    if term == UNEQUAL:
+        return total + (1.0 if x != y else 0.0)
+    if term == CANBERRA:
+        return total + (gap / (abs(x) + abs(y)) if gap > 0 else 0.0)
+    if term == GOWER:
+        return total + ((gap if gap < 1 else 1.0) if gap > 0 else 0.0)
+    if term == KNOWN_SQUARE:
+        return total + (gap * gap if gap > 0 else 0.0)
+    if x == 0 or y == 0:
+        return total + gap * np.log(2.0)
+    # x log(x / mean) + y log(y / mean), in a form that keeps its digits when x is near y
+    lean = gap / (x + y)
+    if lean < 0.5:
+        return total + (x + y) / 2 * np.log1p(-lean * lean) + gap * np.arctanh(lean)
+    return total + x * np.log(2 * x / (x + y)) + y * np.log(2 * y / (x + y))
+
+
+def _specialised(function: Callable[..., None], term: int) -> Callable[..., None]:
+    function.__qualname__ = f"{function.__name__}_{term}"  # its own file in numba's cache
+    return kernel(function)
+
+
+@cache
+def dense_sums(term: int) -> Callable[..., None]:
+    def dense(
+        a: Array, rows: Array, b: Array, columns: Array, p: float, scratch: Array, out: Array
+    ) -> None:
+        """Add to `out`. The inner loop runs along a transposed panel of `b`, 4 x 4 at a time."""
+        sums = _DEPTH * _PANEL
+        for left in range(0, len(columns), _PANEL):
+            width = min(_PANEL, len(columns) - left)
+            for first in range(0, a.shape[1], _DEPTH):
+                depth = min(_DEPTH, a.shape[1] - first)
+                _pack(b, columns[left : left + width], first, depth, scratch)
+                for top in range(0, len(rows), 4):
+                    height = min(4, len(rows) - top)
+                    for j in range(4 * _PANEL):
+                        scratch[sums + j] = 0
+                    for k in range(0, depth, 4):
+                        x = (
+                            _four(a, rows[top], first + k),
+                            _four(a, rows[top + min(1, height - 1)], first + k),
+                            _four(a, rows[top + min(2, height - 1)], first + k),
+                            _four(a, rows[top + height - 1], first + k),
+                        )
+                        for j in range(width):
+                            at = np.uint64(k * _PANEL + j)
+                            y = (
+                                scratch[at],
+                                scratch[at + np.uint64(_PANEL)],
+                                scratch[at + np.uint64(2 * _PANEL)],
+                                scratch[at + np.uint64(3 * _PANEL)],
+                            )
+                            for r in range(4):
+                                total = scratch[sums + r * _PANEL + j]
+                                for f in range(4):
+                                    total = _add(term, total, x[r][f], y[f], p)
+                                scratch[sums + r * _PANEL + j] = total
+                    for r in range(height):
+                        row = out[top + r, left:]
+                        for j in range(width):
+                            part = scratch[sums + r * _PANEL + j]
+                            row[j] = max(row[j], part) if term == LARGEST else row[j] + part
+
+    return _specialised(dense, term)
+
+
+def dense_scratch() -> Array:
+    return np.empty((_DEPTH + 4) * _PANEL)
+
+
+@kernel
+def _pack(b: Array, columns: Array, first: int, depth: int, panel: Array) -> None:
+    for j in range(len(columns)):
+        row = b[columns[j], first:]
+        for k in range(depth):
+            panel[k * _PANEL + j] = row[k]
+        for k in range(depth, (depth + 3) // 4 * 4):
+            panel[k * _PANEL + j] = 0
+
+
+@kernel
+def _four(a: Array, i: int, k: int) -> tuple[float, float, float, float]:
+    rest = a.shape[1] - k
+    return (
+        a[i, k],
+        a[i, k + 1] if rest > 1 else 0.0,
+        a[i, k + 2] if rest > 2 else 0.0,
+        a[i, k + 3] if rest > 3 else 0.0,
+    )
+
+
+@cache
+def sparse_sums(term: int) -> Callable[..., None]:
+    def sparse(
+        a: Any, rows: Array, b: Any, b_by_feature: Any, p: float, own: Array, out: Array
+    ) -> None:
+        """Each row's sum against zeros, corrected for the few features that a pair shares."""
+        starts, features, values = a
+        holder_starts, holders, held = b_by_feature
+        for at in range(len(held)):
+            own[holders[at]] = _add(term, own[holders[at]], held[at], 0.0, p)
+        for r in range(len(rows)):
+            row, alone = out[r], 0.0
+            for at in range(starts[rows[r]], starts[rows[r] + 1]):
+                x, k = values[at], features[at]
+                lone = _add(term, 0.0, x, 0.0, p)
+                alone += lone
+                for h in range(holder_starts[k], holder_starts[k + np.uint32(1)]):
+                    y = held[h]
+                    row[holders[h]] += _add(term, -lone, x, y, p) - _add(term, 0.0, y, 0.0, p)
+            for j in range(len(row)):
+                row[j] += alone + own[j]
+                if term == LARGEST or row[j] < _CANCELLED * (alone + own[j]):
+                    row[j] = _merged(term, a, rows[r], b, j, p)
+
+    return _specialised(sparse, term)
+
+
+@kernel
+def _merged(term: int, a: Any, i: int, b: Any, j: int, p: float) -> float:
+    """The direct sum for two sparse rows."""
+    s, t, s_end, t_end = a[0][i], b[0][j], a[0][i + 1], b[0][j + 1]
+    total = 0.0
+    while s < s_end or t < t_end:
+        in_a = t == t_end or (s < s_end and a[1][s] <= b[1][t])
+        in_b = s == s_end or (t < t_end and b[1][t] <= a[1][s])
+        total = _add(term, total, a[2][s] if in_a else 0.0, b[2][t] if in_b else 0.0, p)
+        s, t = s + in_a, t + in_b
+    return total
+
+
+@kernel
+def finish_products(
+    tile: Array,
+    a_norms: Array,
+    b_norms: Array,
+    a: Array,
+    rows: Array,
+    b: Array,
+    columns: Array,
+    root: bool,
+) -> None:
+    """Turn dot products into squared distances, or their roots. Cells that cancel are redone."""
+    limit, redo = tile.dtype.type(_CANCELLED), tile.dtype.type(-1)
+    for r in range(len(rows)):
+        row, norm, doubtful = tile[r], a_norms[r], False
+        for c in range(len(columns)):
+            both = norm + b_norms[c]
+            square = both - (row[c] + row[c])
+            cancelled = square <= limit * both
+            doubtful |= cancelled
+            row[c] = redo if cancelled else np.sqrt(square) if root else square
+        if doubtful:
+            for c in range(len(columns)):
+                if row[c] < 0:
+                    x, y, total = a[rows[r]], b[columns[c]], 0.0
+                    for k in range(len(x)):
+                        total += (x[k] - y[k]) * (x[k] - y[k])
+                    row[c] = np.sqrt(total) if root else total
+
+
+@kernel
+def finish_shares(tile: Array, a_totals: Array, b_totals: Array, extra: float) -> None:
+    """Turn each sum of differences m into (1 + extra) m / (both totals + extra m)."""
+    for r in range(len(a_totals)):
+        row, total = tile[r], a_totals[r]
+        for c in range(len(b_totals)):
+            m = row[c]
+            share = (1 + extra) * m / (total + b_totals[c] + extra * m) if m > 0 else 0.0
+            row[c] = 1.0 if share > 1 - _ROUNDING else share
+
+
+@kernel
+def snap(cells: Array, ceiling: float) -> None:
+    for at in range(len(cells)):
+        cells[at] = ceiling if abs(cells[at] - ceiling) < _ROUNDING else cells[at]
+
+
+@kernel
+def multiply_rows(rows: Array, matrix: Array, out: Array) -> None:
+    """Add rows @ matrix to `out`. Unlike BLAS, it gives equal rows equal results in any batch."""
+    for i in range(len(rows)):
+        for k in range(len(matrix)):
+            x = rows[i, k]
+            for j in range(matrix.shape[1]):
+                out[i, j] += x * matrix[k, j]

@@ -1,0 +1,104 @@
+"""`Recipe`: a distance and its preprocessing, with what they learned from the fitted table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mdskit.errors import InputError
+from mdskit.pairs.labels import Labels, named
+from mdskit.pairs.measures import needs
+from mdskit.pairs.measures.catalog import Distance, Measure, measure_of
+from mdskit.pairs.measures.needs import Fault, Need
+from mdskit.pairs.measures.rows import Rows, Survey, as_rows
+from mdskit.pairs.measures.steps import PREPROCESSING, Fitted
+from mdskit.pairs.measures.tiles import FEW_FEATURES
+from mdskit.pairs.source import TILE_CELLS
+from mdskit.pairs.table import Table
+
+
+@dataclass(eq=False)
+class Recipe:
+    distance: Distance
+    params: dict[str, Any]
+    preprocess: str | None
+    feature_count: int
+    feature_names: list[str] | None
+    sparse_table: bool
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    """For Gower, the levels of each text column. The table holds their positions."""
+    learned: Fitted = field(default_factory=dict)
+
+    @property
+    def measure(self) -> Measure:
+        return measure_of(self.distance, self.params)
+
+    @property
+    def fitted(self) -> Fitted:
+        return self.params | self.learned
+
+    @property
+    def sparse(self) -> bool:
+        """Whether prepared rows are CSR. New rows follow the fitted ones in this."""
+        centres = self.preprocess == "standardize" and not self.measure.shiftless
+        return self.sparse_table and not self.measure.dense and not centres
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.distance, str):
+            return self.distance
+        return getattr(self.distance, "__name__", "custom")
+
+    def raw(self, table: Any) -> Rows:
+        return as_rows(table, self.sparse)
+
+    def preprocessed(self, table: Any) -> Rows:
+        return PREPROCESSING[self.preprocess].apply(self.raw(table), self.fitted)
+
+    def prepared(self, table: Any) -> Rows:
+        return self.measure.step.apply(self.preprocessed(table), self.fitted)
+
+    def fit(self, table: Table) -> None:
+        """Check the table and learn from it, in a few passes that each hold one chunk."""
+        for survey, step in self._checked_stages(table):
+            self.learned |= step.fit(survey, self.fitted)
+        if self.measure.uses_products and not self.sparse and self.feature_count > FEW_FEATURES:
+            # A median that is one of the values keeps whole numbers whole, and so ties exact.
+            first = self.prepared(table.values[: min(101, 3 + TILE_CELLS // self.feature_count)])
+            self.learned["centre"] = np.sort(first, axis=0)[len(first) // 2].copy()
+
+    def check(self, table: Table) -> None:
+        list(self._checked_stages(table))
+
+    def _checked_stages(self, table: Table) -> Iterator[tuple[Survey, Any]]:
+        """Each step with a survey of its input, which has passed the step's checks."""
+        known = needs.finite_where_known if self.measure.gaps else needs.finite
+        survey, pending = Survey(table.values, self.raw, self.sparse), [known]
+        title = f"the {self.name} distance"
+        if self.preprocess is not None:
+            step = PREPROCESSING[self.preprocess]
+            self._require(table, survey, [known, *step.needs], f'preprocess="{self.preprocess}"')
+            yield survey, step
+            survey, pending = Survey(table.values, self.preprocessed, self.sparse), []
+            title += f' (after preprocess="{self.preprocess}")'
+        self._require(table, survey, [*pending, *self.measure.step.needs], title)
+        yield survey, self.measure.step
+
+    def _require(self, table: Table, survey: Survey, wanted: list[Need], step: str) -> None:
+        fitted = self.fitted
+
+        def inspect(rows: Rows) -> tuple[int, Fault | None]:
+            return rows.shape[0], next(filter(None, (need(rows, fitted) for need in wanted)), None)
+
+        start = 0
+        for height, fault in survey.map(inspect) if wanted else ():
+            if fault is not None:
+                column = _column(table.feature_names, fault.column)
+                problem = fault.problem.format(column=column, step=step)
+                raise InputError(f"Sample {named(table.labels, [start + fault.row])} {problem}")
+            start += height
+
+
+def _column(names: Labels, column: int | None) -> str:
+    return "" if column is None else named(names, [column])
