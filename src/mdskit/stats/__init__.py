@@ -1,0 +1,1 @@
+"""Statistics around a map: Gaussians, Procrustes, fitted variables and permutation tests."""

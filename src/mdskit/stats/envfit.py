@@ -1,0 +1,167 @@
+"""Laying outside information over a map: arrows, group centroids and species scores."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdskit.arrays import Array
+from mdskit.compute.threads import workers
+from mdskit.errors import InputError, listing
+from mdskit.pairs.distances import is_sparse
+from mdskit.pairs.labels import ids_of, join, named
+from mdskit.pairs.table import as_table
+from mdskit.stats.permute import p_values, permuted
+from mdskit.stats.variables import (
+    Variable,
+    as_points,
+    axis_names,
+    centred,
+    group_means,
+    grouping,
+    orthonormal,
+    standardized,
+    variables,
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EnvFit:
+    table: pd.DataFrame
+    """Each variable's `r2`, its `p`, and the number `n` of samples that have a value."""
+    arrows: pd.DataFrame
+    """For each numeric variable, the unit vector along which it rises fastest."""
+    centroids: pd.DataFrame
+    """For each level of the other variables, the mean position."""
+    permutations: int
+
+    @property
+    def r2(self) -> pd.Series:
+        return self.table["r2"]
+
+    @property
+    def p(self) -> pd.Series:
+        return self.table["p"]
+
+    def __repr__(self) -> str:
+        parts = {
+            "Arrows": self.arrows.join(self.table),
+            "Factors": self.table.drop(self.arrows.index),
+            "Centroids": self.centroids,
+        }
+        lines = [f"Variables fitted to the map, {self.permutations:,} permutations"]
+        for title, part in parts.items():
+            if len(part):
+                lines += ["", title, part.to_string(na_rep="", float_format="{:.4g}".format)]
+        return "\n".join(lines)
+
+
+def envfit(
+    m: Any,
+    table: Any,
+    *,
+    strata: Any = None,
+    permutations: int = 999,
+    seed: int = 0,
+    threads: int | None = None,
+) -> EnvFit:
+    """Fit each column of `table` to the map, as vegan does: an arrow if numeric, else centroids.
+
+    A sample that lacks a value is left out for that column alone.
+    """
+    points, labels = as_points(m)
+    found = variables(table, labels, len(points), "the table")
+    blocks = None if strata is None else grouping(strata, labels, len(points), "strata")
+    with workers(threads):
+        return fit_variables(points, found, blocks, permutations, seed)
+
+
+def fit_variables(
+    points: Array, found: list[Variable], strata: Variable | None, permutations: int, seed: int
+) -> EnvFit:
+    sharing_samples: dict[bytes, list[Variable]] = {}
+    for variable in found:
+        known = variable.known if strata is None else variable.known & strata.known
+        sharing_samples.setdefault(known.tobytes(), []).append(variable)
+    rows, arrows, centroids = {}, {}, {}
+    for mask, alike in sharing_samples.items():
+        samples = np.flatnonzero(np.frombuffer(mask, bool))
+        if len(samples) < 3 or not (offsets := centred(points[samples])).any():
+            raise InputError(
+                f"{listing(v.name for v in alike)} has values at too few places on the map "
+                f"({len(samples)} samples). Give three or more, or leave it out."
+            )
+        numeric = [v.among(samples) for v in alike if v.levels is None]
+        factors = [v.among(samples) for v in alike if v.levels is not None]
+        values = standardized(np.reshape([v.values for v in numeric], (-1, len(samples))).T)
+        blocks = None if strata is None else strata.values[samples]
+        r2 = _permuted_r2(offsets, values, factors, permutations, seed, blocks)
+        for variable, fit, p in zip(numeric + factors, r2[0], p_values(r2), strict=True):
+            rows[variable.name] = min(fit, 1), p, len(samples)
+        slopes = np.linalg.lstsq(offsets, values, rcond=1e-9)[0].T
+        for variable, slope in zip(numeric, slopes, strict=True):
+            arrows[variable.name] = slope / (np.linalg.norm(slope) or 1)
+        for factor in factors:
+            means = group_means(points[samples], factor.values)
+            centroids[factor.name] = dict(zip(factor.levels or (), means, strict=True))
+    names, axes = [variable.name for variable in found], axis_names(points.shape[1])
+    places = {(n, level): at for n in names for level, at in centroids.get(n, {}).items()}
+    levels = pd.MultiIndex.from_tuples(list(places), names=["variable", "level"])
+    return EnvFit(
+        pd.DataFrame([rows[name] for name in names], names, ["r2", "p", "n"]),
+        pd.DataFrame.from_dict({n: arrows[n] for n in names if n in arrows}, "index", float, axes),
+        pd.DataFrame(list(places.values()), levels, axes, float),
+        permutations,
+    )
+
+
+def _permuted_r2(
+    offsets: Array,
+    values: Array,
+    factors: list[Variable],
+    permutations: int,
+    seed: int,
+    strata: Array | None,
+) -> Array:
+    """Moves the points rather than the variables, of which there may be thousands."""
+    unit = offsets / np.linalg.norm(offsets)
+    basis = orthonormal(unit)
+
+    def statistic(orders: Array) -> Array:
+        along = sum((axis.take(orders) @ values) ** 2 for axis in basis.T)
+        between = [sum(f.between(axis, orders) for axis in unit.T) for f in factors]
+        return np.column_stack([along, *between])
+
+    return permuted(statistic, len(offsets), permutations, seed, strata)
+
+
+def feature_scores(m: Any, table: Any, *, expand: bool = False) -> pd.DataFrame:
+    """Each feature at the average of the samples' positions, weighted by its abundance in them.
+
+    Averaging draws them inwards. `expand` gives them the samples' variance again, as vegan's
+    `metaMDS` does. A feature that occurs in no sample gets NaN.
+    """
+    points, labels = as_points(m)
+    features = as_table(table)
+    weights = features.values if is_sparse(features.values) else np.asarray(features.values)
+    names = ids_of(features.feature_names, weights.shape[1])
+    weights = weights[join(labels, len(points), features.labels, weights.shape[0], "the table")]
+    totals = weights.T @ np.ones(len(points))
+    if len(bad := np.flatnonzero(~np.isfinite(totals) | (weights < 0).sum(axis=0))):
+        raise InputError(
+            f"Feature {named(names, bad)} has negative or missing values, which cannot weight an "
+            "average. Give abundances, or fit arrows with mk.envfit (--arrows)."
+        )
+    present = totals > 0
+    scores = weights.T @ points / np.where(present, totals, np.nan)[:, None]
+    if expand and present.any():
+        sample_totals = weights @ np.ones(len(totals))
+        middle = np.average(points, 0, sample_totals)
+        wanted = np.average((points - middle) ** 2, 0, sample_totals)
+        actual = np.average((scores[present] - middle) ** 2, 0, totals[present])
+        stretch = np.divide(wanted, actual, np.ones_like(wanted), where=actual > 1e-20 * wanted)
+        scores = middle + (scores - middle) * np.sqrt(stretch)
+    return pd.DataFrame(scores, pd.Index(names, name="feature"), axis_names(points.shape[1]))

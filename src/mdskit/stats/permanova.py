@@ -1,0 +1,221 @@
+"""PERMANOVA: how much of the variation in distances do groups and other terms explain?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdskit.arrays import Array
+from mdskit.compute.threads import each, workers
+from mdskit.errors import InputError, listing, require_choice
+from mdskit.pairs.distances import as_distances
+from mdskit.stats.design import Design, complete_design, left_out_text, require_replicates
+from mdskit.stats.pair_sums import sums_of_squares
+from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
+from mdskit.stats.variables import (
+    Variable,
+    as_columns,
+    group_means,
+    is_vector,
+    is_whole,
+    orthonormal,
+    standardized,
+    variables,
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Permanova:
+    """`table` has a row for each term. `f`, `r2` and `p` are those of the first."""
+
+    f: float
+    r2: float
+    p: float
+    table: pd.DataFrame
+    notes: list[str]
+    design: Design
+    by: str
+    permutations: int
+    seed: int
+
+    @property
+    def left_out(self) -> int:
+        return self.design.left_out
+
+    def lines(self) -> list[str]:
+        """One sentence for each term that was tested."""
+        residual_df = self.table["df"].iloc[-2]
+        return [
+            f"PERMANOVA of {term!r}: F({df}, {residual_df}) = {f:.4g}, R² = {r2:.3g}, "
+            + p_text(p, self.permutations)
+            for term, df, _, r2, f, p in self.table.iloc[:-2].itertuples()
+            if df
+        ] + self.notes
+
+    def __repr__(self) -> str:
+        within = "" if self.design.strata is None else " within strata"
+        order = f", by {self.by}" if len(self.design.terms) > 1 else ""
+        heading = (
+            f"PERMANOVA{order}: {len(self.design):,} samples, {self.permutations:,} "
+            f"permutations{within}{left_out_text(self.left_out)}"
+        )
+        table = self.table.to_string(na_rep="", float_format="{:.4g}".format)
+        return "\n".join([heading, table, *self.notes])
+
+    def pairwise(self, term: str | None = None, adjust: str = "holm") -> pd.DataFrame:
+        """The same test for each two groups of `term`, by default the first that has groups.
+
+        `adjust` is "holm", "bonferroni" or "fdr" (Benjamini-Hochberg). A pair that cannot be
+        tested has NaN.
+        """
+        require_choice("adjust", adjust, _ADJUSTMENTS)
+        factors = {t.name: i for i, t in enumerate(self.design.terms) if t.levels}
+        if not factors:
+            raise InputError("Pairwise tests need groups, and every term here is numeric.")
+        require_choice("term", term, [None, *factors])
+        place = factors[next(iter(factors)) if term is None else term]
+        factor = self.design.terms[place]
+        groups = dict(zip(factor.levels or (), factor.members(), strict=True))
+
+        def compare(pair: tuple[str, str]) -> tuple[Any, ...]:
+            design = self.design.among(np.sort(np.r_[groups[pair[0]], groups[pair[1]]]))
+            try:
+                row = run_permanova(design, self.by, self.permutations, self.seed).table.iloc[place]
+            except InputError:
+                return *pair, len(design), np.nan, np.nan, np.nan
+            return *pair, len(design), row["f"], row["r2"], row["p"]
+
+        rows = each(compare, list(combinations(groups, 2)), "Pairwise PERMANOVA")
+        table = pd.DataFrame(rows, columns=["first", "second", "n", "f", "r2", "p"])
+        ranked = table["p"].dropna().sort_values(kind="stable")
+        table["p_adjusted"] = _ADJUSTMENTS[adjust](ranked, np.arange(len(ranked))).clip(upper=1)
+        return table
+
+
+_ADJUSTMENTS = {
+    "holm": lambda p, rank: (p * (len(p) - rank)).cummax(),
+    "bonferroni": lambda p, rank: p * len(p),
+    "fdr": lambda p, rank: (p * len(p) / (rank + 1)).iloc[::-1].cummin(),
+}
+
+
+def permanova(
+    d: Any,
+    groups: Any,
+    *,
+    strata: Any = None,
+    by: str = "margin",
+    permutations: int = 999,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Permanova:
+    """Test whether groups differ, on the distances themselves, as vegan's `adonis2` does.
+
+    `groups` is one label per sample, or a frame of additive terms whose numeric columns are
+    gradients. Each term is tested after all others (`by="margin"`), or after those before it
+    (`by="terms"`). Samples are permuted within `strata`, and left out if they lack a value.
+    """
+    require_choice("by", by, ("margin", "terms"))
+    with workers(threads):
+        d = as_distances(d)
+        frame = as_columns(groups, "groups")
+        labelling = is_vector(groups) and is_whole(frame.iloc[:, 0])
+        terms = variables(frame, d.labels, len(d), "groups", categorical=labelling)
+        return run_permanova(complete_design(d, terms, strata, "PERMANOVA"), by, permutations, seed)
+
+
+def run_permanova(design: Design, by: str, permutations: int, seed: int) -> Permanova:
+    model = _Model(design.terms, by)
+    df, residual_df = model.df[:-1], len(design) - 1 - model.df[-1]
+    require_replicates(residual_df, "PERMANOVA")
+    aliased, fixed = df == 0, np.array([design.is_fixed(term) for term in design.terms])
+    notes = _untestable(design.terms, aliased, fixed & ~aliased)
+    if np.all(aliased | fixed):
+        raise InputError(" ".join(notes))
+
+    def statistic(orders: Array) -> Array:
+        return sums_of_squares(design, model.codes, model.columns, orders)
+
+    sums = permuted(statistic, len(design), permutations, seed, design.strata, pooled=True)
+    total = sums[0, 0]
+    if total == 0:
+        raise InputError("All the distances are zero, so PERMANOVA has no variation to explain.")
+    shares = sums[:, 1:] @ model.recipes.T / total
+    explained, residual = shares[:, :-1], 1 - shares[:, -1:]
+    f = np.where(aliased, np.nan, f_ratio(explained, df, residual, residual_df))
+    p = np.where(fixed, np.nan, p_values(f))
+    r2, blank = np.r_[explained[0], residual[0], 1], [np.nan, np.nan]
+    table = pd.DataFrame(
+        {
+            "df": [*df, residual_df, len(design) - 1],
+            "ss": r2 * total,
+            "r2": r2,
+            "f": [*f[0], *blank],
+            "p": [*p, *blank],
+        },
+        index=[*(term.name for term in design.terms), "Residual", "Total"],
+    )
+    first = float(f[0, 0]), float(r2[0]), float(p[0])
+    return Permanova(*first, table, notes, design, by, permutations, seed)
+
+
+def _untestable(terms: list[Variable], aliased: Array, fixed: Array) -> list[str]:
+    reasons = [
+        (aliased, "the other terms already account for it. Drop one of them."),
+        (fixed, "it never varies within a stratum. Drop strata (--strata), or choose others."),
+    ]
+    return [
+        f"{listing(terms[i].name for i in np.flatnonzero(which))} cannot be tested: {reason}"
+        for which, reason in reasons
+        if which.any()
+    ]
+
+
+class _Model:
+    """Each term's sum of squares, then the whole model's, as `recipes` over what a pass computes.
+
+    A pass gives the part between the groups of one factor, and the part along each of `columns`.
+    The factor with the most levels is taken as groups, and projected out of the columns.
+    """
+
+    def __init__(self, terms: list[Variable], by: str) -> None:
+        widest = max(terms, key=lambda term: len(term.levels or ()))
+        self._factor = widest if widest.levels else None
+        self.codes = widest.values if widest.levels else None
+        self._count = len(widest.values)
+        parts = [
+            self._gain([term], terms[:i] + (terms[i + 1 :] if by == "margin" else []))
+            for i, term in enumerate(terms)
+        ] + [self._gain(terms, [])]
+        self.columns = np.hstack([basis for part in parts for basis in part[1:]])
+        self.recipes = np.zeros((len(parts), 1 + self.columns.shape[1]))
+        start = 1
+        for recipe, (grouped, added, removed) in zip(self.recipes, parts, strict=True):
+            signs = np.repeat([1, -1], [added.shape[1], removed.shape[1]])
+            recipe[0], recipe[start : start + len(signs)] = grouped, signs
+            start += len(signs)
+        widths = np.r_[len(widest.levels or ()) - 1, np.ones(start - 1)]
+        self.df = (self.recipes @ widths).astype(int)
+
+    def _gain(self, new: list[Variable], given: list[Variable]) -> tuple[bool, Array, Array]:
+        """What `new` adds to `given`: whether the groups, plus one basis, minus another."""
+        before, after = self._basis(given), self._basis(given + new)
+        if self._factor in new:
+            return True, after, before
+        return False, orthonormal(after - before @ (before.T @ after)), before[:, :0]
+
+    def _basis(self, terms: list[Variable]) -> Array:
+        blocks = [_columns(term) for term in terms if term is not self._factor]
+        columns = standardized(np.hstack([np.empty((self._count, 0)), *blocks]))
+        if self.codes is not None and self._factor in terms:
+            columns -= group_means(columns, self.codes)[self.codes]
+        return orthonormal(columns)
+
+
+def _columns(term: Variable) -> Array:
+    values = term.values[:, None]
+    return values if term.levels is None else values == np.arange(1, len(term.levels))

@@ -1,0 +1,84 @@
+"""The seeded permutations behind every p-value."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.jit import kernel
+from mdskit.compute.threads import each, spans, workers
+from mdskit.errors import require_count
+
+_CHUNK_CELLS = 2**18
+_POOLED_CHUNKS = 64
+_TIE = 1e-8
+
+
+def permuted(
+    statistic: Callable[[Array], Array],
+    count: int,
+    permutations: int,
+    seed: int,
+    strata: Array | None = None,
+    *,
+    pooled: bool = False,
+) -> Array:
+    """A statistic for the samples as they stand (row 0), then for each random order of them.
+
+    `statistic` takes orders as rows and gives a row for each. Samples stay within their `strata`.
+    A `pooled` statistic gets many orders at once, and shares its work among the threads itself.
+    """
+    permutations = require_count("permutations", permutations, 0)
+    seed = require_count("seed", seed, 0)
+    strata = np.zeros(count, np.intp) if strata is None else strata
+    members = np.argsort(strata, kind="stable")
+    starts = np.searchsorted(strata[members], strata[members])
+
+    def draw(chunk: slice) -> Array:
+        shape = chunk.stop - chunk.start, count
+        orders = np.empty(shape, np.int32)
+        _shuffle(members, starts, np.random.default_rng([seed, chunk.start]).random(shape), orders)
+        if chunk.start == 0:
+            orders[0] = np.arange(count)
+        return orders
+
+    chunks = spans(permutations + 1, min(_CHUNK_CELLS // count, 128))
+    with workers():
+        if pooled:
+            pools = spans(len(chunks), _POOLED_CHUNKS)
+            parts = [statistic(np.concatenate(each(draw, chunks[pool]))) for pool in pools]
+        else:
+            parts = each(lambda chunk: statistic(draw(chunk)), chunks, "Permuting")
+    return np.concatenate(parts)
+
+
+@kernel
+def _shuffle(members: Array, starts: Array, uniform: Array, orders: Array) -> None:
+    """Fisher-Yates, inside out, within each run of `members` that is one stratum."""
+    for row in range(len(orders)):
+        order, chance = orders[row], uniform[row]
+        for i in range(len(members)):
+            other = members[starts[i] + int(chance[i] * (i + 1 - starts[i]))]
+            order[members[i]] = order[other]
+            order[other] = members[i]
+
+
+def p_values(statistics: Array) -> Array:
+    """The share of rows at least as large as row 0, itself included. Rounding breaks no tie."""
+    observed = statistics[0]
+    reached = (statistics >= observed) | np.isclose(statistics, observed, _TIE, _TIE / 100)
+    return np.where(np.isnan(observed) | (len(statistics) == 1), np.nan, reached.mean(axis=0))
+
+
+def f_ratio(explained: Array, df: Array | int, residual: Array, residual_df: int) -> Array:
+    """F from sums of squares given as shares of their total. It is infinite for a perfect fit."""
+    residual = np.where(abs(residual) < 1e-12, 0.0, residual)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = explained / df / (residual / residual_df)
+    return np.where(abs(explained) < 1e-12, 0.0, ratio)
+
+
+def p_text(p: float, permutations: int) -> str:
+    if np.isnan(p):
+        return "no p-value"
+    return f"p = {p:.3g} ({permutations:,} permutations)"

@@ -1,0 +1,133 @@
+"""Turning one map onto another, since a map is unique only up to rotation, reflection and shift."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+from mdskit.pairs.labels import Labels, ids_of, join
+from mdskit.stats.permute import p_values, permuted
+from mdskit.stats.variables import as_points, axis_names, centred
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Procrustes:
+    """`coords` is `scale * other @ rotation + translation`. Rows are in the order of `other`."""
+
+    coords: Array
+    labels: Labels
+    target: Array
+    """Where the target has each sample, or NaN if it lacks it."""
+    rotation: Array
+    scale: float
+    translation: Array
+    permutations: int
+    seed: int
+
+    @property
+    def ids(self) -> list[str]:
+        return ids_of(self.labels, len(self.coords))
+
+    @property
+    def matched(self) -> Array:
+        return ~np.isnan(self.target[:, 0])
+
+    @property
+    def residuals(self) -> Array:
+        """Each sample's distance from its place in the target."""
+        return np.linalg.norm(self.target - self.coords, axis=1)
+
+    @property
+    def ss(self) -> float:
+        return float(np.nansum(self.residuals**2))
+
+    @property
+    def disparity(self) -> float:
+        """`ss` as a share of the target's sum of squares: SciPy's disparity, and vegan's m2."""
+        return self.ss / float(np.sum(centred(self.target[self.matched]) ** 2))
+
+    @property
+    def r(self) -> float:
+        """The Procrustes correlation."""
+        return float(self._correlations(0)[0])
+
+    @cached_property
+    def p(self) -> float:
+        """How often shuffled samples reach `r`, as in vegan's `protest`."""
+        return float(p_values(self._correlations(self.permutations)))
+
+    def _correlations(self, permutations: int) -> Array:
+        fixed, moved = centred(self.target[self.matched]), centred(self.coords[self.matched])
+        fixed /= np.linalg.norm(fixed) * (np.linalg.norm(moved) or 1)
+
+        def statistic(orders: Array) -> Array:
+            return np.linalg.svdvals(fixed.T @ moved.take(orders, axis=0)).sum(axis=1).clip(max=1)
+
+        return permuted(statistic, len(fixed), permutations, self.seed)
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = axis_names(self.coords.shape[1])
+        return pd.DataFrame(self.coords, pd.Index(self.ids, name="id"), columns)
+
+    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
+        """Both maps, with a line between each sample's two places. Takes `labels` and `axes`."""
+        from mdskit.plots.procrustes import plot_procrustes
+
+        return plot_procrustes(self, ax, **options)
+
+    def __repr__(self) -> str:
+        mirrored = ", reflected" if np.linalg.det(self.rotation) < 0 else ""
+        return (
+            f"Procrustes fit on {self.matched.sum():,} of {len(self.coords):,} samples: disparity "
+            f"{self.disparity:.4g}, r = {self.r:.4g}, scale {self.scale:.4g}{mirrored}"
+        )
+
+
+def procrustes(
+    target: Any, other: Any, *, scale: bool = True, permutations: int = 999, seed: int = 0
+) -> Procrustes:
+    """Rotate, reflect, shift and (with `scale`) resize `other` to lie closest to `target`.
+
+    The samples that both have set the fit, and all of `other` is moved. The one with fewer axes
+    is padded with zeros.
+    """
+    (fixed, fixed_labels), (moving, labels) = as_points(target), as_points(other)
+    dims = max(fixed.shape[1], moving.shape[1])
+    fixed, moving = (np.pad(a, [(0, 0), (0, dims - a.shape[1])]) for a in (fixed, moving))
+    rows = _rows_in_target(labels, len(moving), fixed_labels, len(fixed))
+    matched = rows >= 0
+    places = np.where(matched[:, None], fixed[rows], np.nan)
+    x, y = centred(places[matched]), centred(moving[matched])
+    if not (x.any() and y.any()):
+        which = "other map" if x.any() else "target"
+        raise InputError(f"The points of the {which} all coincide, so there is no shape to fit.")
+    left, sizes, right = np.linalg.svd(y.T @ x)
+    rotation = left @ right
+    factor = float(sizes.sum() / np.sum(y**2)) if scale else 1.0
+    origin, goal = moving[matched].mean(axis=0), places[matched].mean(axis=0)
+    coords = factor * (moving - origin) @ rotation + goal
+    translation = goal - factor * origin @ rotation
+    labels = fixed_labels if labels is None else labels
+    return Procrustes(coords, labels, places, rotation, factor, translation, permutations, seed)
+
+
+def _rows_in_target(labels: Labels, count: int, target_labels: Labels, target_count: int) -> Array:
+    """Each sample's row in the target, or -1."""
+    if labels is None or target_labels is None:
+        return join(labels, count, target_labels, target_count, "the target")
+    rows = pd.Index(target_labels).get_indexer(labels)
+    if (shared := np.count_nonzero(rows >= 0)) < min(3, max(count, 2)):
+        raise InputError(
+            f"The maps have {shared} ids in common, too few to turn one onto the other. Ids must "
+            f"match as written: one has {listing(labels, 3)}, and the target {listing(target_labels, 3)}."
+        )
+    return rows
