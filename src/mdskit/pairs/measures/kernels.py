@@ -15,7 +15,8 @@ ABSOLUTE, SQUARE, POWER, LARGEST, UNEQUAL, CANBERRA, DIVERGENCE, GOWER, KNOWN_SQ
 _CANCELLED = 2e-3
 # Disjoint samples tie at a measure's ceiling. Results within rounding of it are put back on it.
 _ROUNDING = 1e-13
-_PANEL, _DEPTH = 128, 128
+_PANEL, _DEPTH = 128, 512
+_STRIDE = _PANEL + 8  # a power of two would crowd a panel's rows into a few of the cache's sets
 
 
 @kernel
@@ -57,58 +58,63 @@ def dense_sums(term: int) -> Callable[..., None]:
     def dense(
         a: Array, rows: Array, b: Array, columns: Array, p: float, scratch: Array, out: Array
     ) -> None:
-        """Add to `out`. The inner loop runs along a transposed panel of `b`, 4 x 4 at a time."""
-        sums = _DEPTH * _PANEL
+        """Add to `out`. The inner loop runs along a transposed panel of `b`, in vector lanes.
+
+        It takes four features at once, so that a running sum is stored only once for them.
+        """
         for left in range(0, len(columns), _PANEL):
             width = min(_PANEL, len(columns) - left)
             for first in range(0, a.shape[1], _DEPTH):
                 depth = min(_DEPTH, a.shape[1] - first)
-                _pack(b, columns[left : left + width], first, depth, scratch)
-                for top in range(0, len(rows), 4):
-                    height = min(4, len(rows) - top)
-                    for j in range(4 * _PANEL):
-                        scratch[sums + j] = 0
+                _pack(b, columns, left, width, first, depth, scratch)
+                for top in range(0, len(rows), 2):
+                    i, twin = rows[top], rows[min(top + 1, len(rows) - 1)]
+                    for j in range(2 * _STRIDE):
+                        scratch[j] = 0
                     for k in range(0, depth, 4):
-                        x = (
-                            _four(a, rows[top], first + k),
-                            _four(a, rows[top + min(1, height - 1)], first + k),
-                            _four(a, rows[top + min(2, height - 1)], first + k),
-                            _four(a, rows[top + height - 1], first + k),
-                        )
+                        u, v = _four(a, i, first + k), _four(a, twin, first + k)
                         for j in range(width):
-                            at = np.uint64(k * _PANEL + j)
-                            y = (
-                                scratch[at],
-                                scratch[at + np.uint64(_PANEL)],
-                                scratch[at + np.uint64(2 * _PANEL)],
-                                scratch[at + np.uint64(3 * _PANEL)],
-                            )
-                            for r in range(4):
-                                total = scratch[sums + r * _PANEL + j]
-                                for f in range(4):
-                                    total = _add(term, total, x[r][f], y[f], p)
-                                scratch[sums + r * _PANEL + j] = total
-                    for r in range(height):
-                        row = out[top + r, left:]
+                            y = _lanes(scratch, (2 + k) * _STRIDE + j)
+                            s, t = scratch[j], scratch[_STRIDE + j]
+                            s = _add(term, _add(term, s, u[0], y[0], p), u[1], y[1], p)
+                            t = _add(term, _add(term, t, v[0], y[0], p), v[1], y[1], p)
+                            s = _add(term, _add(term, s, u[2], y[2], p), u[3], y[3], p)
+                            t = _add(term, _add(term, t, v[2], y[2], p), v[3], y[3], p)
+                            scratch[j], scratch[_STRIDE + j] = s, t
+                    for r in range(min(2, len(rows) - top)):
                         for j in range(width):
-                            part = scratch[sums + r * _PANEL + j]
-                            row[j] = max(row[j], part) if term == LARGEST else row[j] + part
+                            at = top + r, np.uint64(left + j)
+                            part = scratch[r * _STRIDE + j]
+                            out[at] = max(out[at], part) if term == LARGEST else out[at] + part
 
     return _specialised(dense, term)
 
 
 def dense_scratch() -> Array:
-    return np.empty((_DEPTH + 4) * _PANEL)
+    """Two rows of running sums, and then the panel. In one array, they provably do not overlap."""
+    spare = np.empty((2 + _DEPTH) * _STRIDE + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :]  # aligned with the cache's lines
 
 
 @kernel
-def _pack(b: Array, columns: Array, first: int, depth: int, panel: Array) -> None:
-    for j in range(len(columns)):
-        row = b[columns[j], first:]
-        for k in range(depth):
-            panel[k * _PANEL + j] = row[k]
-        for k in range(depth, (depth + 3) // 4 * 4):
-            panel[k * _PANEL + j] = 0
+def _pack(
+    b: Array, columns: Array, left: int, width: int, first: int, depth: int, scratch: Array
+) -> None:
+    for j in range(width):
+        for k in range((depth + 3) // 4 * 4):
+            value = b[columns[left + j], np.uint64(first + k)] if k < depth else 0.0
+            scratch[(2 + k) * _STRIDE + j] = value
+
+
+@kernel
+def _lanes(scratch: Array, start: int) -> tuple[float, float, float, float]:
+    at, step = np.uint64(start), np.uint64(_STRIDE)  # unsigned, so no test for negative indices
+    return (
+        scratch[at],
+        scratch[at + step],
+        scratch[at + step + step],
+        scratch[at + np.uint64(3 * _STRIDE)],
+    )
 
 
 @kernel

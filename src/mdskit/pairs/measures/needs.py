@@ -33,7 +33,7 @@ def _first_cell(rows: Rows, bad: Array, problem: str) -> Fault | None:
     return Fault(row, int(column), problem.replace("{value}", f"{cells(rows).flat[place]:g}"))
 
 
-def _first_row(bad: Array, problem: str) -> Fault | None:
+def _first_row(bad: Any, problem: str) -> Fault | None:
     return Fault(int(bad.argmax()), None, problem) if bad.any() else None
 
 

@@ -62,18 +62,18 @@ Formula = Callable[[Side, Side], Array]
 
 def sums(term: int, a: Side, b: Side, p: float = 0.0) -> Array:
     """The sum of one of the kernels' terms over all features."""
-    if is_sparse(a.whole):
-        if len(a) < len(b):
-            return np.ascontiguousarray(sums(term, b, a, p).T)
-        tile, few = np.zeros((len(a), len(b))), b.whole[b.selection]
+    sparse = is_sparse(a.whole)
+    # Both kernels first rearrange `b`, so that had better be the smaller side.
+    if len(a) < len(b) and (sparse or (a.width >= 64 and len(a) >= 32)):
+        return np.ascontiguousarray(sums(term, b, a, p).T)
+    tile = np.zeros((len(a), len(b)))
+    if sparse:
+        few = b.whole[b.selection]
         indexed = _parts(few), _parts(few.tocsc())
         kernels.sparse_sums(term)(a.once(_stored), a.positions, *indexed, p, np.zeros(len(b)), tile)
-        return tile
-    tile, sides = (
-        np.zeros((len(a), len(b))),
-        (frozen(a.whole), a.positions, frozen(b.whole), b.positions),
-    )
-    kernels.dense_sums(term)(*sides, p, kernels.dense_scratch(), tile)
+    else:
+        sides = frozen(a.whole), a.positions, frozen(b.whole), b.positions
+        kernels.dense_sums(term)(*sides, p, kernels.dense_scratch(), tile)
     return tile
 
 
