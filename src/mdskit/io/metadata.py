@@ -1,0 +1,70 @@
+"""Sample metadata: a table of anything, with the samples' ids in its first column."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdskit.errors import InputError, listing
+from mdskit.io.containers import contents
+from mdskit.io.grid import COMMA, WORD, Grid
+from mdskit.io.layout import Sheet, trimmed, with_ids_first
+from mdskit.io.matrix import require_ids
+from mdskit.io.read import FilePath, reading
+from mdskit.pairs.labels import as_labels
+
+_QIIME_HEADING = re.compile(r"(?i:((sample|feature)[ -]?)?id)|#(Sample|OTU) ?ID|sample_name")
+
+
+def read_metadata(path: FilePath) -> pd.DataFrame:
+    """A frame indexed by id as written. Numeric columns are float, and the others are text."""
+    with reading(path) as name:
+        grid = contents(name, counted=False, all_text=True)
+        if not isinstance(grid, Grid):
+            raise InputError("Metadata must be a CSV, TSV, Excel or Parquet table.")
+        grid = with_ids_first(trimmed(grid))
+        sheet = Sheet.of(grid, True, True)
+        ids, names = sheet.rows or [], sheet.columns or []
+        kept = ~_comments(sheet)
+        body, labels = sheet.body[kept, :], [id for id, keep in zip(ids, kept, strict=True) if keep]
+        if not labels or not names:
+            raise InputError("Metadata needs a header, then rows with an id and more columns.")
+        for line in body.lines[body.ends > len(names)][:1]:
+            raise InputError(f"Line {line} has more cells than the header. Name every column.")
+        require_ids(labels, body)
+        types = _declared_types(sheet)
+        columns = {
+            name: _column(body[:, j : j + 1], types.get(name, ""))
+            for j, name in enumerate(as_labels(names, what="column name"))
+        }
+        return pd.DataFrame(columns, index=pd.Index(as_labels(labels), name=sheet.corner or None))
+
+
+def _comments(sheet: Sheet) -> Any:
+    """QIIME 2 takes any row that opens with # for a comment. Elsewhere, that may be an id."""
+    qiime = sheet.body.delimiter == "\t" and bool(_QIIME_HEADING.fullmatch(sheet.corner))
+    rows = zip(sheet.rows or [], sheet.body.ends, strict=True)
+    marks = [id.startswith("#" if qiime or not end else ("#q2:", "# ")) for id, end in rows]
+    return np.array(marks, bool)
+
+
+def _declared_types(sheet: Sheet) -> dict[str, str]:
+    if "#q2:types" not in (ids := sheet.rows or []):
+        return {}
+    row = ids.index("#q2:types")
+    types = [kind.lower() for kind in sheet.body[row : row + 1, :].text()]
+    if unknown := set(types) - {"", "numeric", "categorical"}:
+        raise InputError(
+            f"#q2:types must be numeric or categorical, not {listing(sorted(unknown))}."
+        )
+    return dict(zip(sheet.columns or [], types, strict=False))
+
+
+def _column(cells: Grid, declared: str) -> Any:
+    texts = cells.text()
+    coded = any(re.fullmatch(r"0\d+", text) for text in texts)  # 01 is a label, not a quantity
+    numeric = np.any(cells.kinds <= COMMA) and not np.any(cells.kinds == WORD) and not coded
+    if declared == "numeric" or (numeric and not declared):
+        return cells.numbers()[:, 0]
+    return [text or None for text in texts]

@@ -1,0 +1,138 @@
+"""Pair lists: one line for each pair, with two ids and a value."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+from mdskit.io.formats import flag
+from mdskit.io.grid import EMPTY, WORD, Grid
+from mdskit.io.layout import is_whole, without_row_numbers
+from mdskit.io.matrix import Matrix, printed_precision
+
+_VALUE_HEADING = re.compile(r"(.*[ _.-])?(dist(ance)?|(dis)?similarity|value)s?([ _.(].*)?", re.I)
+_MOST_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class PairList:
+    """Columns of ids, a column of values, and the ids' positions in order of first appearance."""
+
+    body: Grid
+    value: Grid
+    heading: str | None
+    labels: list[str]
+    first: Array
+    second: Array
+
+    @classmethod
+    def of(cls, grid: Grid, keys: int = 2) -> "PairList":
+        """The last two of the first `keys` columns hold the ids. The value is next, or is named."""
+        grid = without_row_numbers(grid)
+        if grid.shape[1] <= keys:
+            raise InputError(f"A list of pairs needs {keys + 1} columns: the ids, then a value.")
+        header = bool(
+            grid.has_header or np.all(grid.kinds[0] == WORD) or grid.kinds[0, keys] == WORD
+        )
+        names = grid[:1, :].text() if header else []
+        named = [j for j, name in enumerate(names) if _VALUE_HEADING.fullmatch(name)]
+        place = named[0] if named else keys
+        others = [j for j in range(grid.shape[1]) if j != place]
+        body = grid[header:, np.array([*others[:keys], place, *others[keys:]])]
+        ids = body[:, keys - 2 : keys].strings().dictionary_encode()
+        first, second = ids.indices.to_numpy().astype(np.int64).reshape(-1, 2).T
+        value = body[:, keys : keys + 1]
+        return cls(
+            body, value, names[place] if header else None, ids.dictionary.to_pylist(), first, second
+        )
+
+    @property
+    def is_named(self) -> bool:
+        return bool(_VALUE_HEADING.fullmatch(self.heading or ""))
+
+    def numbers(self) -> Array:
+        self.body.require_lengths(self.body.shape[1])
+        keys = self.body[:, : list(self.body.columns).index(self.value.columns[0])]
+        keys.refuse(keys.kinds >= EMPTY, "is no id. Fill it in")
+        if not len(self.first):
+            raise InputError("There is a header but no pairs under it.")
+        return self.value.numbers()[:, 0]
+
+    def matrix(self, values: Array, lines: Array | slice = slice(None)) -> Matrix:
+        """The pairs on some of the `lines`, as a sparse matrix."""
+        from scipy.sparse import coo_array
+
+        first, second, values = self.first[lines], self.second[lines], values[lines]
+        own = np.flatnonzero(first == second)
+        once = first != second  # SciPy would add up a diagonal entry that is listed twice
+        once[own[np.unique(first[own], return_index=True)[1]]] = True
+        size = len(self.labels)
+        known = coo_array((values[once], (first[once], second[once])), shape=(size, size))
+        notes = list(self.body.notes)
+        if self.heading and self.body.shape[1] > 3:
+            notes.append(f"The pairs' values are from column {listing([self.heading])}.")
+        return Matrix(known, self.labels, notes, printed_precision(values))
+
+
+def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairList | None:
+    """The grid as a list of pairs, if its id columns name the same samples."""
+    if not keys < grid.shape[1] <= _MOST_COLUMNS or grid.count is not None:
+        return None
+    pairs = PairList.of(grid, keys) if without_row_numbers(grid).shape[1] > keys else None
+    if pairs is None or not len(pairs.first) or np.mean(pairs.value.kinds == WORD) > 0.5:
+        return None
+    first, second, size = pairs.first, pairs.second, len(pairs.labels)
+    ids = pairs.body[:, keys - 2 : keys]
+    worded = np.any(ids.kinds == WORD, axis=0)
+    left, right = np.bincount(first, minlength=size), np.bincount(second, minlength=size)
+    linked = np.any((left > 0) & (right > 0))
+    if worded.all():
+        lone = size == 2 and (pairs.is_named or pairs.heading is None)
+        repeats = max(left.max(), right.max()) > 1
+        named = pairs.is_named and "value" not in (pairs.heading or "").lower()
+        return (
+            pairs if (linked and (repeats or ids.shape[0] > 2)) or lone or named or likely else None
+        )
+    if not linked or left.max() < 2:
+        return pairs if likely else None
+    if likely or pairs.is_named or worded.any() or is_mash(pairs):
+        return pairs
+    return _numbered_pairs(pairs) if grid.shape[1] == 3 and keys == 2 else None
+
+
+def _numbered_pairs(pairs: PairList) -> PairList | None:
+    """Three columns of numbers are pairs if they list them all, and otherwise may be features."""
+    first, second, size = pairs.first, pairs.second, len(pairs.labels)
+    if len(np.unique(first * size + second)) < len(first):
+        return None
+    distinct = np.unique(
+        (np.maximum(first, second) * size + np.minimum(first, second))[first != second]
+    )
+    if len(distinct) == size * (size - 1) // 2:
+        return pairs
+    if not is_whole(pairs.body[:, :2].peek()):
+        return None
+    raise InputError(
+        "These three columns could be pairs of numbered samples with their distance, or three "
+        f"features. Say which with {flag('pairs')} or {flag('table')}."
+    )
+
+
+def is_mash(pairs: PairList) -> bool:
+    """Mash ends each line with its shared hashes, such as 249/1000."""
+    return _has_five_columns(pairs) and bool(re.fullmatch(r"\d+/\d+", pairs.body[:1, 4:].text()[0]))
+
+
+def is_fastani(pairs: PairList) -> bool:
+    """FastANI gives a percentage, then the matched fragments and all fragments."""
+    if not _has_five_columns(pairs):
+        return False
+    identity, matched, total = pairs.body[:, 2:].peek().T
+    fits = (identity >= 60) & (identity <= 100) & (matched <= total) & (total == np.round(total))
+    return bool(fits.mean() > 0.5)
+
+
+def _has_five_columns(pairs: PairList) -> bool:
+    return pairs.heading is None and pairs.body.shape[1] == 5
