@@ -17,7 +17,9 @@ _SIDE = 128
 _SYMMETRIZE = "symmetrize=True (--symmetrize)"
 
 
-def checked_square(matrix: Any, labels: Labels, symmetrize: bool, tolerance: float) -> Square:
+def checked_square(
+    matrix: Any, labels: Labels, symmetrize: bool, tolerance: float, any_diagonal: bool = False
+) -> Square:
     """Halves may differ by `tolerance`, or by the rounding of their dtype."""
     if isinstance(matrix, np.ndarray) and abs(matrix.strides[0]) < abs(matrix.strides[1]):
         matrix = matrix.T  # the same distances, with rows that are contiguous
@@ -34,7 +36,8 @@ def checked_square(matrix: Any, labels: Labels, symmetrize: bool, tolerance: flo
         np.fill_diagonal(mirror[:, rows], 0)
         return tile, mirror, rows.start
 
-    diagonal = np.nan_to_num(np.asarray(matrix.diagonal(), float), posinf=np.inf, neginf=-np.inf)
+    written = np.asarray(matrix.diagonal(), float)
+    diagonal = np.where(np.isnan(written) | any_diagonal, 0, written)
     _refuse_similarities(diagonal, high)
     if np.isinf(high) or lows.min() < -4 * noise * high:
         tile, mirror, start = tiles(highs.argmax() if np.isinf(high) else lows.argmin())
@@ -49,12 +52,12 @@ def checked_square(matrix: Any, labels: Labels, symmetrize: bool, tolerance: flo
             _refuse_asymmetry(labels, start + i, j, tile[i, j], mirror[i, j])
     # Halves a few bits apart are already their own average, and reading one of them is faster.
     average = bool(lone.any() or gaps.max() > 32 * noise * high)
-    return Square(matrix, int(missing.sum()), average, bool(np.any(matrix.diagonal() != 0)))
+    return Square(matrix, int(missing.sum()), average, bool(np.any(written != 0)))
 
 
 def _scan_band(matrix: Any, rows: slice) -> Array:
     found = np.zeros(5)
-    mirror = np.empty((_SIDE, _SIDE), float_type(matrix))
+    mirror = np.empty((_SIDE, _SIDE + 8), float_type(matrix))
     if Square(matrix).has_ready_rows:
         whole = frozen(matrix)
         _scan(whole[rows], whole, rows.start, rows.start, mirror, found)
@@ -72,26 +75,32 @@ def _scan(lower: Array, upper: Array, start: int, shift: int, mirror: Array, fou
     Finds the lowest and highest entry, the largest gap between halves, and how many pairs are
     missing from both halves or from one.
     """
-    low = high = gap = mirror.dtype.type(0)
+    # The extremes are kept by column, because LLVM does not vectorise a running maximum.
+    lows, highs, gaps = np.zeros((3, _SIDE), mirror.dtype)
     absent = lone = 0
     for top in range(0, len(lower), _SIDE):
         height = min(_SIDE, len(lower) - top)
         for left in range(0, start + top + height, _SIDE):
             width = min(_SIDE, start + top + height - left)
             for c in range(width):
-                column = upper[left + c, shift + top :]
+                column, copy = upper[left + c, shift + top :], mirror[c]
                 for r in range(height):
-                    mirror[r, c] = column[r]
+                    copy[r] = column[r]
             for r in range(height):
                 row = lower[top + r, left:]
                 for c in range(min(width, start + top + r - left)):
-                    a, b = row[c], mirror[r, c]
-                    low = np.fmin(low, np.fmin(a, b))
-                    high = np.fmax(high, np.fmax(a, b))
-                    gap = np.fmax(gap, abs(a - b))
+                    a, b = row[c], mirror[c, r]
+                    low, high = (a, b) if a < b or b != b else (b, a)
+                    low, high = (low if low == low else high), (high if high == high else low)
+                    lows[c] = low if low < lows[c] else lows[c]
+                    highs[c] = high if high > highs[c] else highs[c]
+                    gaps[c] = high - low if high - low > gaps[c] else gaps[c]
                     absent += (a != a) & (b != b)
                     lone += (a != a) != (b != b)
-    found[0], found[1], found[2], found[3], found[4] = low, high, gap, absent, lone
+    for c in range(_SIDE):
+        found[0], found[1] = min(found[0], lows[c]), max(found[1], highs[c])
+        found[2] = max(found[2], gaps[c])
+    found[3], found[4] = absent, lone
 
 
 def checked_triangle(values: Array, labels: Labels, lower: bool = False) -> Triangle:

@@ -17,7 +17,7 @@ from mdskit.errors import InputError, listing
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
 from mdskit.pairs.labels import Labels, as_labels, ids_of, index_labels, is_frame, locate
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import Filled
+from mdskit.pairs.stored import filled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,7 @@ class Distances:
             raise InputError(f'fill must be a distance of 0 or more, or "none", not {fill!r}.')
         if self.source.missing:
             self.notes.append(f"Missing pairs ({self.source.missing:,}) were set to {fill:g}.")
-            self.source = Filled(self.source, float(fill))
+            self.source = filled(self.source, float(fill))
 
     @cached_property
     def ids(self) -> list[str]:

@@ -32,8 +32,22 @@ class Source(ABC):
     def band_height(self) -> int:
         return max(16, TILE_CELLS // self.size // 4 * 4)
 
-    def square(self, samples: Array | None = None, dtype: type = np.float64) -> Array:
-        """A new full matrix among `samples`, or among all."""
+    def at(self, first: Array, second: Array) -> Array:
+        """The values of single pairs. Sorting them by `first` keeps the tiles narrow."""
+        values = np.empty(len(first))
+
+        def read(part: slice) -> None:
+            rows, down = np.unique(first[part], return_inverse=True)
+            columns, across = np.unique(second[part], return_inverse=True)
+            values[part] = self.block(rows.astype(np.intp), columns.astype(np.intp))[down, across]
+
+        each(read, spans(len(first), 512))
+        return values
+
+    def square(
+        self, samples: Array | None = None, dtype: type = np.float64, scale: float = 1.0
+    ) -> Array:
+        """A new full matrix among `samples`, or among all, times `scale`."""
         count = self.size if samples is None else len(samples)
         require_memory(
             count**2 * np.dtype(dtype).itemsize,
@@ -43,16 +57,13 @@ class Source(ABC):
         matrix: Array = np.empty((count, count), dtype)
 
         def fill(rows: slice) -> None:
-            left = slice(0, rows.stop)
-            tile = (
-                self.block(rows, left)
-                if samples is None
-                else self.block(samples[rows], samples[left])
-            )
-            matrix[rows, left] = tile
-            matrix[: rows.start, rows] = tile[:, : rows.start].T
-            corner = np.tril(tile[:, rows], -1)
-            matrix[rows, rows] = corner + corner.T
+            columns = slice(0, rows.stop if self.computed else count)
+            picks = (rows, columns) if samples is None else (samples[rows], samples[columns])
+            np.multiply(self.block(*picks), np.float64(scale), out=matrix[rows, columns])
+            if self.computed:
+                matrix[: rows.start, rows] = matrix[rows, : rows.start].T
+                corner = np.tril(matrix[rows, rows], -1)
+                matrix[rows, rows] = corner + corner.T
 
         each(fill, spans(count, max(64, TILE_CELLS // max(count, 1))), "Computing distances")
         return matrix

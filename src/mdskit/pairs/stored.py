@@ -1,7 +1,8 @@
 """Sources over dissimilarities that are already in memory or in a mapped file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -137,20 +138,35 @@ class KnownPairs(Source):
         tile[known.row, known.col] = known.data
         return tile
 
+    def at(self, first: Array, second: Array) -> Array:
+        return self.values if first is self.first else super().at(first, second)
+
 
 @dataclass(eq=False)
-class Filled(Source):
-    """Another source, with one value in place of its missing pairs."""
+class Mapped(Source):
+    """Another source, with a function applied to every value off the diagonal."""
 
     source: Source
-    value: float
+    function: Callable[[Array], Array]
 
     def __post_init__(self) -> None:
         self.size = self.source.size
 
     def block(self, rows: Selection, columns: Selection) -> Array:
-        tile = self.source.block(rows, columns)
-        return np.where(np.isnan(tile), self.value, tile)
+        tile = self.function(self.source.block(rows, columns).astype(float, copy=False))
+        tile[positions(rows)[:, None] == positions(columns)] = 0
+        return tile
+
+
+def filled(source: Source, value: float) -> Source:
+    """The source with one value in place of its missing pairs."""
+    return Mapped(source, partial(np.nan_to_num, nan=value)) if source.missing else source
+
+
+def subset(source: Source, samples: Array) -> Square:
+    """The dissimilarities among a few of the samples, stored."""
+    matrix = source.square(samples)
+    return Square(matrix, int(np.isnan(matrix).sum()) // 2 if source.missing else 0)
 
 
 def kept(source: Source, most_samples: int = 12_000) -> Source:

@@ -1,0 +1,208 @@
+"""Kernels over one band of rows of the lower triangle.
+
+Coordinates are laid out as (dims, n), so that the loop over a row's pairs vectorises. Their dtype
+sets the precision. Each dissimilarity is multiplied by `scale` as it is read, and NaN is skipped.
+`first` is the sample of the band's first row.
+"""
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.jit import kernel
+
+Fused = tuple[int, ...]
+VECTORS = 4
+"""How many vectors `squared_product` multiplies at once."""
+
+
+def fused_axes(dims: int) -> Fused:
+    """A tuple's length is part of its type, so this compiles 1, 2, 3 and more axes apart.
+
+    Up to three axes stay in registers. Further ones go through a row of scratch memory.
+    """
+    return (0,) * min(dims, 4)
+
+
+@kernel
+def _further_squares(points: Array, origin: Array, i: int, axis: int, squares: Array) -> None:
+    for j in range(len(squares)):
+        squares[j] = 0
+    for a in range(axis, len(points)):
+        along, own = points[a], origin[a, i]
+        for j in range(len(squares)):
+            squares[j] += (along[j] - own) * (along[j] - own)
+
+
+@kernel
+def stress_band(
+    band: Array,
+    weights: Array | None,
+    first: int,
+    scale: float,
+    maps: Array,
+    sums: Array,
+    fused: Fused,
+) -> None:
+    """For each map, add half the gradient of raw stress to `sums`, and each row's stress after it.
+
+    A band that is narrower than `first` holds new samples against the samples before them.
+    """
+    real = maps.dtype.type
+    zero, tiny = real(0), real(1e-36)
+    dims = maps.shape[1]
+    scratch = np.empty(band.shape[1], maps.dtype)
+    for m in range(len(maps)):
+        coords, out = maps[m], sums[m]
+        x, y, z = coords[0], coords[min(1, dims - 1)], coords[min(2, dims - 1)]
+        pull_x, pull_y, pull_z = out[0], out[min(1, dims - 1)], out[min(2, dims - 1)]
+        for r in range(len(band)):
+            i, row = first + r, band[r]
+            width = min(i, len(row))
+            xi, yi, zi = x[i], y[i], z[i]
+            stress = own_x = own_y = own_z = zero
+            if len(fused) > 3:
+                _further_squares(coords, coords, i, 3, scratch[:width])
+            for j in range(width):
+                dx = x[j] - xi
+                dy = y[j] - yi if len(fused) > 1 else zero
+                dz = z[j] - zi if len(fused) > 2 else zero
+                square = dx * dx + dy * dy + dz * dz
+                distance = np.sqrt(square + (scratch[j] if len(fused) > 3 else zero) + tiny)
+                excess = distance - real(row[j] * scale)
+                excess = excess if excess == excess else zero
+                force = excess if weights is None else excess * real(weights[r, j])
+                stress += force * excess
+                force /= distance
+                own_x += force * dx
+                pull_x[j] += force * dx
+                if len(fused) > 1:
+                    own_y += force * dy
+                    pull_y[j] += force * dy
+                if len(fused) > 2:
+                    own_z += force * dz
+                    pull_z[j] += force * dz
+                if len(fused) > 3:
+                    scratch[j] = force
+            pull_x[i] -= own_x
+            pull_y[i] -= own_y
+            pull_z[i] -= own_z
+            out[dims, i] += stress
+            for a in range(3, dims if len(fused) > 3 else 0):
+                along, pull, here, own = coords[a], out[a], coords[a, i], zero
+                for j in range(width):
+                    own += scratch[j] * (along[j] - here)
+                    pull[j] += scratch[j] * (along[j] - here)
+                pull[i] -= own
+
+
+@kernel
+def pull_towards(
+    targets: Array,
+    weights: Array | None,
+    scale: float,
+    anchors: Array,
+    order: Array,
+    steps: Array,
+    points: Array,
+    fused: Fused,
+) -> None:
+    """For each anchor in `order`, move every point a step towards its target distance from it.
+
+    `targets` is anchors x points. With the points as their own anchors, this anneals a map.
+    """
+    real = points.dtype.type
+    zero, one, tiny = real(0), real(1), real(1e-12)
+    dims, count = points.shape
+    x, y, z = points[0], points[min(1, dims - 1)], points[min(2, dims - 1)]
+    scratch = np.empty(count, points.dtype)
+    for k in range(len(order)):
+        i, step = order[k], real(steps[k])
+        row = targets[i]
+        xi, yi, zi = anchors[0, i], anchors[min(1, dims - 1), i], anchors[min(2, dims - 1), i]
+        if len(fused) > 3:
+            _further_squares(points, anchors, i, 3, scratch)
+        for j in range(count):
+            dx = x[j] - xi
+            dx = dx if dx != zero else tiny  # points on one spot need a direction to part in
+            dy = y[j] - yi if len(fused) > 1 else zero
+            dz = z[j] - zi if len(fused) > 2 else zero
+            square = dx * dx + dy * dy + dz * dz + (scratch[j] if len(fused) > 3 else zero)
+            move = real(row[j] * scale) / np.sqrt(square) - one
+            move *= step if weights is None else min(step * real(weights[i, j]), one)
+            move = move if move == move else zero
+            x[j] += move * dx
+            if len(fused) > 1:
+                y[j] += move * dy
+            if len(fused) > 2:
+                z[j] += move * dz
+            if len(fused) > 3:
+                scratch[j] = move
+        for a in range(3, dims if len(fused) > 3 else 0):
+            along, here = points[a], anchors[a, i]
+            for j in range(count):
+                along[j] += scratch[j] * (along[j] - here)
+
+
+@kernel
+def residual_band(
+    band: Array, weights: Array | None, first: int, scale: float, coords: Array, sums: Array
+) -> None:
+    """Add each sample's weighted sums of r*r, r*delta, delta*delta and 1, where r = d - delta."""
+    squares = np.empty(band.shape[1])
+    rr, rt, tt, ww = sums[0], sums[1], sums[2], sums[3]
+    for r in range(len(band)):
+        i, row = first + r, band[r]
+        _further_squares(coords, coords, i, np.intp(0), squares[:i])
+        own_rr = own_rt = own_tt = own_ww = 0.0
+        for j in range(i):
+            known = row[j] == row[j]
+            target = row[j] * scale if known else 0.0
+            weight = (1.0 if weights is None else weights[r, j]) if known else 0.0
+            excess = np.sqrt(squares[j]) - target
+            own_rr += weight * excess * excess
+            own_rt += weight * excess * target
+            own_tt += weight * target * target
+            own_ww += weight
+            rr[j] += weight * excess * excess
+            rt[j] += weight * excess * target
+            tt[j] += weight * target * target
+            ww[j] += weight
+        rr[i] += own_rr
+        rt[i] += own_rt
+        tt[i] += own_tt
+        ww[i] += own_ww
+
+
+@kernel
+def squared_product(band: Array, first: int, scale: float, vectors: Array, sums: Array) -> None:
+    """Add the band's part of vectors @ (squared dissimilarities), four vectors at a time."""
+    # Two rows at once halve the traffic to the vectors, which is what limits this loop.
+    for r in range(0, len(band), 2):
+        twin = min(r + 1, len(band) - 1)
+        i, k = first + r, first + twin
+        top, bottom, bottom_scale = band[r], band[twin], scale * (twin - r)
+        between = (bottom[i] * scale) ** 2 if twin > r else 0.0
+        for v in range(0, len(vectors), VECTORS):
+            a, b, c, d = vectors[v], vectors[v + 1], vectors[v + 2], vectors[v + 3]
+            out_a, out_b, out_c, out_d = sums[v], sums[v + 1], sums[v + 2], sums[v + 3]
+            ai, bi, ci, di, ak, bk, ck, dk = a[i], b[i], c[i], d[i], a[k], b[k], c[k], d[k]
+            top_a = top_b = top_c = top_d = low_a = low_b = low_c = low_d = 0.0
+            for j in range(i):
+                s, t = top[j] * scale, bottom[j] * bottom_scale
+                s, t = s * s, t * t
+                top_a += s * a[j]
+                top_b += s * b[j]
+                top_c += s * c[j]
+                top_d += s * d[j]
+                low_a += t * a[j]
+                low_b += t * b[j]
+                low_c += t * c[j]
+                low_d += t * d[j]
+                out_a[j] += s * ai + t * ak
+                out_b[j] += s * bi + t * bk
+                out_c[j] += s * ci + t * ck
+                out_d[j] += s * di + t * dk
+            tops, lows = (top_a, top_b, top_c, top_d), (low_a, low_b, low_c, low_d)
+            for u in range(VECTORS):
+                sums[v + u, i] += tops[u] + between * vectors[v + u, k]
+                sums[v + u, k] += lows[u] + between * vectors[v + u, i]

@@ -1,0 +1,57 @@
+"""A batch of samples to be measured against some anchors, for placing them on a map."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array, Selection
+from mdskit.pairs.feature_source import Features
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import cut
+
+Anchors = Features | Array
+"""The anchors' own features, or their positions among the samples."""
+
+
+@dataclass
+class Batch:
+    """Some `rows` of features, of a source, or of a table of distances to the fitted samples."""
+
+    samples: Source | Array
+    rows: Selection
+    weights: Any = None
+
+    def features(self) -> Features:
+        assert isinstance(self.samples, Features)
+        return self.samples.take(self.rows)
+
+    def to(self, anchors: Anchors) -> Array:
+        """A samples x anchors tile."""
+        if isinstance(anchors, Features):
+            return self.features().to(anchors)
+        if isinstance(self.samples, Source):
+            return self.samples.block(self.rows, anchors)
+        return cut(self.samples, self.rows, anchors)
+
+    def roughly_from(self, anchors: Anchors) -> Array:
+        """An anchors x samples tile, which may be good to only four digits."""
+        if isinstance(anchors, Features):
+            return anchors.to(self.features(), rough=True)
+        if isinstance(self.samples, Source):
+            return self.samples.block(anchors, self.rows)
+        return np.ascontiguousarray(self.to(anchors).T)
+
+    def detached(self) -> "Batch":
+        part: Any = self.samples
+        if isinstance(part, Features):
+            part = self.features()
+        elif isinstance(part, Source):
+            part = part.block(self.rows, slice(0, part.size))
+        else:
+            part = part[self.rows]
+        return replace(self, samples=part, rows=slice(0, len(part)))
+
+
+def anchors_in(source: Source, samples: Array) -> Anchors:
+    return source.take(samples) if isinstance(source, Features) else samples

@@ -1,0 +1,72 @@
+"""Weights on pairs, as a second source beside the dissimilarities."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.threads import each, spans
+from mdskit.errors import InputError, require_choice
+from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
+from mdskit.pairs.distances import Distances, is_sparse, unwrap
+from mdskit.pairs.labels import Labels, join
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import KnownPairs, Mapped, filled, subset
+
+
+def weights_for(distances: Distances, weights: Any) -> Source | None:
+    """A matrix of weights, checked and in the samples' order. Absent weights are zero."""
+    if weights is None:
+        return None
+    try:
+        source, labels = _checked(weights)
+    except InputError as error:
+        cause = str(error).replace("distance", "weight").split(". ")[0]
+        raise InputError(f"{cause}. Give weights as a symmetric matrix of 0 or more.") from None
+    order = join(distances.labels, len(distances), labels, source.size, "the weights")
+    if not np.array_equal(order, np.arange(source.size)):
+        source = subset(source, order)
+    return source if isinstance(source, KnownPairs) else filled(source, 0.0)
+
+
+def _checked(weights: Any) -> tuple[Source, Labels]:
+    if isinstance(weights, Distances):
+        return weights.source, weights.labels
+    values, labels = unwrap(weights)
+    if values.ndim == 1:
+        return checked_triangle(values, labels), labels
+    if is_sparse(values):
+        cells = values.tocoo()
+        off = cells.row != cells.col
+        pairs = cells.row[off], cells.col[off], cells.data[off]
+        return checked_pairs(values.shape[0], *pairs, labels, False, 0.0), labels
+    return checked_square(values, labels, False, 0.0, any_diagonal=True), labels
+
+
+def is_sammon(weights: Any) -> bool:
+    if isinstance(weights, str):
+        require_choice("weights, if not a matrix,", weights, ["sammon"])
+    return isinstance(weights, str)
+
+
+def sammon_weights(source: Source) -> Source:
+    """Weights of 1 / dissimilarity, up to a factor. A zero counts as the smallest positive one."""
+    if isinstance(source, KnownPairs):
+        inverse = inverse_of(source.values, smallest_positive(source.values))
+        return KnownPairs(source.size, source.first, source.second, inverse)
+    bands = spans(source.size, source.band_height())
+    least = min(
+        each(lambda rows: smallest_positive(source.block(rows, slice(0, rows.stop))), bands)
+    )
+    weights = Mapped(source, partial(inverse_of, least=least))
+    weights.computed = True
+    return weights
+
+
+def smallest_positive(values: Array) -> float:
+    return float(np.where(values > 0, values, np.inf).min(initial=np.inf))
+
+
+def inverse_of(values: Array, least: float) -> Array:
+    return least / np.fmax(values, least) if least < np.inf else np.ones_like(values)

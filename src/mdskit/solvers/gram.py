@@ -1,0 +1,122 @@
+"""Classical scaling: the double-centred matrix as an operator, its axes, and its corrections."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.executor import Executor
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import Mapped, kept
+from mdskit.solvers.eigen import Eigenpairs, leading_pairs
+from mdskit.solvers.passes import Passes
+
+CORRECTIONS = ("lingoes", "cailliez")
+
+
+class Gram:
+    """B = -1/2 J D^2 J, without forming it: the vectors are centred instead.
+
+    With sample weights w, J takes out the weighted mean and both sides are scaled by sqrt(w).
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        scale: float,
+        weights: Array | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        self.size = source.size
+        self.passes = Passes(source, None, scale, executor)
+        self.weights = np.ones(self.size) if weights is None else weights
+        self._shares, self._roots = self.weights / self.weights.sum(), np.sqrt(self.weights)
+
+    def times(self, vectors: Array) -> Array:
+        scaled = vectors * self._roots
+        product = self.passes.squared_product(scaled - scaled.sum(axis=1)[:, None] * self._shares)
+        return -0.5 * self._roots * (product - (product @ self._shares)[:, None])
+
+    def dense(self) -> Array:
+        matrix = self.passes.source.square(scale=self.passes.scale)
+        matrix *= matrix
+        self.row_means = matrix @ self._shares
+        offsets = self.row_means - self.row_means @ self._shares / 2
+        matrix -= offsets
+        matrix -= offsets[:, None]
+        matrix *= -0.5 * self._roots
+        matrix *= self._roots[:, None]
+        return matrix
+
+    @cached_property
+    def row_means(self) -> Array:
+        return self.passes.squared_product(self._shares[None])[0]
+
+    @property
+    def trace(self) -> float:
+        return float(self.weights @ self.row_means / 2)
+
+
+@dataclass
+class Gower:
+    """Gower's formula, which places a sample from its dissimilarities to the fitted ones."""
+
+    row_means: Array
+    projection: Array
+    scale: float
+    correction: str | None = None
+    constant: float = 0.0
+
+    def place(self, dissimilarities: Array) -> Array:
+        values = corrected(dissimilarities.astype(float), self.correction, self.constant)
+        return (self.row_means - (values * self.scale) ** 2) @ self.projection
+
+
+def positive(values: Array) -> Array:
+    """Eigenvalues, with zero for those that are negative or rounding noise."""
+    return np.where(values > 1e-12 * max(values.max(), 0), values, 0.0)
+
+
+def axes(gram: Gram, pairs: Eigenpairs) -> tuple[Array, Gower]:
+    """Coordinates as (n, dims) in the input's units, and the rule that places new samples."""
+    scale, roots = gram.passes.scale, np.sqrt(gram.weights)[:, None]
+    lengths = np.sqrt(positive(pairs.values))
+    inverse = np.divide(0.5, lengths, out=np.zeros_like(lengths), where=lengths > 0)
+    coords = pairs.vectors.T * lengths / roots / scale
+    return coords, Gower(gram.row_means, pairs.vectors.T * roots * inverse / scale, scale)
+
+
+def corrected(values: Array, correction: str | None, constant: float) -> Array:
+    if correction == "lingoes":
+        return np.sqrt(values * values + 2 * constant)
+    return values + constant if correction == "cailliez" else values
+
+
+def corrected_source(source: Source, correction: str, constant: float) -> Source:
+    result = Mapped(source, partial(corrected, correction=correction, constant=constant))
+    result.computed = True
+    return kept(result)
+
+
+def correction_constant(
+    source: Source, scale: float, correction: str, rng: np.random.Generator
+) -> float:
+    """The smallest constant that leaves no negative eigenvalue."""
+    plain = gram = Gram(source, scale)
+    noise, constant = 1e-12 * plain.trace, 0.0
+    while True:
+        lowest = leading_pairs(gram, 1, rng, tolerance=1e-5, sign=-1)
+        if lowest.values[0] > -noise:
+            return constant
+        if correction == "lingoes":
+            return float(-lowest.values[0] / scale**2)
+        # Along the lowest vector, B is a + b c + c^2 / 2 in Cailliez's constant c. Its larger
+        # root never overshoots the answer, and closes in on it quadratically.
+        vector = lowest.vectors
+        a = np.vdot(plain.times(vector), vector)
+        b = 2 * scale * np.vdot(Gram(Mapped(source, np.sqrt), 1).times(vector), vector)
+        previous, constant = constant, float((np.sqrt(b * b - 2 * a) - b) / scale)
+        if constant - previous < 1e-7 * constant:
+            return constant
+        gram = Gram(corrected_source(source, correction, constant), scale)

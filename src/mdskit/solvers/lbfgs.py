@@ -1,0 +1,179 @@
+"""L-BFGS over a batch of independent problems, which advance side by side.
+
+Each problem's arithmetic is its own, so its result does not depend on the rest of the batch. The
+loop stays in Python, where Ctrl-C and progress bars work, and the bookkeeping is one kernel call.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.jit import kernel
+from mdskit.compute.progress import progress_bar
+from mdskit.compute.threads import checkpoint
+
+Objective = Callable[[Array, Array], tuple[Array, Array]]
+"""Takes the unfinished problems' points and places in the batch. Gives losses and gradients."""
+
+_MEMORY = 8
+_PATIENCE = 2
+_RUNNING, _CONVERGED, _EXHAUSTED = 0, 1, 2
+_STATE = np.dtype(
+    [(name, np.float64) for name in ("loss", "gain", "step", "slope", "curvature")]
+    + [(name, np.int64) for name in ("iterations", "remembered", "calm", "retreats", "status")]
+)
+
+
+@dataclass
+class Minima:
+    """Where each problem of a batch ended."""
+
+    points: Array
+    loss: Array
+    iterations: Array
+    converged: Array
+
+
+def minimize(
+    objective: Objective,
+    starts: Array,
+    step_sizes: Array | float,
+    *,
+    tol: float,
+    max_iter: int,
+    floor: float = 0.0,
+    label: str | None = None,
+) -> Minima:
+    """Descend until the loss falls by less than `tol` of itself twice running, or to `floor`.
+
+    `step_sizes` scales the gradient into a sensible first step, and preconditions the later ones.
+    """
+    count, shape = len(starts), starts.shape[1:]
+    trials = np.array(starts, float, order="C").reshape(count, -1)
+    scaling = np.array(np.broadcast_to(step_sizes, shape), float).ravel()
+    vectors = np.zeros((count, 3 + 2 * _MEMORY, trials.shape[1]))
+    curvatures = np.zeros((count, _MEMORY))
+    states = np.zeros(count, _STATE)
+    states["loss"], states["curvature"], states["iterations"] = np.inf, 1, -1
+    active, done = np.arange(count), 0.0
+    with progress_bar(label, 1) as report:
+        while len(active):
+            checkpoint()
+            loss, gradient = objective(trials[active].reshape(-1, *shape), active)
+            gradient = np.ascontiguousarray(gradient, float).reshape(len(active), -1)
+            limits = float(tol), float(floor), float(max_iter)
+            _advance(active, loss, gradient, trials, vectors, curvatures, states, scaling, limits)
+            active = active[states["status"][active] == _RUNNING]
+            if label:
+                report(done := max(done, _share_done(states[0], tol, max_iter)))
+    converged = states["status"] == _CONVERGED
+    points = vectors[:, 0].reshape(count, *shape).copy()
+    return Minima(points, states["loss"].copy(), states["iterations"].copy(), converged)
+
+
+def _share_done(state: Array, tol: float, max_iter: int) -> float:
+    """Gains fall about geometrically, so their logarithm says how far there is to go."""
+    by_gain = math.log(state["gain"]) / math.log(tol) if 0 < tol < state["gain"] < 1 else 0
+    return float(max(by_gain**2, state["iterations"] / max_iter))
+
+
+@kernel
+def _advance(
+    active: Array,
+    losses: Array,
+    gradients: Array,
+    trials: Array,
+    vectors: Array,
+    curvatures: Array,
+    states: Array,
+    scaling: Array,
+    limits: tuple[float, float, float],
+) -> None:
+    """Accept or shorten each problem's trial step, and put its next trial in `trials`."""
+    tol, floor, max_iter = limits
+    for a in range(len(active)):
+        b, loss = active[a], losses[a]
+        state, trial, own = states[b], trials[b], vectors[b]
+        point, direction = own[0], own[2]
+        first = state.iterations < 0
+        if first or loss <= state.loss + 1e-4 * state.step * state.slope:
+            state.gain = 1.0 if first else 1 - loss / state.loss
+            state.calm = state.calm + 1 if state.gain <= tol else 0
+            state.loss, state.step, state.retreats = loss, 1.0, 0
+            state.iterations += 1
+            _remember(trial, gradients[a], own, curvatures[b], state, scaling)
+            _choose_direction(own, curvatures[b], state, scaling)
+            if state.calm >= _PATIENCE or loss <= floor or not state.slope < 0:
+                state.status = _CONVERGED
+            elif state.iterations >= max_iter:
+                state.status = _EXHAUSTED
+        else:
+            rise = loss - state.loss - state.step * state.slope
+            shrink = -state.slope * state.step / (2 * rise)  # the minimum of a fitted parabola
+            state.step *= shrink if shrink > 0.1 else 0.1
+            state.retreats += 1
+            if state.retreats > 8 or -state.slope * state.step < 0.01 * tol * state.loss:
+                state.status = _CONVERGED  # what is left to gain is lost in rounding
+        for k in range(len(trial)):
+            trial[k] = point[k] + state.step * direction[k]
+
+
+@kernel
+def _remember(
+    point: Array, gradient: Array, own: Array, curvatures: Array, state: Array, scaling: Array
+) -> None:
+    """Move to `point`, keeping the step and its change of gradient if they curve upwards."""
+    along = across = 0.0
+    for k in range(len(point)):
+        change = gradient[k] - own[1, k]
+        along += (point[k] - own[0, k]) * change
+        across += change * change * scaling[k]
+    if state.iterations > 0 and along > 0:
+        slot = state.remembered % _MEMORY
+        for k in range(len(point)):
+            own[3 + 2 * slot, k] = point[k] - own[0, k]
+            own[4 + 2 * slot, k] = gradient[k] - own[1, k]
+        curvatures[slot], state.curvature = along, along / across
+        state.remembered += 1
+    elif state.iterations > 0:  # on a ridge: forget the valley behind, and stride out
+        state.remembered, state.curvature = 0, 2 * state.curvature
+    for k in range(len(point)):
+        own[0, k], own[1, k] = point[k], gradient[k]
+
+
+@kernel
+def _choose_direction(own: Array, curvatures: Array, state: Array, scaling: Array) -> None:
+    """The two-loop recursion."""
+    gradient, direction = own[1], own[2]
+    size, depth = len(gradient), min(state.remembered, _MEMORY)
+    shares = np.empty(_MEMORY)
+    for k in range(size):
+        direction[k] = -gradient[k]
+    for back in range(depth):
+        slot = (state.remembered - 1 - back) % _MEMORY
+        shares[slot] = _dot(own[3 + 2 * slot], direction) / curvatures[slot]
+        _add(direction, -shares[slot], own[4 + 2 * slot])
+    for k in range(size):
+        direction[k] *= state.curvature * scaling[k]
+    for back in range(depth - 1, -1, -1):
+        slot = (state.remembered - 1 - back) % _MEMORY
+        share = _dot(own[4 + 2 * slot], direction) / curvatures[slot]
+        _add(direction, shares[slot] - share, own[3 + 2 * slot])
+    state.slope = _dot(gradient, direction)
+
+
+@kernel
+def _dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for k in range(len(a)):
+        total += a[k] * b[k]
+    return total
+
+
+@kernel
+def _add(target: Array, factor: float, vector: Array) -> None:
+    for k in range(len(target)):
+        target[k] += factor * vector[k]

@@ -1,0 +1,158 @@
+"""The known pairs as flat arrays: for sparse data, and for levels that must sort the pairs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute import list_kernels
+from mdskit.compute.band_kernels import fused_axes
+from mdskit.compute.memory import require_memory
+from mdskit.compute.threads import each, spans
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import KnownPairs, Square
+
+_BYTES_PER_PAIR = 40
+
+
+@dataclass
+class PairList:
+    """Pairs with a known dissimilarity and a positive weight."""
+
+    size: int
+    first: Array
+    second: Array
+    values: Array
+    weights: Array | None = None
+
+    def __post_init__(self) -> None:
+        self.first = self.first.astype(index_type(self.size), copy=False)
+        self.second = self.second.astype(index_type(self.size), copy=False)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def reorder(self, order: Array) -> None:
+        """Keep the pairs that `order` picks. One array at a time, to spare memory."""
+        for name in ("values", "first", "second", "weights"):
+            if (old := getattr(self, name)) is not None:
+                setattr(self, name, _taken(old, order))
+        vars(self).pop("chunks", None)
+
+    @cached_property
+    def chunks(self) -> list[slice]:
+        """Each chunk gets a gradient of its own, so there are few where samples are many."""
+        count = min(len(self) // max(200_000, 4 * self.size), 32) // 2 * 2
+        return spans(len(self), -(-len(self) // max(count, 1)))
+
+    def distances(self, maps: Array, out: Array | None = None) -> Array:
+        """(batch, pairs) distances in maps laid out as (batch, dims, n)."""
+        found = np.empty((len(maps), len(self)), maps.dtype) if out is None else out
+        maps, fused = np.ascontiguousarray(maps), fused_axes(maps.shape[1])
+
+        def measure(chunk: slice) -> None:
+            list_kernels.pair_distances(
+                self.first, self.second, chunk.start, chunk.stop, maps, found, fused
+            )
+
+        each(measure, self.chunks)
+        return found
+
+    def sums(self, distances: Array, disparities: Array) -> Array:
+        """Each map's weighted sums of squared residuals and of squared distances."""
+
+        def add(chunk: slice) -> Array:
+            return list_kernels.pair_sums(
+                self.weights, chunk.start, chunk.stop, distances, disparities
+            )
+
+        return np.sum(each(add, self.chunks), axis=0)
+
+    def pulls(self, maps: Array, distances: Array, disparities: Array, shrink: Array) -> Array:
+        """Half the gradient of sum w (shrink d^2 - 2 d disparity), with the disparities held."""
+        pairs, fused = (self.first, self.second, self.weights), fused_axes(maps.shape[1])
+
+        def add(chunk: slice) -> Array:
+            return list_kernels.pair_pulls(
+                *pairs, chunk.start, chunk.stop, maps, distances, disparities, shrink, fused
+            )
+
+        return np.sum(each(add, self.chunks), axis=0, dtype=float)
+
+    def per_sample(self, values: Array | None, chunk: slice = slice(None)) -> Array:
+        """Each sample's sum of `values` over its pairs, or its number of pairs."""
+        ends = self.first[chunk], self.second[chunk]
+        return np.bincount(ends[0], values, self.size) + np.bincount(ends[1], values, self.size)
+
+    @property
+    def is_sparse(self) -> bool:
+        return is_sparse_share(len(self), self.size)
+
+    def as_source(self, values: Array) -> Source:
+        """Other values for the same pairs, as a source that is stored in the leaner way."""
+        if self.is_sparse:
+            ends = np.maximum(self.first, self.second), np.minimum(self.first, self.second)
+            return KnownPairs(self.size, *ends, values.astype(float))
+        matrix = np.full((self.size, self.size), np.nan, np.float32)
+        np.fill_diagonal(matrix, 0)
+
+        def spread(c: slice) -> None:
+            list_kernels.spread_to_matrix(self.first[c], self.second[c], values[c], matrix)
+
+        each(spread, self.chunks)
+        return Square(matrix, self.size * (self.size - 1) // 2 - len(self))
+
+
+def is_sparse_share(known: int, size: int) -> bool:
+    """Whether a list of the known pairs is faster than bands of all of them."""
+    return known < 0.15 * size * (size - 1) / 2
+
+
+def index_type(size: int) -> type:
+    return np.uint16 if size <= 2**16 else np.uint32
+
+
+def _taken(values: Array, order: Array) -> Array:
+    taken = np.empty(len(order), values.dtype)
+    each(lambda c: np.take(values, order[c], out=taken[c], mode="clip"), spans(len(order), 2**18))
+    return taken
+
+
+def list_pairs(source: Source, weights: Source | None = None) -> PairList:
+    listed = source if isinstance(source, KnownPairs) else weights
+    if isinstance(listed, KnownPairs):
+        ends = listed.first, listed.second
+        pairs = PairList(source.size, *ends, source.at(*ends), weights and weights.at(*ends))
+    else:
+        pairs = _list_bands(source, weights)
+    if pairs.weights is not None:
+        pairs.reorder(np.flatnonzero((pairs.weights > 0) & ~np.isnan(pairs.values)))
+    return pairs
+
+
+def _list_bands(source: Source, weights: Source | None) -> PairList:
+    n = source.size
+    require_memory(
+        _BYTES_PER_PAIR * (n * (n - 1) // 2 - source.missing),
+        f"An exact fit of {n:,} samples at this level",
+        "Use landmarks='auto' (--landmarks auto).",
+    )
+    samples = np.arange(n, dtype=index_type(n))
+
+    def list_band(rows: slice) -> list[Array]:
+        tile = source.band(rows)[:, : rows.stop]
+        known = samples[: rows.stop] < samples[rows, None]
+        if source.missing:
+            known &= ~np.isnan(tile)
+        columns = [
+            np.repeat(samples[rows], np.count_nonzero(known, axis=1)),
+            np.broadcast_to(samples[: rows.stop], known.shape)[known],
+            tile[known].astype(float, copy=False),
+        ]
+        if weights is not None:
+            columns.append(weights.band(rows)[:, : rows.stop][known].astype(float, copy=False))
+        return columns
+
+    bands = each(list_band, spans(n, max(64, 2**18 // n)), "Listing the pairs")
+    return PairList(n, *(np.concatenate(column) for column in zip(*bands, strict=True)))

@@ -1,0 +1,134 @@
+"""Passes over every pair: the lower triangle is cut into stripes, and each stripe into bands."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute import band_kernels
+from mdskit.compute.band_kernels import VECTORS, fused_axes
+from mdskit.compute.executor import Executor, Threads
+from mdskit.compute.jit import frozen
+from mdskit.compute.threads import checkpoint, spans
+from mdskit.pairs.source import Source
+
+Band = tuple[Array, Array | None, int]
+"""Dissimilarities, their weights, and the sample of the first row."""
+
+_STRIPE_PAIRS = 400_000
+_MOST_STRIPES = 32
+
+
+@dataclass
+class Stripe:
+    """One task's rows."""
+
+    source: Source
+    weights: Source | None
+    rows: slice
+
+    def __iter__(self) -> Iterator[Band]:
+        sources = [self.source] if self.weights is None else [self.source, self.weights]
+        height = min(source.band_height() for source in sources)
+        for rows in spans(self.rows.stop, height, self.rows.start):
+            checkpoint()
+            weights = None if self.weights is None else frozen(self.weights.band(rows))
+            yield frozen(self.source.band(rows)), weights, rows.start
+
+    def detached(self) -> "Stripe":
+        weights = None if self.weights is None else self.weights.for_bands(self.rows)
+        return Stripe(self.source.for_bands(self.rows), weights, self.rows)
+
+    def settled(self, room: float) -> "Stripe":
+        """On a worker: the stripe with its bands stored, if they fit in `room` bytes."""
+        return Stripe(self.source.with_bands(self.rows, room), self.weights, self.rows)
+
+
+def stripe_rows(size: int) -> list[slice]:
+    """Ranges of rows with equal numbers of pairs. They depend on the size alone."""
+    wanted = size * size / 2 / _STRIPE_PAIRS
+    most = max(_MOST_STRIPES, size // 2000)
+    count = 1 if wanted < 1 else min(2 * math.ceil(wanted / 4), most)
+    edges = [round(size * math.sqrt(k / count)) for k in range(count + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def typical_size(source: Source) -> float:
+    """About the root mean square dissimilarity. Solvers divide by it, so units never matter."""
+    n = source.size
+    for rows in (np.unique(np.linspace(0, n - 1, 16).astype(int)), *spans(n, 256)):
+        columns = slice(0, n) if n <= 20_000 else np.arange(0, n, n // 10_000)
+        values = source.block(rows, columns).astype(float)
+        values = values[values > 0]
+        if len(values):
+            return float(values.max() * np.sqrt(np.mean((values / values.max()) ** 2)))
+    return 0.0
+
+
+class Passes:
+    """Sums over all pairs, of dissimilarities that are multiplied by `scale` as they are read."""
+
+    def __init__(
+        self,
+        source: Source,
+        weights: Source | None = None,
+        scale: float = 1.0,
+        executor: Executor | None = None,
+    ) -> None:
+        self.source, self.weights, self.scale = source, weights, float(scale)
+        self.size = source.size
+        self.stripes = [Stripe(source, weights, rows) for rows in stripe_rows(source.size)]
+        self._executor = executor or Threads()
+
+    @cached_property
+    def _run(self) -> Any:
+        return self._executor.hold(self.stripes)
+
+    def _total(self, task: Any, argument: Array, label: str | None = None) -> Array:
+        parts = self._run(task, self.scale, np.ascontiguousarray(argument), label=label)
+        total = np.zeros((*parts[0].shape[:-1], self.size))
+        for part in parts:
+            total[..., : part.shape[-1]] += part
+        return total
+
+    def stress(self, maps: Array) -> tuple[Array, Array]:
+        """Raw stress and its gradient, for maps laid out as (batch, dims, n)."""
+        sums = self._total(_stress, maps)
+        return sums[:, -1].sum(axis=1), 2 * sums[:, :-1]
+
+    def residual_sums(self, coords: Array) -> Array:
+        """Each sample's weighted sums of r*r, r*delta, delta*delta and 1, where r = d - delta."""
+        return self._total(_residual_sums, coords.astype(float), "Measuring stress")
+
+    def squared_product(self, vectors: Array) -> Array:
+        """vectors @ (squared dissimilarities)."""
+        padded = np.zeros((-len(vectors) // VECTORS * -VECTORS, self.size))
+        padded[: len(vectors)] = vectors
+        return self._total(_squared_product, padded)[: len(vectors)]
+
+
+def _stress(stripe: Stripe, scale: float, maps: Array) -> Array:
+    count, dims, _ = maps.shape
+    sums = np.zeros((count, dims + 1, stripe.rows.stop), maps.dtype)
+    for band in stripe:
+        band_kernels.stress_band(*band, scale, frozen(maps), sums, fused_axes(dims))
+    return sums
+
+
+def _residual_sums(stripe: Stripe, scale: float, coords: Array) -> Array:
+    sums = np.zeros((4, stripe.rows.stop))
+    for band in stripe:
+        band_kernels.residual_band(*band, scale, frozen(coords), sums)
+    return sums
+
+
+def _squared_product(stripe: Stripe, scale: float, vectors: Array) -> Array:
+    sums = np.zeros((len(vectors), stripe.rows.stop))
+    for band, _, first in stripe:
+        band_kernels.squared_product(band, first, scale, frozen(vectors), sums)
+    return sums

@@ -1,0 +1,134 @@
+"""Stress as something to minimise: over bands at ratio level, or over a list at any level."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.pairs.source import Source
+from mdskit.solvers.anneal import Guide
+from mdskit.solvers.disparities import Level, Lines, Monotone
+from mdskit.solvers.lbfgs import Objective
+from mdskit.solvers.pair_list import PairList
+from mdskit.solvers.passes import Passes
+
+
+class Stress(ABC):
+    """A loss that is about the square of Stress-1, over maps of unit size."""
+
+    size: int
+    pair_count: int
+    guide: Guide
+    floor: float
+    has_coarse = False
+    refits = False
+    """Whether the disparities depend on the map."""
+
+    @property
+    @abstractmethod
+    def sample_weights(self) -> Array:
+        """Each sample's total weight."""
+
+    @abstractmethod
+    def objective(self, precision: type, coarse: bool = False) -> Objective: ...
+
+    def guide_near(self, coords: Array) -> Guide:
+        """Targets for annealing near a map."""
+        return self.guide
+
+    @property
+    def step_sizes(self) -> Array:
+        """The inverse of the loss's curvature at each sample, which makes a step Guttman's."""
+        return self.sample_weights.sum() / 4 / self.sample_weights
+
+
+class BandStress(Stress):
+    """Raw stress against the dissimilarities themselves."""
+
+    floor = Level.floor
+
+    def __init__(self, passes: Passes, shuffled: Array) -> None:
+        self.passes, self.size = passes, passes.size
+        self.pair_count = self.size * (self.size - 1) // 2
+        self.guide = Guide(passes.source, passes.weights, passes.scale, shuffled)
+
+    @cached_property
+    def sample_weights(self) -> Array:
+        if self.passes.weights is None and not self.passes.source.missing:
+            return np.full(self.size, self.size - 1.0)
+        return self.passes.residual_sums(np.zeros((0, self.size)))[3]
+
+    def objective(self, precision: type, coarse: bool = False) -> Objective:
+        total = self.sample_weights.sum() / 2
+
+        def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
+            loss, gradient = self.passes.stress(maps.astype(precision))
+            return loss / total, gradient / total
+
+        return evaluate
+
+
+class ListStress(Stress):
+    """Squared Stress-1, with the disparities refitted at every evaluation."""
+
+    def __init__(self, pairs: PairList, level: Level, shuffled: Array) -> None:
+        self.pairs, self.level, self._shuffled = pairs, level, shuffled
+        self.size, self.pair_count, self.floor = pairs.size, len(pairs), level.floor
+        self._coarse = level.coarse()
+        self.has_coarse = self._coarse is not level
+        self.refits = not isinstance(level, Lines) or level.intercept
+
+    @cached_property
+    def sample_weights(self) -> Array:
+        pairs = self.pairs
+        if pairs.weights is None and len(pairs) == self.size * (self.size - 1) // 2:
+            return np.full(self.size, self.size - 1.0)
+        return pairs.per_sample(pairs.weights).astype(float)
+
+    @cached_property
+    def _weights(self) -> Source | None:
+        return None if self.pairs.weights is None else self.pairs.as_source(self.pairs.weights)
+
+    def _guide_to(self, targets: Array) -> Guide:
+        size = float(np.sqrt(np.mean(np.square(targets[:: 1 + len(targets) // 9973], dtype=float))))
+        size = size or float(targets.max()) or 1.0
+        return Guide(self.pairs.as_source(targets / size), self._weights, 1.0, self._shuffled)
+
+    @cached_property
+    def guide(self) -> Guide:
+        """At ordinal level only ranks count, spread like the distances in a round cloud."""
+        if isinstance(self.level, Monotone):
+            return self._guide_to(np.sqrt(-np.log1p(-self.level.ranks())))
+        return self._guide_to(self.pairs.values)
+
+    def guide_near(self, coords: Array) -> Guide:
+        if not self.refits:
+            return self.guide
+        _, disparities = self.fitted(coords.astype(np.float32), self._coarse)
+        return self._guide_to(np.maximum(disparities, 0, out=disparities))
+
+    def fitted(self, coords: Array, level: Level | None = None) -> tuple[Array, Array]:
+        """One map's distances and disparities."""
+        distances = self.pairs.distances(coords[None])
+        disparities = np.empty_like(distances)
+        (level or self.level).fit(distances, disparities)
+        return distances[0], disparities[0]
+
+    def objective(self, precision: type, coarse: bool = False) -> Objective:
+        pairs, level = self.pairs, self._coarse if coarse else self.level
+        buffers = np.empty((2, 0, len(pairs)), precision)
+
+        def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
+            nonlocal buffers
+            if buffers.shape[1] < len(maps):
+                buffers = np.empty((2, len(maps), len(pairs)), precision)
+            maps = maps.astype(precision)
+            distances, disparities = buffers[0, : len(maps)], buffers[1, : len(maps)]
+            level.fit(pairs.distances(maps, distances), disparities)
+            misfit, size = pairs.sums(distances, disparities)
+            loss = misfit / size
+            pulls = pairs.pulls(maps, distances, disparities, 1 - loss)
+            return loss, pulls * (2 / size)[:, None, None]
+
+        return evaluate
