@@ -19,6 +19,7 @@ from mdskit.pairs.measures.columns import matched
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import Rows, Survey, count, gathered, widened
 from mdskit.pairs.measures.saving import restored, saved
+from mdskit.pairs.measures.steps import row_centred
 from mdskit.pairs.measures.tiles import Side
 from mdskit.pairs.source import TILE_CELLS, Source, positions
 from mdskit.pairs.table import as_table
@@ -71,6 +72,9 @@ class Features(Source):
         `to`, and are left out here.
         """
         rows = self._rows
+        if self.recipe.sparse and self.recipe.distance in ("aitchison", "correlation"):
+            require_memory(24 * self.size * self.width, "Centring the rows", "Use fewer features.")
+            return row_centred(rows.toarray())
         return rows if rows.shape[1] == self.width else rows[:, : self.width].copy()
 
     @cached_property
@@ -109,6 +113,11 @@ class Features(Source):
         if self.recipe.measure.foreign:
             tile[positions(rows)[:, None] == positions(columns)] = 0
         return self._valid(tile, rows, self, columns)
+
+    def square(self, samples: Array | None = None, *args: Any, **options: Any) -> Array:
+        return Source.square(
+            self if samples is None else self.take(samples), None, *args, **options
+        )
 
     def to(self, other: Features, rough: bool = False) -> Array:
         """The tile from these samples to others. A `rough` one may be float32, good to 1e-4."""

@@ -9,9 +9,9 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing, require_choice, warn
-from mdskit.pairs.distances import Distances, is_sparse
+from mdskit.pairs.distances import Distances
 from mdskit.pairs.feature_source import Features
-from mdskit.pairs.labels import as_labels, named
+from mdskit.pairs.labels import as_labels, is_frame, named
 from mdskit.pairs.measures.catalog import Distance, resolve
 from mdskit.pairs.measures.columns import fit_columns
 from mdskit.pairs.measures.recipe import Recipe
@@ -43,17 +43,17 @@ def distances(
     given = as_table(table, samples)
     if ids is not None:
         given = replace(given, labels=as_labels(ids, given.values.shape[0]))
-    width, sparse = given.values.shape[1], is_sparse(given.values)
-    recipe = Recipe(
-        *resolve(distance, params, width), preprocess, width, given.feature_names, sparse
-    )
+    width = given.values.shape[1]
+    recipe = Recipe(*resolve(distance, params, width), preprocess, width, given.feature_names)
     if preprocess is not None and recipe.measure.gaps:
         raise InputError(f"The {recipe.name} distance takes no preprocess (--preprocess). Omit it.")
     used = fit_columns(given, recipe)
     _require_numbers(used)
     with workers():
         recipe.fit(used)
-        doubts = _doubts(used, recipe)
+        doubts = _doubts_on_amounts(used, recipe)
+    if is_frame(table) and given.text is not None:
+        doubts += _doubts_on_text(given)
     source = Features(used.values, recipe, used.labels)
     result = Distances.over(source, used.labels, [*given.notes, *_notes(used, recipe)])
     result.metadata, result.warnings = given.metadata(), doubts
@@ -86,7 +86,29 @@ def _notes(table: Table, recipe: Recipe) -> list[str]:
     return [note] if table.text is None else [note, set_aside(table.text)]
 
 
-def _doubts(table: Table, recipe: Recipe) -> list[str]:
+def _doubts_on_text(table: Table) -> list[str]:
+    """One stray word, such as "n.d.", turns a whole column of measurements into text."""
+    return [
+        f"Column {str(name)!r} is mostly numbers, but was taken as text because sample "
+        f"{named(table.labels, [row])} has {listing([column.iloc[row]])}. Correct it, or make the "
+        "column categorical."
+        for name, column in (() if table.text is None else table.text.items())
+        for row in _stray_words(column)[:1]
+    ]
+
+
+def _stray_words(column: Any) -> Array:
+    import pandas as pd
+
+    def words(values: Any) -> Array:
+        return np.flatnonzero(pd.to_numeric(values, errors="coerce").isna() & values.notna())
+
+    first = column.dropna().head(200)
+    plain = column.dtype.name in ("object", "str", "string")
+    return words(column) if plain and 2 * len(words(first)) < len(first) else np.arange(0)
+
+
+def _doubts_on_amounts(table: Table, recipe: Recipe) -> list[str]:
     """Bray-Curtis and its kin compare amounts, and mislead on signed values or unequal effort."""
     if recipe.distance not in ("braycurtis", "ruzicka"):
         return []

@@ -15,6 +15,8 @@ from mdskit.pairs.labels import Labels, ids_of, index_labels, is_frame
 if TYPE_CHECKING:
     import pandas as pd
 
+_NUMBERS = ("integer", "integer-na", "floating", "mixed-integer-float", "decimal", "boolean")
+
 
 @dataclass(eq=False)
 class Table:
@@ -110,8 +112,17 @@ def _from_frame(frame: Any, samples: str) -> Table:
 
 
 def _with_numbers_inferred(frame: Any) -> Any:
-    """Transposing a mixed frame, or None in a column, leaves numbers stored as objects."""
-    return frame.infer_objects() if np.dtype(object) in set(frame.dtypes) else frame
+    """Numbers can be stored as objects: after transposing a mixed frame, or from a database."""
+    from pandas.api.types import infer_dtype
+
+    if np.dtype(object) not in set(frame.dtypes):
+        return frame
+    frame = frame.infer_objects()
+    for k in np.flatnonzero([kind == np.dtype(object) for kind in frame.dtypes]):
+        column = frame.iloc[:, k]
+        if infer_dtype(column) in _NUMBERS:
+            frame.isetitem(k, column.to_numpy(float, na_value=np.nan))
+    return frame
 
 
 def _frame_numbers(frame: Any) -> Any:

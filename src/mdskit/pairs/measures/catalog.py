@@ -37,11 +37,11 @@ class Measure:
 
     @property
     def is_euclidean(self) -> bool:
-        return self.formula in (tiles.euclidean, tiles.chord)
+        return self.formula in (tiles.euclidean, tiles.chord, tiles.aitchison)
 
     @property
     def uses_products(self) -> bool:
-        return self.is_euclidean or self.formula in (tiles.squared, tiles.cosine)
+        return self.is_euclidean or self.formula in (tiles.squared, tiles.cosine, tiles.correlation)
 
 
 MEASURES = {
@@ -54,14 +54,14 @@ MEASURES = {
     "minkowski": Measure(tiles.minkowski, steps.UNITS, ("p",), shiftless=True),
     "hamming": Measure(tiles.hamming, shiftless=True),
     "cosine": Measure(tiles.cosine, steps.UNIT_LENGTH),
-    "correlation": Measure(tiles.cosine, steps.CORRELATION, dense=True),
+    "correlation": Measure(tiles.correlation, steps.CORRELATION),
     "braycurtis": Measure(tiles.bray_curtis, steps.NON_EMPTY, community=True),
     "ruzicka": Measure(tiles.ruzicka, steps.AS_COUNTS, community=True),
     "canberra": Measure(tiles.canberra, community=True),
     "canberra-mean": Measure(tiles.canberra_mean, steps.AS_COUNTS, community=True),
     "hellinger": Measure(tiles.chord, steps.HELLINGER, community=True),
     "chord": Measure(tiles.chord, steps.UNIT_LENGTH, community=True),
-    "aitchison": Measure(tiles.euclidean, steps.LOG_RATIOS, ("pseudocount",), dense=True),
+    "aitchison": Measure(tiles.aitchison, steps.LOG_RATIOS, ("pseudocount",)),
     "jensenshannon": Measure(
         tiles.jensen_shannon, steps.PREPROCESSING["proportions"], community=True
     ),
@@ -84,6 +84,7 @@ def _key(name: str) -> str:
 
 _ALIASES = {
     "euclidean": "l2",
+    "minkowski": "m mi pnorm",
     "manhattan": "l1 cityblock",
     "chebyshev": "maximum",
     "braycurtis": "bray",
@@ -108,12 +109,14 @@ def resolve(distance: Any, params: dict[str, Any], width: int) -> tuple[Distance
         raise InputError(f"distance must be a name or a function, not {distance!r}.")
     name = _NAMES.get(_key(distance), distance.lower())
     params = {key: value for key, value in params.items() if value is not None}
+    if name not in MEASURES:
+        _require_in_scipy(name, {}, width)
     accepted = MEASURES[name].params if name in MEASURES else ()
-    for key in sorted(params.keys() - {*accepted, "w"}) if name in MEASURES else ():
+    for key in sorted(params.keys() - {*accepted, "w"}):
         takes = f"It takes {listing(accepted)}." if accepted else "Leave it out."
         raise InputError(f"The {name} distance has no parameter {key!r}. {takes}")
     params = {key: _checked(key, value, width) for key, value in params.items()}
-    if name not in MEASURES or "w" in params:
+    if "w" in params:
         _require_in_scipy(name, params, width)
     elif name == "minkowski" and params.get("p", 2) in _MINKOWSKI:
         return _MINKOWSKI[params.get("p", 2)], {}
@@ -154,7 +157,7 @@ def _require_in_scipy(name: str, params: dict[str, Any], width: int) -> None:
     try:
         cdist(np.ones((1, width)), np.ones((1, width)), _scipy_name(name), **params)
     except (TypeError, ValueError) as error:
-        if name in MEASURES:
+        if "w" in params:
             reason = "must not be negative" if params["w"].min() < 0 else "are not supported"
             raise InputError(f"Weights w {reason} for the {name} distance.") from error
         close = get_close_matches(_key(name), _NAMES, 1)

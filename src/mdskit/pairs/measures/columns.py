@@ -1,5 +1,6 @@
 """A table's columns: coding Gower's text columns, and matching new rows to the fitted columns."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,9 @@ from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import as_rows, gathered, widened
 from mdskit.pairs.table import Table
 
+# Distances that a column of zeros leaves alone, and that need nothing fitted for each column.
+_ON_SHARES = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "cosine")
+
 
 def fit_columns(table: Table, recipe: Recipe) -> Table:
     """Teach the recipe what the columns mean, and give the table that it works on."""
@@ -27,24 +31,24 @@ def fit_columns(table: Table, recipe: Recipe) -> Table:
 
 
 def _latitude_and_longitude(table: Table) -> Array:
-    names = [name.strip().lower() for name in table.feature_names or ()]
-    found = [
-        [k for k, name in enumerate(names) if any(word in name for word in words)]
-        for words in (["lat"], ["lon", "lng"])
-    ]
-    exact = [
-        [k for k, name in enumerate(names) if name in words]
-        for words in (["lat", "latitude"], ["lon", "lng", "long", "longitude"])
-    ]
-    for latitude, longitude in (exact, found):
-        if len(latitude) == len(longitude) == 1 and latitude != longitude:
-            return np.array(latitude + longitude)
+    names = table.feature_names or ()
+    latitude, longitude = (
+        [k for k, name in enumerate(names) if words & _words(name)]
+        for words in ({"lat", "latitude"}, {"lon", "lng", "long", "longitude"})
+    )
+    if len(latitude) == len(longitude) == 1 and latitude != longitude:
+        return np.array(latitude + longitude)
     if table.values.shape[1] != 2:
         raise InputError(
             f"great-circle needs latitude and longitude, and there are {table.values.shape[1]:,} "
             "columns. Keep those two, or name them lat and lon."
         )
     return np.arange(2)
+
+
+def _words(name: str) -> set[str]:
+    """The words in names such as site_lat, LAT and decimalLatitude."""
+    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)}
 
 
 def _fit_levels(table: Table, recipe: Recipe) -> Table:
@@ -158,22 +162,20 @@ def _new_columns(table: Table, wanted: list[str], given: list[str], recipe: Reci
             f"The new rows have none of the fitted columns ({listing(wanted, 3)}); theirs are "
             f'{listing(given, 3)}. For samples in columns, use samples="columns" (--samples).'
         )
-    as_counts = recipe.preprocess in ("proportions", "wisconsin") and recipe.distance in _ON_SHARES
-    if (recipe.measure.community or as_counts) and recipe.preprocess != "standardize":
+    shares = recipe.preprocess in ("proportions", "wisconsin") and recipe.distance in _ON_SHARES
+    counts = recipe.preprocess != "standardize"
+    if counts and (recipe.measure.community or (shares and "w" not in recipe.params)):
         return extra
-    if absent and recipe.distance != "aitchison":
+    log_ratios = counts and recipe.distance == "aitchison"
+    if absent and not log_ratios:
         raise InputError(
             f"The new rows lack column {listing(absent)}, which the map was fitted on. Add it "
             "(as zeros, if these are counts of things not seen)."
         )
-    if extra and recipe.distance != "aitchison":
+    if extra and not log_ratios:
         raise InputError(
             f"The new rows have column {listing(extra)}, which the map was not fitted on. Drop it."
         )
     if extra:
         warn(f"Log-ratios are taken among the fitted columns, so {listing(extra)} was left out.")
     return []
-
-
-# Distances that a column of zeros leaves alone, and that need nothing fitted for each column.
-_ON_SHARES = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "cosine")

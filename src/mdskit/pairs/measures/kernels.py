@@ -182,13 +182,13 @@ def finish_products(
     """Turn dot products into squared distances, or their roots. Cells that cancel are redone."""
     limit, redo = tile.dtype.type(_CANCELLED), tile.dtype.type(-1)
     for r in range(len(rows)):
-        row, norm, doubtful = tile[r], a_norms[r], False
+        row, norm, doubtful = tile[r], a_norms[r], 0
         for c in range(len(columns)):
             both = norm + b_norms[c]
             square = both - (row[c] + row[c])
-            cancelled = square <= limit * both
-            doubtful |= cancelled
-            row[c] = redo if cancelled else np.sqrt(square) if root else square
+            value = np.sqrt(abs(square)) if root else square
+            doubtful += square <= limit * both
+            row[c] = redo if square <= limit * both else value
         if doubtful:
             for c in range(len(columns)):
                 if row[c] < 0:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.pairs.distances import is_sparse
-from mdskit.pairs.measures.rows import Rows, cells, with_cells
+from mdskit.pairs.measures.rows import Rows, cells, extremes, with_cells
 
 _LARGEST = 1e150  # its square is still finite
 
@@ -71,9 +71,9 @@ def non_empty(rows: Rows, fitted: dict[str, Any]) -> Fault | None:
     return _first_row(with_cells(rows, cells(rows) != 0).sum(axis=1) == 0, problem)
 
 
-def varied(rows: Array, fitted: dict[str, Any]) -> Fault | None:
+def varied(rows: Rows, fitted: dict[str, Any]) -> Fault | None:
     problem = "has one value throughout, so {step} is undefined for it. Drop the sample."
-    return _first_row(np.ptp(rows, axis=1) == 0, problem)
+    return _first_row(np.equal(*extremes(rows, axis=1)), problem)
 
 
 def no_zeros(rows: Array, fitted: dict[str, Any]) -> Fault | None:

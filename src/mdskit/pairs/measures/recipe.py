@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from mdskit.errors import InputError
+from mdskit.pairs.distances import is_sparse
 from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.measures import needs
 from mdskit.pairs.measures.catalog import Distance, Measure, measure_of
 from mdskit.pairs.measures.needs import Fault, Need
 from mdskit.pairs.measures.rows import Rows, Survey, as_rows
-from mdskit.pairs.measures.steps import PREPROCESSING, Fitted
-from mdskit.pairs.measures.tiles import FEW_FEATURES
+from mdskit.pairs.measures.steps import CORRELATION, LOG_RATIOS, PREPROCESSING, Fitted, Step
 from mdskit.pairs.source import TILE_CELLS
 from mdskit.pairs.table import Table
 
@@ -25,7 +25,8 @@ class Recipe:
     preprocess: str | None
     feature_count: int
     feature_names: list[str] | None
-    sparse_table: bool
+    sparse: bool = False
+    """Whether rows are prepared as CSR. New rows follow the fitted ones in this."""
     levels: dict[str, list[str]] = field(default_factory=dict)
     """For Gower, the levels of each text column. The table holds their positions."""
     learned: Fitted = field(default_factory=dict)
@@ -37,12 +38,6 @@ class Recipe:
     @property
     def fitted(self) -> Fitted:
         return self.params | self.learned
-
-    @property
-    def sparse(self) -> bool:
-        """Whether prepared rows are CSR. New rows follow the fitted ones in this."""
-        centres = self.preprocess == "standardize" and not self.measure.shiftless
-        return self.sparse_table and not self.measure.dense and not centres
 
     @property
     def name(self) -> str:
@@ -61,17 +56,28 @@ class Recipe:
 
     def fit(self, table: Table) -> None:
         """Check the table and learn from it, in a few passes that each hold one chunk."""
+        self.sparse = is_sparse(table.values) and self._keeps_zeros(table.values)
         for survey, step in self._checked_stages(table):
             self.learned |= step.fit(survey, self.fitted)
-        if self.measure.uses_products and not self.sparse and self.feature_count > FEW_FEATURES:
+        if self.measure.uses_products and not self.sparse:
             # A median that is one of the values keeps whole numbers whole, and so ties exact.
             first = self.prepared(table.values[: min(101, 3 + TILE_CELLS // self.feature_count)])
             self.learned["centre"] = np.sort(first, axis=0)[len(first) // 2].copy()
 
+    def _keeps_zeros(self, table: Any) -> bool:
+        measure = self.measure
+        if measure.dense or (self.preprocess == "standardize" and not measure.shiftless):
+            return False
+        if measure.step is LOG_RATIOS and not self.params.get("pseudocount"):
+            return False
+        # Centring rows after the sums are taken would cost digits unless most cells are zero.
+        mostly_zeros = 4 * table.nnz < table.shape[0] * table.shape[1]
+        return mostly_zeros or measure.step not in (CORRELATION, LOG_RATIOS)
+
     def check(self, table: Table) -> None:
         list(self._checked_stages(table))
 
-    def _checked_stages(self, table: Table) -> Iterator[tuple[Survey, Any]]:
+    def _checked_stages(self, table: Table) -> Iterator[tuple[Survey, Step]]:
         """Each step with a survey of its input, which has passed the step's checks."""
         known = needs.finite_where_known if self.measure.gaps else needs.finite
         survey, pending = Survey(table.values, self.raw, self.sparse), [known]

@@ -62,6 +62,17 @@ def row_sums(rows: Rows, values: Array | None = None) -> Array:
     return np.cumsum(values, axis=1, dtype=float)[:, -1].copy()
 
 
+def presence(rows: Rows) -> Rows:
+    return with_cells(rows, (cells(rows) != 0).astype(float))
+
+
+def extremes(rows: Rows, axis: int = 0) -> tuple[Array, Array]:
+    """The least and greatest known value in each column, or with `axis=1` in each row."""
+    if is_sparse(rows):
+        return rows.min(axis).toarray().ravel(), rows.max(axis).toarray().ravel()
+    return np.fmin.reduce(rows, axis), np.fmax.reduce(rows, axis)
+
+
 def widened(rows: Any, width: int) -> Any:
     """With columns of zeros added on the right."""
     if is_sparse(rows):
@@ -97,8 +108,7 @@ class Survey:
         return each(lambda chunk: task(convert(table[chunk])), chunks, "Reading the features")
 
     def extremes(self) -> tuple[Array, Array]:
-        """Each column's least and greatest known value."""
-        lows, highs = zip(*self.map(_extremes), strict=True)
+        lows, highs = zip(*self.map(extremes), strict=True)
         return np.fmin.reduce(lows), np.fmax.reduce(highs)
 
     def means(self) -> Array:
@@ -110,12 +120,6 @@ class Survey:
         mean = np.where(low == high, low, self.means())
         squares = np.sum(self.map(lambda rows: _squares_about(rows, mean)), axis=0)
         return mean, np.sqrt(squares / max(self.table.shape[0] - 1, 1))
-
-
-def _extremes(rows: Rows) -> tuple[Array, Array]:
-    if is_sparse(rows):
-        return rows.min(axis=0).toarray().ravel(), rows.max(axis=0).toarray().ravel()
-    return np.fmin.reduce(rows), np.fmax.reduce(rows)
 
 
 def _squares_about(rows: Rows, mean: Array) -> Array:

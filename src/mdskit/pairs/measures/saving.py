@@ -36,7 +36,7 @@ def saved(table: Any, recipe: Recipe) -> tuple[dict[str, Any], dict[str, Array]]
         "preprocess": recipe.preprocess,
         "feature_count": recipe.feature_count,
         "feature_names": recipe.feature_names,
-        "sparse": recipe.sparse_table,
+        "sparse": recipe.sparse,
         "levels": recipe.levels,
     }
     arrays = {f"param_{key}": v for key, v in recipe.params.items() if key not in numbers}

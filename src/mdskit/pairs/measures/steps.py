@@ -10,9 +10,19 @@ from mdskit.arrays import Array
 from mdskit.compute.jit import frozen
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError
+from mdskit.pairs.distances import is_sparse
 from mdskit.pairs.measures import kernels, needs
 from mdskit.pairs.measures.needs import Need
-from mdskit.pairs.measures.rows import Rows, Survey, by_column, by_row, cells, row_sums, with_cells
+from mdskit.pairs.measures.rows import (
+    Rows,
+    Survey,
+    by_column,
+    by_row,
+    cells,
+    presence,
+    row_sums,
+    with_cells,
+)
 
 Fitted = dict[str, Any]
 """A distance's parameters, and the values that its steps learned from the table."""
@@ -41,17 +51,29 @@ def square_root(rows: Rows, fitted: Fitted) -> Rows:
     return with_cells(rows, np.sqrt(cells(rows)))
 
 
-def presence(rows: Rows, fitted: Fitted) -> Rows:
-    return with_cells(rows, (cells(rows) != 0).astype(float))
-
-
 def unit_length(rows: Rows, fitted: Fitted) -> Rows:
     return _divided(rows, by_row(rows, np.sqrt(row_sums(rows, cells(rows) ** 2))))
 
 
-def _row_centred(rows: Array) -> Array:
+def row_centred(rows: Array) -> Array:
     rows = rows - rows[:, :1]  # exact, so that a large offset costs no digits
     return rows - rows.mean(axis=1, keepdims=True)
+
+
+def _row_scores(rows: Rows, fitted: Fitted) -> Rows:
+    """Centred rows of unit length. Sparse ones are only scaled, and the formula centres them."""
+    if not is_sparse(rows):
+        return unit_length(row_centred(rows), fitted)
+    mean, zeros = row_sums(rows) / rows.shape[1], rows.shape[1] - np.diff(rows.indptr)
+    squares = row_sums(rows, (rows.data - by_row(rows, mean)) ** 2) + zeros * mean**2
+    return _divided(rows, by_row(rows, np.sqrt(squares)))
+
+
+def _log_ratios(rows: Rows, fitted: Fitted) -> Rows:
+    """Centred log-ratios. Sparse rows keep their zeros, and the formula centres them."""
+    if is_sparse(rows):
+        return with_cells(rows, np.log1p(rows.data / fitted["pseudocount"]))
+    return row_centred(np.log(rows + fitted.get("pseudocount", 0)))
 
 
 def _fit_standardize(survey: Survey, fitted: Fitted) -> Fitted:
@@ -61,7 +83,7 @@ def _fit_standardize(survey: Survey, fitted: Fitted) -> Fitted:
 
 def _scaled(rows: Rows, shift: Array, scale: Array) -> Rows:
     """Sparse rows are not shifted. They only get here for distances that a shift leaves alone."""
-    if isinstance(rows, np.ndarray):
+    if not is_sparse(rows):
         rows = rows - shift
     return _divided(rows, by_column(rows, scale))
 
@@ -149,14 +171,11 @@ PREPROCESSING = {
 
 AS_COUNTS = Step(needs=_COUNTS)
 NON_EMPTY = Step(needs=(needs.non_empty,))
-PRESENCE = Step(presence)
+PRESENCE = Step(lambda rows, fitted: presence(rows))
 UNIT_LENGTH = Step(unit_length, needs=(needs.non_empty,))
 HELLINGER = Step(lambda rows, f: square_root(proportions(rows, f), f), needs=_COUNTS)
-CORRELATION = Step(lambda rows, f: unit_length(_row_centred(rows), f), needs=(needs.varied,))
-LOG_RATIOS = Step(
-    lambda rows, fitted: _row_centred(np.log(rows + fitted.get("pseudocount", 0))),
-    needs=(needs.non_negative, needs.no_zeros),
-)
+CORRELATION = Step(_row_scores, needs=(needs.varied,))
+LOG_RATIOS = Step(_log_ratios, needs=(needs.non_negative, needs.no_zeros))
 DEVIATIONS = Step(lambda rows, f: _scaled(rows, f["shift"], f["scale"]), _fit_seuclidean)
 RANGES = Step(DEVIATIONS.apply, _fit_ranges)
 UNITS = Step(lambda rows, fitted: _divided(rows, fitted["unit"]), _fit_unit)

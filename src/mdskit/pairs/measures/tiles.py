@@ -12,12 +12,12 @@ from mdskit.arrays import Array, Selection
 from mdskit.compute.jit import frozen
 from mdskit.pairs.distances import is_sparse
 from mdskit.pairs.measures import kernels
-from mdskit.pairs.measures.rows import Rows, cells, count, row_sums, with_cells
+from mdskit.pairs.measures.rows import Rows, cells, count, presence, row_sums
 from mdskit.pairs.source import positions
 
 EARTH_RADIUS_KM = 6371.0088
-FEW_FEATURES = 8
-"""Up to this width, Euclidean distances are faster summed directly than by a matrix product."""
+_FEW_FEATURES = 8
+"""Up to this width, exact Euclidean distances are faster summed directly than by a product."""
 
 
 @dataclass(eq=False)
@@ -99,7 +99,7 @@ def _negated(side: Side) -> Rows:
 
 
 def _present(side: Side) -> Rows:
-    return with_cells(side.whole, (cells(side.whole) != 0).astype(float))
+    return presence(side.whole)
 
 
 def _known(side: Side) -> Array:
@@ -123,10 +123,11 @@ def _centred_roughly(side: Side) -> tuple[Array, Array] | None:
 
 
 def squared(a: Side, b: Side, root: bool = False) -> Array:
-    if is_sparse(a.whole) or a.width <= FEW_FEATURES:
+    sparse = is_sparse(a.whole)
+    rough = a.rough and not sparse and a.once(_centred_roughly) and b.once(_centred_roughly)
+    if sparse or (a.width <= _FEW_FEATURES and not rough):
         tile = sums(kernels.SQUARE, a, b)
         return np.sqrt(tile, out=tile) if root else tile
-    rough = a.rough and a.once(_centred_roughly) and b.once(_centred_roughly)
     form = _centred_roughly if rough else _centred
     (x, x_norms), (y, y_norms) = ([part[s.selection] for part in s.once(form)] for s in (a, b))
     tile = x @ y.T
@@ -155,9 +156,23 @@ def cosine(a: Side, b: Side) -> Array:
     return _snapped(np.multiply(tile, 0.5, out=tile), 1.0)
 
 
+def _less_row_means(a: Side, b: Side) -> Array:
+    """Squared distances among sparse rows, as if each were centred on its own mean."""
+    shift = np.subtract.outer(a.each(_totals), b.each(_totals))
+    return np.maximum(squared(a, b) - shift**2 / a.width, 0)
+
+
+def correlation(a: Side, b: Side) -> Array:
+    return _less_row_means(a, b) / 2 if is_sparse(a.whole) else cosine(a, b)
+
+
+def aitchison(a: Side, b: Side) -> Array:
+    return np.sqrt(_less_row_means(a, b)) if is_sparse(a.whole) else euclidean(a, b)
+
+
 def arc(a: Side, b: Side) -> Array:
     """The angle between points on the unit sphere."""
-    return 2 * np.arcsin(np.minimum(euclidean(a, b) / 2, 1))
+    return 2 * np.arcsin(np.minimum(np.sqrt(sums(kernels.SQUARE, a, b)) / 2, 1))
 
 
 def great_circle(a: Side, b: Side) -> Array:
