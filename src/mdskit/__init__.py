@@ -20,6 +20,7 @@ _HOMES = {
     "scree": "methods.scree",
     "read": "io.read",
     "read_table": "io.read",
+    "read_subjects": "io.read",
     "read_metadata": "io.metadata",
     "load": "io.saved_map",
     "gaussian": "stats.gaussian",

@@ -21,8 +21,9 @@ import pyarrow.compute as pc
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
+from mdskit.io.cells import JOINT, Row
 from mdskit.io.formats import DELIMITERS
-from mdskit.io.grid import JOINT, Grid, Row, grid_of
+from mdskit.io.grid import Grid, grid_of
 from mdskit.io.text import text_grid
 from mdskit.pairs.labels import as_labels
 from mdskit.pairs.table import Table
@@ -123,21 +124,44 @@ def _workbook(path: Path) -> Grid:
 
     with path.open("rb") as stream, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it skips
-        book = load_workbook(stream, read_only=True, data_only=True)
+        book = load_workbook(stream, read_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in sheets:
-            sheet.reset_dimensions()  # some programs record the wrong size
             rows = list(_sheet_rows(sheet))
-            if sum(JOINT in row for _, row in rows) > 1:
-                notes = [f"Sheet {listing([sheet.title])} was read."] * (len(sheets) > 1)
-                return grid_of(rows, all_text=True, notes=notes)
+            if sum(JOINT in row for _, row in rows) < 2:
+                continue
+            if any(row.startswith("=") or f"{JOINT}=" in row for _, row in rows):
+                results = load_workbook(stream, read_only=True, data_only=True)[sheet.title]
+                rows = _calculated(rows, list(_sheet_rows(results)))
+            notes = [f"Sheet {listing([sheet.title])} was read."] * (len(sheets) > 1)
+            return grid_of(rows, all_text=True, notes=notes)
     raise InputError("No sheet of the workbook holds a table.")
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs record the wrong size
     for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-        if row := JOINT.join("" if cell is None else str(cell) for cell in cells).rstrip(JOINT):
+        if row := JOINT.join(map(_cell_text, cells)).rstrip(JOINT):
             yield line, row
+
+
+def _cell_text(value: Any) -> str:
+    if hasattr(value, "ref"):  # an array formula
+        return "="
+    return "" if value is None else str(value)
+
+
+def _calculated(formulas: list[Row], results: list[Row]) -> list[Row]:
+    """A script's workbook may hold formulas that nothing has calculated, which read as empty."""
+    written, known = (
+        [cell for _, row in rows for cell in row.split(JOINT) if cell]
+        for rows in (formulas, results)
+    )
+    if len(known) == sum(not cell.startswith("=") for cell in written):
+        raise InputError(
+            "The workbook's formulas have no results. Open it in a spreadsheet program and save it."
+        )
+    return results
 
 
 def _parquet(path: Path) -> Grid:
@@ -166,7 +190,7 @@ def _biom_json(path: Path) -> Table:
 
     biom = json.loads(path.read_bytes())
     features, samples = ([entry["id"] for entry in biom[axis]] for axis in ("rows", "columns"))
-    data = np.array(biom["data"], float)
+    data: Any = np.array(biom["data"], float)
     if biom["matrix_type"] == "sparse":
         feature, sample, count = data.reshape(-1, 3).T
         data = count, (feature.astype(int), sample.astype(int))

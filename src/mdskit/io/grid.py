@@ -1,10 +1,6 @@
-"""A grid of cells: what every text file, workbook and Parquet file is read into.
+"""A grid of cells: what every text file, workbook and Parquet file is read into."""
 
-Cells are parsed in batches and only their numbers are kept, with the text of those that may be
-labels, so a large matrix costs little more than its numbers.
-"""
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,40 +8,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mdskit.arrays import Array, Selection
-from mdskit.compute.memory import require_memory
-from mdskit.compute.threads import spans
+from mdskit.compute.threads import spans, workers
 from mdskit.errors import InputError, listing
-
-Row = tuple[int, str]
-"""A line number, and the line's cells joined by `JOINT`."""
-JOINT = "\0"
-
-# Kinds of cell. COMMA is a number written with a comma, and ABSENT is past the end of a line.
-NUMBER, COMMA, WORD, MISSING, EMPTY, ABSENT = range(6)
-
-_BATCH = 2**18
-_LABEL_COLUMNS = 4
-_MISSING = pa.array(["na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none"])
-_NUMBER = r"^[+-]?((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
-
-
-@dataclass(frozen=True)
-class _Cells:
-    """Every cell of a file, in reading order, and the `texts` of those at `text_places`."""
-
-    numbers: Array
-    kinds: Array
-    text_places: Array
-    texts: Any
+from mdskit.io.cells import ABSENT, COMMA, EMPTY, NUMBER, WORD, Cells, Row, parse
+from mdskit.pairs.source import TILE_CELLS
 
 
 @dataclass(frozen=True)
 class Grid:
     """Some rows and columns of a file's cells. Slice it as `grid[rows, columns]`."""
 
-    cells: _Cells
+    cells: Cells
     starts: Array
     widths: Array
     lines: Array
@@ -75,13 +51,16 @@ class Grid:
     @cached_property
     def ends(self) -> Array:
         """How many cells each row has, up to its last filled one."""
-        filled = np.c_[self.kinds[:, ::-1] < EMPTY, np.ones(len(self.starts), bool)]
+        filled = np.ones((len(self.starts), len(self.columns) + 1), bool)
+        np.less(self.kinds[:, ::-1], EMPTY, out=filled[:, :-1])
         return len(self.columns) - filled.argmax(axis=1)
 
     @property
     def written(self) -> Array:
         """How many cells each row has, empty ones included."""
-        return (self.kinds != ABSENT).sum(axis=1)
+        if self.delimiter is None:
+            return np.full(len(self.widths), len(self.columns))
+        return np.searchsorted(np.sort(self.columns), self.widths)
 
     def peek(self) -> Array:
         """The cells as numbers, with NaN for all else. For guessing the layout."""
@@ -89,10 +68,11 @@ class Grid:
 
     def numbers(self) -> Array:
         """The cells as numbers, with NaN for gaps. Anything else is refused."""
-        self.refuse(self.kinds == WORD, "is not a number. Correct it, or leave the cell empty")
-        values = self.peek()
-        _require_plain_notation(self, values)
-        return values
+        remedy = "Write it plainly, with no units or thousands separators, or leave the cell empty"
+        self.refuse(self.kinds == WORD, f"is not a number. {remedy}")
+        if self.delimiter == ";" or np.any(self.kinds == COMMA):
+            _require_plain_notation(self)
+        return self.peek()
 
     def strings(self) -> Any:
         """The cells as written, row by row, in an Arrow array."""
@@ -120,19 +100,30 @@ class Grid:
 
     def misfits(self, expected: Array | int) -> Array:
         """Which rows cannot be holding `expected` cells."""
-        return (self.ends > expected) | (self.written < expected)
+        misfit = (self.ends > expected) | (self.written < expected)
+        if self.delimiter is not None and len(misfit):
+            # Where lines end in a spare delimiter, one that lost a cell still looks long enough.
+            spare = self.widths - expected
+            usual = np.median(spare)
+            if np.mean(spare == usual) > 0.7:
+                misfit |= (spare < usual) & (self.ends < expected)
+        return misfit
 
     def require_lengths(self, expected: Array | int, hint: str = "") -> None:
         wanted = np.broadcast_to(expected, self.lines.shape)
         for i in np.flatnonzero(self.misfits(expected))[:1]:
-            found = self.ends[i] if self.ends[i] > wanted[i] else self.written[i]
+            found = self.written[i] if self.written[i] < wanted[i] else self.ends[i]
             raise wrong_length(self.lines[i], found, wanted[i], hint)
 
     def _gather(self, flat: Array, beyond: float) -> Array:
         cells = np.empty(self.shape, flat.dtype)
-        for rows in spans(len(cells), _BATCH // max(len(self.columns), 1)):
-            flat.take(self.starts[rows, None] + self.columns, mode="clip", out=cells[rows])
-            cells[rows][self.columns >= self.widths[rows, None]] = beyond
+        if cells.size:
+            left, right = self.columns.min(), self.columns.max() + 1
+            windows = sliding_window_view(flat[left:], right - left)
+            for rows in spans(len(cells), TILE_CELLS // (right - left)):
+                windows[self.starts[rows]].take(self.columns - left, 1, cells[rows], "clip")
+                if self.widths[rows].min() < right:
+                    cells[rows][self.columns >= self.widths[rows, None]] = beyond
         return cells
 
 
@@ -145,83 +136,17 @@ def wrong_length(line: int, found: int, expected: int, hint: str = "") -> InputE
 
 def grid_of(rows: Iterable[Row], *, all_text: bool = False, **facts: Any) -> Grid:
     """Parse the rows. `all_text` keeps numbers as written too, and `facts` go to the `Grid`."""
-    numbers, kinds = bytearray(), bytearray()  # these grow in place, unlike arrays
-    lines, widths, places, texts = [], [], [], []
-    for batch_lines, batch in _batches(rows):
-        require_memory(1.3 * len(numbers), "Reading this file", "Save it as .npy instead.")
-        split = pc.split_pattern(pa.array(batch, pa.large_string()), JOINT)
-        cells, offsets = split.flatten(), split.offsets.to_numpy().astype(np.int64)
-        column = np.arange(len(cells)) - np.repeat(offsets[:-1], np.diff(offsets))
-        values, kind = _parse(cells, column == 0)
-        keep = (column < _LABEL_COLUMNS) | (kind == WORD) | (kind == MISSING)
-        keep |= all_text or not lines  # the first batch has the header
-        places.append(np.flatnonzero(keep) + len(kinds))
-        texts.append(pc.utf8_trim_whitespace(cells.filter(keep)))
-        lines.append(np.array(batch_lines))
-        widths.append(np.diff(offsets))
-        numbers += values.data
-        kinds += kind.data
-    if not lines:
-        raise InputError("The file is empty.")
-    store = _Cells(
-        np.frombuffer(numbers),
-        np.frombuffer(kinds, np.uint8),
-        np.concatenate(places),
-        pa.concat_arrays(texts),
-    )
-    width, line = np.concatenate(widths), np.concatenate(lines)
-    if len(width) * width.max() > 8 * len(kinds) + 2**24:
-        raise wrong_length(line[width.argmax()], width.max(), int(np.median(width)))
-    return Grid(store, np.cumsum(width) - width, width, line, np.arange(width.max()), **facts)
+    with workers():
+        cells = parse(rows, all_text)
+    widths, lines = cells.widths, cells.lines
+    if len(widths) * widths.max() > 8 * len(cells.kinds) + 2**24:
+        raise wrong_length(lines[widths.argmax()], widths.max(), int(np.median(widths)))
+    return Grid(cells, np.cumsum(widths) - widths, widths, lines, np.arange(widths.max()), **facts)
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[tuple[list[int], list[str]]]:
-    lines, batch, size = [], [], 0
-    for line, row in rows:
-        lines.append(line)
-        batch.append(row)
-        size += len(row)
-        if size > _BATCH:
-            yield lines, batch
-            lines, batch, size = [], [], 0
-    if batch:
-        yield lines, batch
-
-
-def _parse(cells: Any, first: Array) -> tuple[Array, Array]:
-    """Each cell's number and kind. Labels go apart, so that the rest is often just one cast."""
-    values, kinds = np.empty(len(cells)), np.empty(len(cells), np.uint8)
-    for part in (first, ~first):
-        values[part], kinds[part] = _classify(cells.filter(part))
-    return values, kinds
-
-
-def _classify(cells: Any) -> tuple[Array, Array]:
-    try:
-        cells[:64].cast(pa.float64())  # a cast that fails is slow, so fail on a few
-        values = cells.cast(pa.float64()).to_numpy()
-        return values, np.where(np.isnan(values), MISSING, NUMBER)
-    except pa.ArrowInvalid:
-        distinct = pc.utf8_trim_whitespace(cells).dictionary_encode()
-    cells = distinct.dictionary
-    numeric = pc.match_substring_regex(cells, _NUMBER)
-    plain = pc.replace_substring(pc.if_else(numeric, cells, "nan"), ",", ".")
-    tests = {
-        EMPTY: pc.equal(cells, ""),
-        MISSING: pc.is_in(pc.ascii_lower(cells), _MISSING),
-        WORD: pc.invert(numeric),
-        COMMA: pc.match_substring(cells, ","),
-    }
-    kinds = np.select([np.asarray(test) for test in tests.values()], list(tests), NUMBER)
-    which = distinct.indices.to_numpy()
-    return plain.cast(pa.float64()).to_numpy()[which], kinds[which]
-
-
-def _require_plain_notation(grid: Grid, values: Array) -> None:
+def _require_plain_notation(grid: Grid) -> None:
     """A comma is a decimal comma, unless something suggests thousands separators."""
-    commas = grid.kinds == COMMA
-    if grid.delimiter != ";" and not commas.any():
-        return
+    values, commas = grid.peek(), grid.kinds == COMMA
     points = (grid.kinds == NUMBER) & (values != np.round(values))
     remedy = "Save the numbers with one decimal mark and no thousands separators"
     if commas.any() and points.any():

@@ -1,21 +1,16 @@
 """Finding the data among a grid's cells: titles, notes, the header and the row labels."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError
-from mdskit.io.grid import ABSENT, COMMA, EMPTY, WORD, Grid
-from mdskit.pairs.labels import Labels
+from mdskit.errors import InputError, listing
+from mdskit.io.cells import COMMA, EMPTY, ID_HEADING, WORD
+from mdskit.io.grid import Grid
+from mdskit.pairs.labels import Labels, as_labels
 
-ID_HEADING = re.compile(
-    r"#?\s*((.*[ _.-])?(id|name|label)|(sample|site|plot|station|subject|person|participant|"
-    r"respondent|patient|individual|specimen|object|item|case|row|index|z?otu|asv|feature|gene)"
-    r"(id|name)?|iid|unnamed: 0)s?",
-    re.I,
-)
 _MARGIN = 50
 """The most rows of titles, or of notes, that are looked for."""
 
@@ -31,6 +26,7 @@ class Sheet:
 
     @classmethod
     def of(cls, grid: Grid, header: bool, ids: bool) -> "Sheet":
+        header, ids = bool(header), bool(ids)
         rows = grid[header:, :1].text() if ids else None
         body = grid[header:, ids:]
         if not header:
@@ -62,7 +58,11 @@ def _without_blanks(grid: Grid) -> Grid:
     rows, columns = filled.any(axis=1), filled.any(axis=0)
     if not rows.any():
         raise InputError("The file is empty.")
-    return grid if rows.all() and columns.all() else grid[rows, columns]
+    return (
+        grid
+        if rows.all() and columns.all()
+        else grid[np.flatnonzero(rows), np.flatnonzero(columns)]
+    )
 
 
 def _is_title(grid: Grid, row: int) -> bool:
@@ -99,14 +99,23 @@ def lacks_corner(grid: Grid) -> bool:
     names, labels = grid[:1, : grid.ends[0]].text(), grid[1 : _MARGIN + 1, :1].text()
     if len(set(names)) < len(names):
         return False
-    if len(names) > 1 and names[:2] == labels[:2]:
+    if len(names) == len(grid.lines) - 1 > 1 and grid.ends[1] == 2 and names[1] == labels[0]:
+        return True  # a triangle as R prints it, whose first sample labels no row
+    wider = bool(np.median(grid.written[1:]) == len(names) + 1 == grid.written[0] + 1)
+    common = min(len(names), len(labels))
+    if (
+        common > 1
+        and names[:common] == labels[:common]
+        and (wider or common in (len(names), _MARGIN))
+    ):
         return True
-    if grid.ends[0] != grid.shape[1] - 1:
-        return False
-    if grid.kinds[0, -1] == ABSENT and np.median(grid.written[1:]) == grid.shape[1]:
-        worded = grid.kinds[0] == WORD
-        return worded[1:].any() or (not worded[0] and np.any(grid.kinds[1:, 0] == WORD))
-    return len(names) > 1 and names[1:3] == labels[: len(names) - 1][:2]  # R's printed triangle
+    worded = grid.kinds[0] == WORD
+    return wider and bool(worded[1:].any() or (not worded[0] and np.any(grid.kinds[1:, 0] == WORD)))
+
+
+def is_code(text: str) -> bool:
+    """A number such as 007 is a label, not a quantity."""
+    return len(text) > 1 and text[0] == "0" and text.isdecimal()
 
 
 def is_whole(values: Array) -> bool:
@@ -126,10 +135,45 @@ def without_row_numbers(grid: Grid) -> Grid:
 
 
 def with_ids_first(grid: Grid) -> Grid:
-    """Drop row numbers that stand before a column of ids."""
-    rest = without_row_numbers(grid)
-    if rest is not grid and grid.has_ids is None and ID_HEADING.fullmatch(rest[:1, :1].text()[0]):
-        ids = rest[1:, :1].text()
-        if len(set(ids)) == len(ids):
-            return rest
+    """Bring a column of ids to the front, unless the first column holds names of its own."""
+    if grid.has_ids is not None or len(grid.lines) < 2 or lacks_corner(grid):
+        return grid
+    names = grid[:1, :].text()
+    if ID_HEADING.fullmatch(names[0]) or (np.any(grid.kinds[1:, 0] == WORD) and _is_key(grid, 0)):
+        return grid
+    numbered = without_row_numbers(grid) is not grid
+    if not names[0] and not numbered:
+        return grid
+    for j in range(1, len(names)):
+        heads_ids = ID_HEADING.fullmatch(names[j]) and grid.kinds[0, j] == WORD
+        labels_matrix = np.any(grid.kinds[1:4, j] == WORD) and _names_columns(grid, j, names)
+        if (heads_ids or labels_matrix) and _is_key(grid, j):
+            notes = [*grid.notes, f"The ids are from column {listing([names[j]])}."]
+            order = np.r_[j, int(numbered) : j, j + 1 : len(names)]
+            return replace(grid[:, order], notes=notes, has_header=True, has_ids=True)
     return grid
+
+
+def _is_key(grid: Grid, column: int) -> bool:
+    ids = grid[1:, column : column + 1].text()
+    return "" not in ids and len(set(ids)) == len(ids)
+
+
+def _names_columns(grid: Grid, column: int, names: list[str]) -> bool:
+    return set(grid[1:_MARGIN, column : column + 1].text()) <= set(names)
+
+
+def require_rows(body: Grid) -> None:
+    if not len(body.lines):
+        raise InputError("There is a header but no rows under it. Check that the file is whole.")
+
+
+def require_ids(ids: list[str], body: Grid) -> None:
+    if "" in ids:
+        raise InputError(f"Line {body.lines[ids.index('')]} has no id. Give it one.")
+
+
+def text_frame(body: Grid, names: Array, ids: Labels) -> pd.DataFrame:
+    cells = np.array(body.text(), object).reshape(body.shape)
+    cells[cells == ""] = None
+    return pd.DataFrame(cells, index=ids, columns=as_labels(names, what="column name"))

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from mdskit.errors import InputError, listing
+from mdskit.io.cells import COMMA, WORD
 from mdskit.io.containers import contents
-from mdskit.io.grid import COMMA, WORD, Grid
-from mdskit.io.layout import Sheet, trimmed, with_ids_first
-from mdskit.io.matrix import require_ids
+from mdskit.io.grid import Grid
+from mdskit.io.layout import Sheet, is_code, require_ids, trimmed, with_ids_first
 from mdskit.io.read import FilePath, reading
 from mdskit.pairs.labels import as_labels
 
@@ -28,7 +28,7 @@ def read_metadata(path: FilePath) -> pd.DataFrame:
         ids, names = sheet.rows or [], sheet.columns or []
         kept = ~_comments(sheet)
         body, labels = sheet.body[kept, :], [id for id, keep in zip(ids, kept, strict=True) if keep]
-        if not labels or not names:
+        if not labels or not 0 < len(names) <= body.shape[1]:
             raise InputError("Metadata needs a header, then rows with an id and more columns.")
         for line in body.lines[body.ends > len(names)][:1]:
             raise InputError(f"Line {line} has more cells than the header. Name every column.")
@@ -63,8 +63,8 @@ def _declared_types(sheet: Sheet) -> dict[str, str]:
 
 def _column(cells: Grid, declared: str) -> Any:
     texts = cells.text()
-    coded = any(re.fullmatch(r"0\d+", text) for text in texts)  # 01 is a label, not a quantity
-    numeric = np.any(cells.kinds <= COMMA) and not np.any(cells.kinds == WORD) and not coded
+    numeric = np.any(cells.kinds <= COMMA) and not np.any(cells.kinds == WORD)
+    numeric = numeric and not any(map(is_code, texts))
     if declared == "numeric" or (numeric and not declared):
         return cells.numbers()[:, 0]
     return [text or None for text in texts]

@@ -7,10 +7,11 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
+from mdskit.io.cells import EMPTY, WORD
 from mdskit.io.formats import flag
-from mdskit.io.grid import EMPTY, WORD, Grid
+from mdskit.io.grid import Grid
 from mdskit.io.layout import is_whole, without_row_numbers
-from mdskit.io.matrix import Matrix, printed_precision
+from mdskit.io.meaning import Matrix, printed_precision
 
 _VALUE_HEADING = re.compile(r"(.*[ _.-])?(dist(ance)?|(dis)?similarity|value)s?([ _.(].*)?", re.I)
 _MOST_COLUMNS = 8
@@ -49,11 +50,16 @@ class PairList:
         )
 
     @property
+    def width(self) -> int:
+        """The usual number of cells on a line."""
+        return int(np.median(self.body.written)) if len(self.first) else 0
+
+    @property
     def is_named(self) -> bool:
         return bool(_VALUE_HEADING.fullmatch(self.heading or ""))
 
     def numbers(self) -> Array:
-        self.body.require_lengths(self.body.shape[1])
+        self.body.require_lengths(self.width)
         keys = self.body[:, : list(self.body.columns).index(self.value.columns[0])]
         keys.refuse(keys.kinds >= EMPTY, "is no id. Fill it in")
         if not len(self.first):
@@ -73,7 +79,9 @@ class PairList:
         notes = list(self.body.notes)
         if self.heading and self.body.shape[1] > 3:
             notes.append(f"The pairs' values are from column {listing([self.heading])}.")
-        return Matrix(known, self.labels, notes, printed_precision(values))
+        return Matrix(
+            known, self.labels, notes, printed_precision(values), heading=self.heading or ""
+        )
 
 
 def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairList | None:

@@ -8,47 +8,67 @@ import numpy as np
 import pandas as pd
 
 from mdskit.arrays import Array, Selection
-from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, listing
 from mdskit.io.containers import contents
 from mdskit.io.grid import Grid
+from mdskit.io.layout import Sheet, trimmed
+from mdskit.io.matrix import matrix_of
+from mdskit.io.meaning import MatrixOptions, distances_of, refuse_options, survey, with_gaps_filled
 from mdskit.pairs.checks import checked_square, checked_triangle
+from mdskit.pairs.distances import Distances
 from mdskit.pairs.labels import as_labels
 from mdskit.pairs.source import Source, positions
 from mdskit.pairs.stored import Triangle
 
 
-def id_file(name: str) -> Path:
+def is_plink(name: str) -> bool:
+    return bool(re.search(r"\.(m?dist|mibs)\.bin$", name)) or _id_file(name).is_file()
+
+
+def read_plink(name: str, options: MatrixOptions) -> Distances:
+    people, notes = _read_ids(name)
+    ids, similar = list(people.index), bool(re.search(r"\.mibs(\.bin|\.gz)?$", name))
+    if not name.endswith(".bin"):
+        matrix = matrix_of(Sheet(trimmed(_cells(name))), len(ids))
+        matrix.labels, matrix.metadata, matrix.top = ids, people, 1 if similar else None
+        matrix.notes += notes
+        return distances_of(matrix, options)
+    rule = None if similar and options.similarity == "linear" else options.similarity
+    refuse_options({"similarity": rule, "top": options.top}, "a binary PLINK matrix")
+    notes += ["Similarities s were converted to distances as 1 - s."] * similar
+    result = Distances.over(_binary_source(name, ids, similar), ids, notes)
+    result.metadata = people
+    return with_gaps_filled(result, options.fill, None)
+
+
+def _id_file(name: str) -> Path:
     return Path(re.sub(r"\.(bin|gz)$", "", name) + ".id")
 
 
-def is_plink(name: str) -> bool:
-    return bool(re.search(r"\.(m?dist|mibs)\.bin$", name)) or id_file(name).is_file()
+def _cells(name: str) -> Grid:
+    grid = contents(name, counted=False)
+    if not isinstance(grid, Grid):
+        raise InputError(f"{listing([name])} is not text, as PLINK writes it.")
+    return grid
 
 
-def holds_similarities(name: str) -> bool:
-    return bool(re.search(r"\.mibs(\.bin|\.gz)?$", name))
-
-
-def read_ids(name: str) -> tuple[pd.DataFrame, list[str]]:
+def _read_ids(name: str) -> tuple[pd.DataFrame, list[str]]:
     """The family ids, indexed by the samples' ids, and notes on those."""
-    path = id_file(name)
+    path = _id_file(name)
     if not path.is_file():
-        raise InputError(
-            f"PLINK keeps the ids in {listing([path])}, which is missing. Put it back."
-        )
-    grid = contents(str(path), counted=False)
-    if not isinstance(grid, Grid) or grid.shape[1] != 2 or grid.misfits(2).any():
+        raise InputError(f"PLINK keeps the ids in {listing([path])}, which is missing. Restore it.")
+    grid = _cells(str(path))
+    if grid.shape[1] != 2 or np.any(grid.ends != 2):
         raise InputError(f"Each line of {listing([path])} should hold a family id and an id.")
-    grid = grid[int(grid[:1, :1].text() == ["#FID"]) :, :]
-    families, ids, notes = grid[:, :1].text(), grid[:, 1:].text(), []
-    if len(set(ids)) < len(ids):
-        ids = [f"{family}_{id}" for family, id in zip(families, ids, strict=True)]
-        notes.append("Individual ids repeat across families, so samples are named FID_IID.")
-    return pd.DataFrame({"FID": families, "IID": grid[:, 1:].text()}, index=as_labels(ids)), notes
+    families, ids = grid[:, :1].text(), grid[:, 1:].text()
+    if len(set(ids)) == len(ids):
+        return pd.DataFrame({"FID": families}, index=ids), []
+    joined = as_labels(map("_".join, zip(families, ids, strict=True)))
+    people = pd.DataFrame({"FID": families, "IID": ids}, index=joined)
+    return people, ["Individual ids repeat across families, so the samples are named FID_IID."]
 
 
-def binary_source(name: str, ids: list[str]) -> Source:
+def _binary_source(name: str, ids: list[str], similar: bool) -> Source:
     """The width and shape of the numbers follow from the file's size."""
     n, size = len(ids), Path(name).stat().st_size
     counts = n * n, n * (n - 1) // 2
@@ -56,12 +76,12 @@ def binary_source(name: str, ids: list[str]) -> Source:
     if not fits:
         raise InputError(
             f"Its {size:,} bytes are neither a square nor a triangle for the {n:,} samples in "
-            f"{listing([id_file(name)])}. Check that both files are whole and belong together."
+            f"{listing([_id_file(name)])}. Check that both files are whole and belong together."
         )
     values = np.asarray(np.memmap(name, f"<f{fits[0]}", mode="r"))
     if len(values) < n * n:
         source: Source = checked_triangle(values, ids, lower=True)
-    elif holds_similarities(name) or not values[1:n].any():
+    elif similar or not values[1:n].any():
         source = _LowerHalf(values, n, lower=True)
     else:  # Only averaging skips the check of the diagonal, where PLINK leaves junk.
         source = checked_square(values.reshape(n, n), ids, True, 0)
@@ -69,23 +89,9 @@ def binary_source(name: str, ids: list[str]) -> Source:
             raise InputError("The matrix is not symmetric, as PLINK's are. Write it again.")
         return source
     low, high, source.missing = survey(source)
-    if low < 0 or high > (1 if holds_similarities(name) else np.finfo(float).max):
+    if low < 0 or high > (1 if similar else np.finfo(float).max):
         raise InputError(f"Values from {low:g} to {high:g} are not PLINK's. Write the file again.")
-    return _Complement(source) if holds_similarities(name) else source
-
-
-def survey(source: Source) -> tuple[float, float, int]:
-    """The lowest and highest values, and how many pairs are missing."""
-
-    def scan(rows: slice) -> tuple[float, float, int]:
-        tile = source.band(rows)[:, : rows.stop]
-        values = tile[positions(rows)[:, None] > np.arange(rows.stop)]
-        low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
-        return low, high, int(np.isnan(values).sum())
-
-    bands = spans(source.size, Source.band_height(source))
-    lows, highs, missing = zip(*each(scan, bands, "Checking the input"), strict=True)
-    return float(min(lows)), float(max(highs)), sum(missing)
+    return _Complement(source) if similar else source
 
 
 class _LowerHalf(Triangle):

@@ -1,66 +1,99 @@
-"""Telling what a grid holds, and which program's conventions apply to it."""
+"""Telling what a file holds, and which program's conventions apply to it."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError
+from mdskit.io.cells import WORD
+from mdskit.io.containers import contents
+from mdskit.io.find_matrix import GLANCE, find_matrix, holds_distances, squarest
 from mdskit.io.formats import TABLES, flag
-from mdskit.io.grid import WORD, Grid
-from mdskit.io.layout import Sheet, is_whole, trimmed
-from mdskit.io.matrix import Matrix, find_matrix, matrix_of, stated_matrix
+from mdskit.io.grid import Grid
+from mdskit.io.layout import Sheet, is_whole, trimmed, with_ids_first
+from mdskit.io.matrix import matrix_of
+from mdskit.io.meaning import Matrix
 from mdskit.io.pair_list import PairList, find_pairs, is_fastani, is_mash
 from mdskit.io.tables import table_sheet
+from mdskit.pairs.distances import real_array
+from mdskit.pairs.table import Table
 
-SQUARE_DOUBT = (
+_MATRIX_LEANS = ("similarity", "symmetrize")
+_SQUARE_DOUBT = (
     "This square of numbers is neither symmetric nor zero on its diagonal. If it is a matrix, use "
     f"{flag('matrix')}; if it is a table of features, name a distance (--distance)."
 )
 
 
 def recognise(
+    name: str, format: str | None, lean: str | None, metadata: object
+) -> Matrix | Sheet | Table | Array:
+    """A matrix, or else a table of features: as cells, from BIOM, or as an array.
+
+    `lean` is "table", "similarity" or "symmetrize" where the user's other options settle a doubt.
+    """
+    counted = True if format == "phylip" else False if format in (*TABLES, "pairs") else None
+    found = contents(name, format, counted)
+    if isinstance(found, Grid):
+        return _from_grid(trimmed(found), name.removesuffix(".gz"), format, lean, metadata)
+    allowed = ("table",) if isinstance(found, Table) else ("table", "table-no-ids", "matrix")
+    if format not in (None, *allowed):
+        raise InputError(f"{flag(str(format))} does not apply to this kind of file. Leave it out.")
+    return found if isinstance(found, Table) else _from_array(real_array(found), format, lean)
+
+
+def _from_array(values: Array, format: str | None, lean: str | None) -> Matrix | Array:
+    if format in TABLES or (format is None and values.ndim == 2 and len(set(values.shape)) == 2):
+        return values
+    if format or lean in _MATRIX_LEANS or values.ndim != 2:
+        return Matrix(values)
+    if holds_distances(values[:GLANCE, :GLANCE], *values.shape):
+        return Matrix(values)
+    if lean is None:
+        raise InputError(_SQUARE_DOUBT)
+    return values
+
+
+def _from_grid(
     grid: Grid, name: str, format: str | None, lean: str | None, metadata: object
 ) -> Matrix | Sheet:
-    """A matrix, or the sheet of a feature table.
-
-    `lean` is "matrix" or "table" where the user's other options settle a doubt.
-    """
-    grid = trimmed(grid)
-    if format in TABLES:
-        return table_sheet(stated_table(grid, format), metadata)
     if grid.count is not None:
         return _counted(grid, name, format, lean)
-    sheet = None if format in ("pairs", "mothur", "fastani") else find_matrix(grid)
-    if sheet or format == "matrix":
-        return matrix_of(sheet or stated_matrix(grid))
-    if format in ("pairs", "mothur", "fastani", "mash"):
+    if format in ("pairs", "mothur", "fastani"):
         return _listed(PairList.of(grid), name, format)
-    worded = np.any(grid.kinds[1:, :2] == WORD)
-    if lean != "table" or worded:
-        likely = name.removesuffix(".gz").endswith(".dist") and grid.shape[1] == 3
-        if pairs := find_pairs(grid, likely):
+    labelled = with_ids_first(replace(grid, has_ids=TABLES.get(format or "", grid.has_ids)))
+    if format in TABLES:
+        return table_sheet(labelled, metadata)
+    if (sheet := find_matrix(labelled)) or format == "matrix":
+        return matrix_of(sheet or squarest(labelled))
+    if format == "mash":
+        return _listed(PairList.of(grid), name, format)
+    if lean != "table" or np.any(grid.kinds[1:, :2] == WORD):
+        if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):
             return _listed(pairs, name, format)
         if grid.shape[1] == 4 and find_pairs(grid, keys=3):
             raise InputError(
-                "This lists pairs for several subjects. Fit them together with mdskit indscal "
-                "(mk.read_subjects), or keep one subject's lines without the first column."
+                "This lists pairs for several subjects. Fit them together with mdskit indscal, "
+                "or keep one subject's lines without the first column."
             )
-    if lean != "table":
-        sheet = stated_matrix(grid)
-        if (
-            sheet.body.shape[0] == sheet.body.shape[1] > 1
-            and np.mean(sheet.body.kinds == WORD) < 0.1
-        ):
-            if lean == "matrix":
-                return matrix_of(sheet)
-            if sheet.columns is None or sheet.rows == sheet.columns:
-                raise InputError(SQUARE_DOUBT)
-    return table_sheet(grid, metadata)
+    return _table_unless_square(labelled, lean, metadata)
 
 
-def stated_table(grid: Grid, format: str | None) -> Grid:
-    has_ids = TABLES.get(format or "")
-    return grid if has_ids is None else replace(grid, has_ids=has_ids)
+def _table_unless_square(grid: Grid, lean: str | None, metadata: object) -> Matrix | Sheet:
+    sheet = squarest(grid)
+    height, width = sheet.body.shape
+    if lean != "table" and height == width > 1 and np.mean(sheet.body.kinds == WORD) < 0.1:
+        if lean in _MATRIX_LEANS:
+            return matrix_of(sheet)
+        if sheet.columns is None or sheet.rows in (None, sheet.columns):
+            sheet.body.require_lengths(int(np.median(sheet.body.written)))
+            raise InputError(_SQUARE_DOUBT)
+    sheet = table_sheet(grid, metadata)
+    if len(sheet.body.lines) == 1:
+        line = sheet.body.lines[0]
+        raise InputError(f"Line {line} is the only row of data. Check that the file is whole.")
+    return sheet
 
 
 def _counted(grid: Grid, name: str, format: str | None, lean: str | None) -> Matrix:
@@ -69,13 +102,13 @@ def _counted(grid: Grid, name: str, format: str | None, lean: str | None) -> Mat
     if format == "fastani" or (format is None and _is_fastani_triangle(grid, values, name, lean)):
         return replace(matrix, top=100, far="FastANI")
     saturated = values == -1
-    if lean != "matrix" and saturated.any():
+    if lean != "similarity" and saturated.any():
         values[saturated] = np.nan
         matrix.far = "PHYLIP"
     return matrix
 
 
-def _is_fastani_triangle(grid: Grid, values: np.ndarray, name: str, lean: str | None) -> bool:
+def _is_fastani_triangle(grid: Grid, values: Array, name: str, lean: str | None) -> bool:
     """It differs from mothur's and Mash's only in holding percentages of identity."""
     if grid.delimiter != "\t" or grid.ends[0] != 1 or np.any((values < 60) | (values > 100)):
         return False
@@ -84,9 +117,9 @@ def _is_fastani_triangle(grid: Grid, values: np.ndarray, name: str, lean: str | 
     printed = not is_whole(known) and np.all(
         np.round(known.astype(np.float32).astype(float), 6) == known
     )
-    if printed or name.removesuffix(".gz").endswith(".matrix"):
+    if printed or name.endswith(".matrix"):
         return True
-    if is_whole(known) or lean == "matrix":
+    if is_whole(known) or lean == "similarity":
         return False
     raise InputError(
         "All values lie between 60 and 100, so they could be distances or FastANI's percent "
@@ -99,7 +132,7 @@ def _listed(pairs: PairList, name: str, format: str | None) -> Matrix:
     if format == "fastani" or (format is None and is_fastani(pairs)):
         return replace(matrix, top=100, two_way=True, far="FastANI")
     bare = pairs.heading is None and pairs.body.shape[1] == 3
-    spaced = pairs.body.delimiter == " " or name.removesuffix(".gz").endswith(".dist")
+    spaced = pairs.body.delimiter == " " or name.endswith(".dist")
     if format == "mothur" or (format is None and bare and spaced):
         return replace(matrix, far="mothur")
     if format is None and pairs.body.shape[1] > 3 and not (pairs.is_named or is_mash(pairs)):

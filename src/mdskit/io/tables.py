@@ -1,21 +1,31 @@
 """Rectangular tables: their ids, their text columns, and which way round they are."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from mdskit.errors import InputError, listing, require_choice
+from mdskit.errors import InputError, listing
+from mdskit.io.cells import COMMA, EMPTY, ID_HEADING, WORD
 from mdskit.io.formats import flag
-from mdskit.io.grid import COMMA, EMPTY, WORD, Grid
-from mdskit.io.layout import ID_HEADING, Sheet, counts_rows, is_whole, lacks_corner, with_ids_first
-from mdskit.io.matrix import require_ids
+from mdskit.io.grid import Grid
+from mdskit.io.layout import (
+    Sheet,
+    counts_rows,
+    is_code,
+    is_whole,
+    lacks_corner,
+    require_ids,
+    require_rows,
+    text_frame,
+)
 from mdskit.pairs.labels import as_labels
 from mdskit.pairs.table import Table
 
 _OTU_CORNER = re.compile(r"#?\s*((z?otu|asv)s?([ _.-]?id)?|feature[ _.-]?id)", re.I)
 _FEATURE_CORNER = re.compile(r"#?\s*(z?otu|asv|feature|gene)s?([ _.-]?(id|name|symbol))?", re.I)
+_TOTAL = re.compile(r"((grand|row|column)[ _])?(total|sum)s?:?", re.I)
 _TAXONOMY = re.compile(r"(consensus ?)?(taxonomy|lineage)|taxon", re.I)
 _FORMATTED_NUMBER = re.compile(
     r"[-+\u2212<>(]?[$€£]?\s?\d{1,3}([\s,.'\u2019]\d{3})*([.,]\d+)?\s?[%€)]?"
@@ -24,16 +34,14 @@ _FORMATTED_NUMBER = re.compile(
 
 def table_sheet(grid: Grid, metadata: Any = None) -> Sheet:
     """Split off the header and the ids, where the table has them."""
-    grid = with_ids_first(grid)
     if lacks_corner(grid):
         return Sheet.of(grid, True, True)
     known = set() if metadata is None else set(map(str, metadata.index))
     header = _has_header(grid, known) if grid.has_header is None else grid.has_header
-    if len(grid.lines) == header:
-        raise InputError("There is a header but no rows under it. Check that the file is whole.")
-    return Sheet.of(
-        grid, header, _has_ids(grid, header, known) if grid.has_ids is None else grid.has_ids
-    )
+    header = bool(header)
+    require_rows(grid[header:, :])
+    ids = _has_ids(grid, header, known) if grid.has_ids is None else grid.has_ids
+    return Sheet.of(grid, header, ids)
 
 
 def _has_header(grid: Grid, known: set[str]) -> bool:
@@ -43,6 +51,8 @@ def _has_header(grid: Grid, known: set[str]) -> bool:
     if top[0] == EMPTY or ID_HEADING.fullmatch(names[0]) or np.all(top >= WORD):
         return True
     if np.any((top == WORD) & numeric_below) or len(known.intersection(names[1:])) > len(top) / 2:
+        return True
+    if len(top) > 2 and counts_rows(grid[:1, :].peek()[0]):
         return True
     # Wavelengths or years, beside a heading for the ids.
     numbers = grid[:1, 1:].peek()[0]
@@ -59,7 +69,7 @@ def _has_ids(grid: Grid, header: bool, known: set[str]) -> bool:
     ids, numbers = column.text(), column.peek()[:, 0]
     if grid.shape[1] == 1 or len(set(ids)) < len(ids) or any(re.search("[.,]", id) for id in ids):
         return False
-    if any(re.match(r"0\d", id) for id in ids) or (header and known.issuperset(ids)):
+    if any(map(is_code, ids)) or (header and known.issuperset(ids)):
         return True
     if header and len(ids) > 3 and counts_rows(numbers):
         return True
@@ -78,37 +88,44 @@ def holds_otus(sheet: Sheet) -> bool:
 
 def table_of(sheet: Sheet, samples: str | None, metadata: Any) -> Table:
     """The table with samples as rows, and its text columns apart from its numbers."""
-    require_choice("samples", samples, (None, "rows", "columns"))
+    width = int(np.median(sheet.body.written)) if sheet.columns is None else len(sheet.columns)
+    sheet.body.require_lengths(width)
+    if width == 0:
+        raise InputError("There is only one column. Part the cells with commas or tabs.")
+    sheet = _without_totals(replace(sheet, body=sheet.body[:, :width]))
     body, notes = sheet.body, list(sheet.body.notes)
-    width = int(np.median(body.written)) if sheet.columns is None else len(sheet.columns)
-    body.require_lengths(width)
-    body = body[:, :width]
     names = np.array(sheet.columns or [f"column {j + 1}" for j in body.columns], object)
     worded = _text_columns(body)
-    if worded.all() and not body.shape[1]:
-        raise InputError(
-            "There is only one column. Separate cells with commas, semicolons or tabs."
-        )
     values = body[:, ~worded].numbers()
     columns = None if sheet.columns is None else list(names[~worded])
-    if sheet.rows is None:
-        notes.append("The table has no column of ids.")
+    if sheet.columns is None:
+        notes.append("The table has no header, so its first line is data.")
     if (samples or _guess_samples(sheet, metadata)) == "columns":
         notes.append("The samples are the table's columns.")
         if worded.any():
-            notes.append(f"Text columns were left out: {listing(names[worded])}.")
+            notes.append(f"Text columns were set aside: {listing(names[worded], 10)}.")
         if columns and "" in columns:
-            raise InputError(
-                f"Sample {columns.index('') + 1} has no id in the header. Give it one."
-            )
+            raise InputError(f"Sample {columns.index('') + 1} has no id in the header. Add one.")
         return Table(values.T, columns and as_labels(columns), sheet.rows, None, notes)
     ids = _row_ids(sheet)
-    text = None
-    if worded.any():
-        headings = as_labels(names[worded], what="column name")
-        cells = np.array(body[:, worded].text(), object).reshape(len(values), -1)
-        text = pd.DataFrame(np.where(cells == "", None, cells), index=ids, columns=headings)
+    if ids is None:
+        notes.append("The table has no column of ids, so the samples are numbered.")
+    text = text_frame(body[:, worded], names[worded], ids) if worded.any() else None
     return Table(values, ids, columns, text, notes)
+
+
+def _without_totals(sheet: Sheet) -> Sheet:
+    """A last row or column that is named as a total, and is one, is no sample or feature."""
+    for axis, side in enumerate(("rows", "columns")):
+        labels = getattr(sheet, side)
+        if labels and len(labels) > 1 and _TOTAL.fullmatch(labels[-1]):
+            values = np.moveaxis(sheet.body.peek(), axis, 0)
+            sums, given = np.nansum(values[:-1], axis=0), ~np.isnan(values[-1])
+            if np.allclose(values[-1, given], sums[given], rtol=1e-3):
+                body = sheet.body[:, :-1] if axis else sheet.body[:-1, :]
+                notes = [*body.notes, f"The totals in {listing(labels[-1:])} were left out."]
+                sheet = replace(sheet, body=replace(body, notes=notes), **{side: labels[:-1]})
+    return sheet
 
 
 def _row_ids(sheet: Sheet) -> list[str] | None:

@@ -3,8 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -13,7 +12,8 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError
-from mdskit.io.grid import JOINT, Grid, Row, grid_of
+from mdskit.io.cells import BATCH, JOINT, Row
+from mdskit.io.grid import Grid, grid_of
 
 LONGEST_LINE = 2**25
 _NAME_WIDTH = 10
@@ -36,14 +36,18 @@ def text_grid(path: Path, delimiter: str | None, counted: bool | None, all_text:
 
 def _lines(stream: TextIO) -> Iterator[Row]:
     """The lines that are not blank, with their numbers."""
+    first = 1
     try:
-        for number, line in enumerate(iter(partial(stream.readline, LONGEST_LINE), ""), 1):
-            if JOINT in line:
+        while block := stream.read(BATCH):
+            block += (end := stream.readline(LONGEST_LINE))
+            if JOINT in block:
                 raise InputError(f"This is not UTF-8 text: it may be UTF-16. {_SAVE_AS_UTF8}")
-            if len(line) == LONGEST_LINE:
+            lines = block.split("\n")
+            if len(end) == LONGEST_LINE:
+                number = first + len(lines) - 1
                 raise InputError(f"Line {number} is past the limit of {LONGEST_LINE:,} characters.")
-            if not line.isspace():
-                yield number, line.rstrip("\n")
+            yield from compress(enumerate(lines, first), map(str.strip, lines))
+            first += len(lines) - 1
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 10, 0) : error.end + 10]
         raise InputError(
