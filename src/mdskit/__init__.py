@@ -30,6 +30,8 @@ _HOMES = {
     "permanova": "stats.permanova",
     "permdisp": "stats.permdisp",
     "mantel": "stats.mantel",
+    "study": "stats.study",
+    "plot_scree": "plots.draw",
 }
 __all__ = list(_HOMES)
 
