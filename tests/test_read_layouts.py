@@ -88,6 +88,7 @@ LAYOUTS = {
     "mothur": lambda ids, rows: f"{len(ids)}\n" + lines(labelled(ids, lower(rows)), "\t"),
     "pairs": lambda ids, rows: lines([["a", "b", "distance"], *pairs(ids, rows)], ","),
     "pairs, no header": lambda ids, rows: lines(pairs(ids, rows), "\t"),
+    "pairs, spaces": lambda ids, rows: lines(pairs(quoted(ids), rows), " "),
     "bare": lambda ids, rows: lines(rows, " "),
     "bare lower": lambda ids, rows: lines(lower(rows), "\t"),
     "bare lower with diagonal": lambda ids, rows: lines(lower(rows, 1), ","),

@@ -29,12 +29,12 @@ NUMBER, COMMA, WORD, MISSING, EMPTY, ABSENT = range(6)
 
 ID_HEADING = re.compile(
     r"(?i)^#?\s*((.*[ _.-])?(id|name|label)|(sample|site|plot|station|subject|person|participant|"
-    r"respondent|patient|individual|specimen|object|item|case|row|index|z?otu|asv|feature|gene)"
-    r"(id|name)?|iid|unnamed: 0)s?$"
+    r"respondent|patient|individual|specimen|object|item|case|row|index|z?otu|asv|feature|gene|"
+    r"taxon|quadrat|location|stimulus|obs)(id|name)?|iid|unnamed: 0)s?$"
 )
 BATCH = 2**20
 _LABEL_COLUMNS = 4
-_MISSING = ["na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none"]
+_MISSING = ["na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none", "-", "\u2013", "\u2014"]
 _NUMBER = r"^[+-]?((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 
 
@@ -67,6 +67,7 @@ def parse(rows: Iterable[Row], all_text: bool) -> Cells:
         numbers += part.numbers.data
         kinds += part.kinds.data
         require_memory(1.3 * len(numbers), "Reading this file", "Save it as .npy instead.")
+    pa.default_memory_pool().release_unused()
     *arrays, texts = zip(*small_parts, strict=True)
     lines, widths, places = map(np.concatenate, arrays)
     # Room for the last row to be read as wide as the widest.
@@ -97,7 +98,7 @@ def _parsed_batches(batches: Iterator[Any], all_text: bool) -> Iterator[Cells]:
     group = list(islice(batches, 1))
     label_columns = first.label_columns() if group and not all_text else None
     while group:  # one thread reads the next group while the others parse this one
-        jobs: list[Any] = [partial(list, islice(batches, 8))]
+        jobs: list[Any] = [partial(list, islice(batches, 4))]
         jobs += [partial(_parse_batch, label_columns, batch) for batch in group]
         group, *parts = each(operator.call, jobs)
         yield from parts

@@ -31,7 +31,7 @@ from mdskit.pairs.table import Table
 MOST_EXPANSION = 200
 ALWAYS_UNPACKED = 2**26
 
-_COMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
+_COMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh[1-9]1AY": bz2, b"\xfd7zXZ": lzma}
 _QIIME_DATA = r"[^/]+/data/(distance-matrix\.tsv|feature-table\.biom|metadata\.tsv)"
 
 
@@ -79,7 +79,7 @@ def _unpacked(name: str, scratch: Path) -> Path:
             path = _copy(pipe, scratch / "piped")
     start = _first_bytes(path)
     for magic, module in _COMPRESSORS.items():
-        if start.startswith(magic):
+        if re.match(magic, start):
             with _decoding("a compressed file"), path.open("rb") as raw, module.open(raw) as stream:
                 path = _copy(stream, scratch / "expanded", raw.tell)
     if _first_bytes(path).startswith(b"PK\x03\x04"):

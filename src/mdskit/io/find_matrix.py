@@ -4,7 +4,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.io.cells import EMPTY, WORD
+from mdskit.io.cells import WORD
 from mdskit.io.grid import Grid
 from mdskit.io.layout import Sheet, is_code, is_whole, lacks_corner
 
@@ -102,7 +102,7 @@ def _is_triangle(body: Grid, block: Grid) -> bool:
         extra = lengths - np.arange(height)
         if height > 1 and max(np.mean(extra == 0), np.mean(extra == 1)) > 0.6:
             return True
-    filled, below = block.kinds < EMPTY, np.tri(block.shape[0], k=-1, dtype=bool)
+    filled, below = block.kinds <= WORD, np.tri(block.shape[0], k=-1, dtype=bool)
     halves = filled[below], filled.T[below]
     blank_half = any(not one.any() and other.all() for one, other in (halves, halves[::-1]))
     return blank_half and len(below) > 2 and abs(height - width) <= 1

@@ -66,12 +66,19 @@ class Grid:
         """The cells as numbers, with NaN for all else. For guessing the layout."""
         return self._gather(self.cells.numbers, np.nan)
 
-    def numbers(self) -> Array:
-        """The cells as numbers, with NaN for gaps. Anything else is refused."""
+    def numbers(self, last: bool = False) -> Array:
+        """The cells as numbers, with NaN for gaps. Anything else is refused.
+
+        If this is the `last` look at the file's numbers, the result may take over their memory.
+        """
         remedy = "Write it plainly, with no units or thousands separators, or leave the cell empty"
         self.refuse(self.kinds == WORD, f"is not a number. {remedy}")
         if self.delimiter == ";" or np.any(self.kinds == COMMA):
             _require_plain_notation(self)
+        flat, (height, width) = self.cells.numbers, self.shape
+        # Rows can move forward in place if each lands before the next one begins.
+        if last and np.all(self.starts >= np.arange(height) * width):
+            return self._gather(flat, np.nan, flat[: height * width].reshape(self.shape))
         return self.peek()
 
     def strings(self) -> Any:
@@ -115,8 +122,8 @@ class Grid:
             found = self.written[i] if self.written[i] < wanted[i] else self.ends[i]
             raise wrong_length(self.lines[i], found, wanted[i], hint)
 
-    def _gather(self, flat: Array, beyond: float) -> Array:
-        cells = np.empty(self.shape, flat.dtype)
+    def _gather(self, flat: Array, beyond: float, into: Array | None = None) -> Array:
+        cells = np.empty(self.shape, flat.dtype) if into is None else into
         if cells.size:
             left, right = self.columns.min(), self.columns.max() + 1
             windows = sliding_window_view(flat[left:], right - left)

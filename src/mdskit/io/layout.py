@@ -78,7 +78,12 @@ def _is_title(grid: Grid, row: int) -> bool:
         below = grid[row + 1 : row + 3, :]
         tops_triangle = list(below.ends) == [2, 3][: len(below.ends)] and below.peek()[0, 1] > 0
         return not tops_triangle and (end == 1 or end < width)
-    is_prose = (kinds[filled] == WORD).all() and 2 * len(filled) <= width and end < width - 1
+    worded = (kinds[filled] == WORD).all()
+    if worded and grid.delimiter == " " and row + 2 < len(grid.lines) and end != width - 1:
+        header, data = grid.kinds[row + 1, : grid.ends[row + 1]], grid.kinds[row + 2]
+        if len(header) >= width - 1 > 1 and np.all(header == WORD) and np.any(data <= COMMA):
+            return True
+    is_prose = worded and 2 * len(filled) <= width and end < width - 1
     return is_prose or (len(filled) == 2 and opening.endswith(":"))
 
 
@@ -89,6 +94,7 @@ def _is_note(grid: Grid, row: int, header: int) -> bool:
     marked = opening.startswith("#") or ": " in opening or opening.endswith(":")
     apart = grid.lines[row] - grid.lines[row - 1] > grid.lines[row - 1] - grid.lines[row - 2]
     short = grid.ends[row] == 1 or grid.delimiter == " "
+    apart = apart and " " in opening
     return (marked or apart) and short and opening not in grid[header : header + 1, :].text()
 
 

@@ -99,7 +99,7 @@ def _filled_out(body: Grid, size: int, skipped: bool, hint: str) -> Array:
             f"Line {body.lines[min(side, height - 1)]} is {place} of a matrix with {side:,} rows. "
             f"Check that the file is whole, and that it holds only the matrix.{hint}"
         )
-    values = body[:, :side].numbers()
+    values = body[:, :side].numbers(last=True)
     if values.shape != (side, side):
         values = np.pad(values, ((0, 0), (0, side - values.shape[1])), constant_values=np.nan)
     if layout.startswith("upper"):

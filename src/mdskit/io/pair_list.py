@@ -34,10 +34,10 @@ class PairList:
         grid = without_row_numbers(grid)
         if grid.shape[1] <= keys:
             raise InputError(f"A list of pairs needs {keys + 1} columns: the ids, then a value.")
-        header = bool(
-            grid.has_header or np.all(grid.kinds[0] == WORD) or grid.kinds[0, keys] == WORD
-        )
-        names = grid[:1, :].text() if header else []
+        names = grid[:1, :].text()
+        stacked = names[:3] in (["", "", "0"], ["level_0", "level_1", "0"])  # by pandas
+        header = bool(grid.has_header or grid.kinds[0, keys] == WORD or stacked)
+        names = names if header else []
         named = [j for j, name in enumerate(names) if _VALUE_HEADING.fullmatch(name)]
         place = named[0] if named else keys
         others = [j for j in range(grid.shape[1]) if j != place]
@@ -91,23 +91,25 @@ def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairList | No
     pairs = PairList.of(grid, keys) if without_row_numbers(grid).shape[1] > keys else None
     if pairs is None or not len(pairs.first) or np.mean(pairs.value.kinds == WORD) > 0.5:
         return None
-    first, second, size = pairs.first, pairs.second, len(pairs.labels)
-    ids = pairs.body[:, keys - 2 : keys]
-    worded = np.any(ids.kinds == WORD, axis=0)
-    left, right = np.bincount(first, minlength=size), np.bincount(second, minlength=size)
-    linked = np.any((left > 0) & (right > 0))
-    if worded.all():
-        lone = size == 2 and (pairs.is_named or pairs.heading is None)
-        repeats = max(left.max(), right.max()) > 1
-        named = pairs.is_named and "value" not in (pairs.heading or "").lower()
-        return (
-            pairs if (linked and (repeats or ids.shape[0] > 2)) or lone or named or likely else None
-        )
-    if not linked or left.max() < 2:
-        return pairs if likely else None
-    if likely or pairs.is_named or worded.any() or is_mash(pairs):
+    if likely:
         return pairs
-    return _numbered_pairs(pairs) if grid.shape[1] == 3 and keys == 2 else None
+    left = np.bincount(pairs.first, minlength=len(pairs.labels))
+    linked, repeats = np.mean(left[pairs.second] > 0), left.max() > 1
+    worded = np.any(pairs.body[:, keys - 2 : keys].kinds == WORD, axis=0)
+    if keys == 3:
+        return pairs if linked and repeats and (worded.all() or pairs.is_named) else None
+    plain = pairs.is_named or pairs.heading is None
+    if not repeats:  # as in a table, unless the second column points back into the first
+        lone = len(pairs.first) == 1 and plain
+        return pairs if worded.all() and (lone or (linked >= 0.5 and plain)) else None
+    if not linked:
+        named = pairs.is_named and "value" not in (pairs.heading or "").lower()
+        return pairs if (named and worded.all()) or is_mash(pairs) or is_fastani(pairs) else None
+    if pairs.is_named or is_mash(pairs):
+        return pairs
+    if worded.any():  # two columns of categories have few combinations
+        return pairs if len(pairs.first) <= 2 * len(pairs.labels) ** 2 else None
+    return _numbered_pairs(pairs) if pairs.body.shape[1] == 3 else None
 
 
 def _numbered_pairs(pairs: PairList) -> PairList | None:

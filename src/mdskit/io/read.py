@@ -118,7 +118,8 @@ def reading(path: FilePath) -> Iterator[str]:
     name = fspath(path)
     shown = "Standard input" if name == "-" else listing([name])
     try:
-        yield name
+        with np.errstate(all="ignore"):  # guesses are made before the numbers are checked
+            yield name
     except InputError as error:
         raise InputError(f"{shown}: {error}") from None
     except OSError as error:

@@ -6,10 +6,10 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.io.cells import WORD
+from mdskit.io.cells import MISSING, WORD
 from mdskit.io.containers import contents
 from mdskit.io.find_matrix import GLANCE, find_matrix, holds_distances, squarest
-from mdskit.io.formats import TABLES, flag
+from mdskit.io.formats import DELIMITERS, TABLES, flag
 from mdskit.io.grid import Grid
 from mdskit.io.layout import Sheet, is_whole, trimmed, with_ids_first
 from mdskit.io.matrix import matrix_of
@@ -36,6 +36,7 @@ def recognise(
     counted = True if format == "phylip" else False if format in (*TABLES, "pairs") else None
     found = contents(name, format, counted)
     if isinstance(found, Grid):
+        format = None if format in DELIMITERS else format
         return _from_grid(trimmed(found), name.removesuffix(".gz"), format, lean, metadata)
     allowed = ("table",) if isinstance(found, Table) else ("table", "table-no-ids", "matrix")
     if format not in (None, *allowed):
@@ -70,13 +71,13 @@ def _from_grid(
     if format == "mash":
         return _listed(PairList.of(grid), name, format)
     if lean != "table" or np.any(grid.kinds[1:, :2] == WORD):
-        if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):
-            return _listed(pairs, name, format)
-        if grid.shape[1] == 4 and find_pairs(grid, keys=3):
+        if grid.shape[1] in (4, 5) and (pairs := find_pairs(grid, keys=3)) and pairs.width == 4:
             raise InputError(
                 "This lists pairs for several subjects. Fit them together with mdskit indscal, "
                 "or keep one subject's lines without the first column."
             )
+        if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):
+            return _listed(pairs, name, format)
     return _table_unless_square(labelled, lean, metadata)
 
 
@@ -90,6 +91,11 @@ def _table_unless_square(grid: Grid, lean: str | None, metadata: object) -> Matr
             sheet.body.require_lengths(int(np.median(sheet.body.written)))
             raise InputError(_SQUARE_DOUBT)
     sheet = table_sheet(grid, metadata)
+    if lean != "table" and grid.shape[1] == 1 and sheet.columns is None:
+        raise InputError(
+            "One column of numbers could be distances or a feature. Save distances as a square, "
+            "or as a condensed vector in .npy; for a feature, name a distance (--distance)."
+        )
     if len(sheet.body.lines) == 1:
         line = sheet.body.lines[0]
         raise InputError(f"Line {line} is the only row of data. Check that the file is whole.")
@@ -117,7 +123,7 @@ def _is_fastani_triangle(grid: Grid, values: Array, name: str, lean: str | None)
     printed = not is_whole(known) and np.all(
         np.round(known.astype(np.float32).astype(float), 6) == known
     )
-    if printed or name.endswith(".matrix"):
+    if printed or name.endswith(".matrix") or np.any(grid.kinds[:, 1:] == MISSING):
         return True
     if is_whole(known) or lean == "similarity":
         return False

@@ -54,9 +54,23 @@ def _has_header(grid: Grid, known: set[str]) -> bool:
         return True
     if len(top) > 2 and counts_rows(grid[:1, :].peek()[0]):
         return True
-    # Wavelengths or years, beside a heading for the ids.
-    numbers = grid[:1, 1:].peek()[0]
-    return top[0] == WORD and len(numbers) > 3 and bool(np.all(numbers[1:] > numbers[:-1]))
+    return top[0] == WORD and len(below) > 0 and _has_numbered_header(grid)
+
+
+def _has_numbered_header(grid: Grid) -> bool:
+    """Years, wavelengths or numbered samples may stand beside a heading for the ids."""
+    numbers, (corner, first_id) = grid[:1, 1:].peek()[0], grid[:2, :1].text()
+    alike = re.sub(r"\d+", "", corner) == re.sub(r"\d+", "", first_id) or len(corner) == 1
+    if alike or len(set(numbers)) < len(numbers) or len(numbers) < 2:
+        return False
+    if len(numbers) > (2 if is_whole(numbers) else 5) and np.all(numbers[1:] > numbers[:-1]):
+        return True
+    if not is_whole(numbers):
+        return False
+    raise InputError(
+        f"Line {grid.lines[0]} could be a header of numbers, or data. If it is a header, write "
+        "'id' in its first cell; if not, add a header above it."
+    )
 
 
 def _has_ids(grid: Grid, header: bool, known: set[str]) -> bool:
@@ -70,8 +84,6 @@ def _has_ids(grid: Grid, header: bool, known: set[str]) -> bool:
     if grid.shape[1] == 1 or len(set(ids)) < len(ids) or any(re.search("[.,]", id) for id in ids):
         return False
     if any(map(is_code, ids)) or (header and known.issuperset(ids)):
-        return True
-    if header and len(ids) > 3 and counts_rows(numbers):
         return True
     if not is_whole(numbers) or np.any(numbers < 0) or not (header or counts_rows(numbers)):
         return False
@@ -151,7 +163,7 @@ def _text_columns(body: Grid) -> Any:
         if len(texts) and all(map(_FORMATTED_NUMBER.fullmatch, texts)):
             worded[j] = False
         elif numbers[j] and len(set(texts)) == 1 and not texts[0].isalnum():
-            worded[j] = False  # a mark for missing values, such as "-" or "?"
+            worded[j] = False  # a mark for missing values, such as "." or "?"
     return worded
 
 
