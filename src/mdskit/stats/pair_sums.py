@@ -7,7 +7,7 @@ from mdskit.compute.jit import kernel
 from mdskit.compute.threads import checkpoint, each, spans
 from mdskit.stats.design import Design
 
-_HEIGHT, _WIDTH = 256, 512
+_HEIGHT, _WIDTH = 128, 1024
 
 
 def sums_of_squares(design: Design, codes: Array | None, columns: Array, orders: Array) -> Array:

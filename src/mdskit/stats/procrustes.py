@@ -11,6 +11,7 @@ import pandas as pd
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
+from mdskit.methods.orientation import onto
 from mdskit.pairs.labels import Labels, ids_of, join
 from mdskit.stats.permute import p_values, permuted
 from mdskit.stats.variables import as_points, axis_names, centred
@@ -110,9 +111,8 @@ def procrustes(
     if not (x.any() and y.any()):
         which = "other map" if x.any() else "target"
         raise InputError(f"The points of the {which} all coincide, so there is no shape to fit.")
-    left, sizes, right = np.linalg.svd(y.T @ x)
-    rotation = left @ right
-    factor = float(sizes.sum() / np.sum(y**2)) if scale else 1.0
+    rotation, _ = onto(x, y)
+    factor = float(np.sum(y @ rotation * x) / np.sum(y**2)) if scale else 1.0
     origin, goal = moving[matched].mean(axis=0), places[matched].mean(axis=0)
     coords = factor * (moving - origin) @ rotation + goal
     translation = goal - factor * origin @ rotation
@@ -128,6 +128,7 @@ def _rows_in_target(labels: Labels, count: int, target_labels: Labels, target_co
     if (shared := np.count_nonzero(rows >= 0)) < min(3, max(count, 2)):
         raise InputError(
             f"The maps have {shared} ids in common, too few to turn one onto the other. Ids must "
-            f"match as written: one has {listing(labels, 3)}, and the target {listing(target_labels, 3)}."
+            f"match as written: one has {listing(labels, 3)}, and the target "
+            f"{listing(target_labels, 3)}."
         )
     return rows

@@ -1,0 +1,57 @@
+"""The density of a fitted Gaussian."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from mdskit.errors import InputError, require_choice
+from mdskit.plots.style import COLOURS, INK, Sheet, dots, equal_scales, legend, name_axes
+from mdskit.stats.gaussian import Gaussian
+
+_LEVELS = (0.99, 0.95, 0.8, 0.5)
+
+
+def plot_density(fit: Gaussian, kind: str, ax: Axes | None) -> Axes:
+    require_choice("kind", kind, ("contour", "surface"))
+    dims = len(fit.mean)
+    if dims > 2:
+        raise InputError(f"A density in {dims}-D has no picture. Fit one or two of the axes.")
+    draw = _curve if dims == 1 else _surface if kind == "surface" else _contours
+    return draw(fit, Sheet(ax))
+
+
+def _curve(fit: Gaussian, sheet: Sheet) -> Axes:
+    ax = sheet.axes(5.6, 3.4)
+    x = fit.mean + np.sqrt(fit.cov[0]) * np.linspace(-4, 4, 201)
+    ax.plot(x, fit.pdf(x), color=COLOURS[0])
+    ax.fill_between(x, fit.pdf(x), color=COLOURS[0], alpha=0.12, linewidth=0)
+    rug = dots(len(fit.points)) | {"s": 60, "linewidths": 0.6, "edgecolors": None}
+    ax.scatter(fit.points, np.zeros(len(fit.points)), marker="|", color=INK, **rug)
+    name_axes(ax, "Value", "Density")
+    sheet.head(ax, [f"Mean {fit.mean[0]:.4g}, standard deviation {np.sqrt(fit.cov[0, 0]):.4g}"])
+    return ax
+
+
+def _contours(fit: Gaussian, sheet: Sheet) -> Axes:
+    ax = sheet.axes(6.2)
+    entries = []
+    for depth, level in enumerate(_LEVELS, 1):
+        ring = fit.ellipse(level).outline()
+        ax.fill(*ring.T, facecolor=(COLOURS[0], 0.1), edgecolor=COLOURS[0], linewidth=0.7)
+        entries.append((Patch(facecolor=(COLOURS[0], 1 - 0.9**depth)), f"{level:.0%}"))
+    ax.scatter(*fit.points.T, color=INK, **dots(len(fit.points)))
+    equal_scales(ax, fit.points)
+    legend(ax, entries[::-1], "Probability inside")
+    name_axes(ax, "Axis 1", "Axis 2")
+    return ax
+
+
+def _surface(fit: Gaussian, sheet: Sheet) -> Axes:
+    ax = sheet.axes(solid=True)
+    # Rings rather than a grid, which would miss the ridge of a narrow, slanted density.
+    ring = fit.ellipse(0.999).outline(61) - fit.mean
+    mesh = fit.mean + np.linspace(0, 1, 36)[:, None, None] * ring
+    ax.plot_surface(*np.moveaxis(mesh, -1, 0), fit.pdf(mesh), cmap="viridis", rstride=1, cstride=1)
+    ax.set_box_aspect(None, zoom=0.9)
+    name_axes(ax, "Axis 1", "Axis 2", "Density")
+    return ax

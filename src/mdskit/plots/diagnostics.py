@@ -1,0 +1,109 @@
+"""How well a map fits: the Shepard diagram, the scree plot and stress per point."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from mdskit.arrays import Array
+from mdskit.compute.threads import workers
+from mdskit.errors import InputError, MDSWarning
+from mdskit.methods.map import Map
+from mdskit.methods.scree import scree
+from mdskit.methods.spectrum import EXACT_UP_TO, Spectrum
+from mdskit.plots import style
+from mdskit.plots.captions import stress_text
+from mdskit.plots.text import lettering, shortened
+from mdskit.solvers.eigen import leading_pairs
+
+_MOST_BARS = 25
+_REFIT_SETTINGS = ("level", "ties", "weights", "starts", "max_iter", "tol", "landmarks", "seed")
+_BLUE, _RED = style.COLOURS[:2]
+
+
+def draw_shepard(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
+    pairs = m.shepard()
+    ax = sheet.axes(5.2, 4.2)
+    dots = style.dots(3 * len(pairs)) | {"linewidths": 0, "alpha": min(0.8, 35 / len(pairs) ** 0.5)}
+    ax.scatter(pairs["dissimilarity"], pairs["distance"], color=_BLUE, **dots)
+    (line,) = ax.plot(pairs["dissimilarity"], pairs["disparity"], color=_RED, linewidth=1.2)
+    total = len(m) * (len(m) - 1) // 2
+    key = Line2D([], [], linestyle="", marker="o", markersize=3, color=_BLUE)
+    count = f"{len(pairs):,}{f' of {total:,}' * (len(pairs) < total)} pairs"
+    style.legend(ax, [(key, count), (line, "Fitted disparities")], loc="upper left")
+    given = "Geodesic distance" if m.method == "isomap" else "Input dissimilarity"
+    style.name_axes(ax, given, "Distance on the map")
+    fits = f"; non-metric fit R² = {m.nonmetric_r2:.3f}" * (m.method == "nonmetric")
+    sheet.head(ax, [f"{stress_text(m)}{fits}; linear fit R² = {m.linear_r2:.3f}"])
+    return ax
+
+
+def draw_point_stress(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
+    worst = 100 * m.worst_samples(_MOST_BARS)
+    ax = sheet.axes(5.2, max(2.4, 1.1 + 0.125 * len(worst)))
+    ax.barh(range(len(worst)), worst, 0.65, color=_BLUE)
+    even = ax.axvline(100 / len(m), color=_RED, linewidth=1, linestyle="--")
+    names, literal = lettering(*(shortened(name) for name in worst.index))
+    ax.set_yticks(range(len(worst)), names, **literal)
+    ax.set_ylim(len(worst) + 0.3 + 0.04 * len(worst), -0.7)
+    style.legend(ax, [(even, "An equal share")], loc="lower right", frameon=True, edgecolor="none")
+    style.name_axes(ax, "Share of the squared residuals (%)")
+    some = f"; the worst {len(worst)} of {len(m):,} samples" * (len(worst) < len(m))
+    sheet.head(ax, [stress_text(m) + some])
+    return ax
+
+
+def draw_scree(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
+    if m.eigen is None:
+        return draw_stress_scree(_refitted(m), sheet, m.dims)
+    values = _leading_eigenvalues(m.eigen, max(10, m.dims))
+    shares = 100 * values / max(m.eigen.positive_sum, values[values > 0].sum())
+    ax = _steps(sheet, np.arange(1, len(shares) + 1), shares, slice(m.dims))
+    style.name_axes(ax, "Axis", "Share explained (%)")
+    return ax
+
+
+def draw_stress_scree(table: Any, sheet: style.Sheet, dims: int | None = None) -> Axes:
+    counts = table.index.to_numpy()
+    ax = _steps(sheet, counts, table["stress"].to_numpy(), counts == dims)
+    style.name_axes(ax, "Dimensions", "Stress-1")
+    return ax
+
+
+def _leading_eigenvalues(eigen: Spectrum, count: int) -> Array:
+    if eigen.operator is None:
+        return eigen.leading
+    if eigen.operator.size <= EXACT_UP_TO:
+        return eigen.values[:count]
+    with workers():
+        return leading_pairs(eigen.operator, count, np.random.default_rng(0)).values * eigen.unit
+
+
+def _refitted(m: Map) -> Any:
+    """The same fit in other numbers of dimensions, whose warnings would not be about this map."""
+    settings = {name: m.settings[name] for name in _REFIT_SETTINGS if m.settings.get(name)}
+    repeatable = m.method in ("metric", "nonmetric") and settings.get("weights") != "matrix"
+    if m.distances is None or not repeatable:
+        raise InputError(
+            "A scree plot repeats the fit, and this map does not hold all that it was made from. "
+            "Use mk.plot_scree(mk.scree(d, method))."
+        )
+    with warnings.catch_warnings(action="ignore", category=MDSWarning):
+        table = scree(m.distances, m.method, max(5, m.dims + 1), **settings)
+    table.loc[m.dims, "stress"] = m.stress
+    return table
+
+
+def _steps(sheet: style.Sheet, x: Array, y: Array, own: Array | slice) -> Axes:
+    ax = sheet.axes(5.2, 4.2)
+    ax.plot(x, y, "o-", color=_BLUE, markersize=4.5, linewidth=1.2, clip_on=False)
+    if len(x[own]):
+        ring = {"markersize": 10, "fillstyle": "none", "color": _RED, "clip_on": False}
+        style.legend(ax, [(*ax.plot(x[own], y[own], "o", **ring), "This map")], loc="upper right")
+    ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+    ax.set(xlim=(x.min() - 0.4, x.max() + 0.4), ylim=(min(0, 1.1 * y.min()), 1.2 * y.max() or 1))
+    sheet.head(ax)
+    return ax

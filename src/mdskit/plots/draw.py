@@ -1,0 +1,86 @@
+"""The ways in: a figure on Matplotlib axes, as the bytes of a file, or in a notebook."""
+
+import base64
+import html
+import inspect
+import io
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+
+from mdskit.errors import InputError, listing, require_choice
+from mdskit.methods.map import Map
+from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard, draw_stress_scree
+from mdskit.plots.map import draw_map
+from mdskit.plots.style import Sheet
+from mdskit.stats.study import study
+
+KINDS: dict[str, Callable[..., Axes]] = {
+    "map": draw_map,
+    "shepard": draw_shepard,
+    "scree": draw_scree,
+    "stress": draw_point_stress,
+}
+"""Each takes a map, a `Sheet` and the options, and raises InputError if the map lacks its data."""
+
+_OPTIONS = ("study", "labels", "axes", "title", *list(inspect.signature(study).parameters)[1:])
+_UNDATED: dict[str, dict[str, Any]] = {
+    ".png": {},
+    ".svg": {"Date": None},
+    ".pdf": {"CreationDate": None},
+}
+# Matplotlib has no other way to ask for editable text, so these hold for one save at a time.
+_WHILE_SAVING: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "mdskit"}
+_saving = threading.Lock()
+
+
+def plot(m: Map, kind: str = "map", ax: Axes | None = None, **options: Any) -> Axes:
+    """Draw the "map", its "shepard" diagram, its "scree" plot or its "stress" per point.
+
+    `options` are those of `study` or a ready `study=`, and `labels`, `axes` and `title`.
+    """
+    return _draw(m, kind, ax, True, options)
+
+
+def plot_scree(scree: Any, ax: Axes | None = None, *, title: str | None = None) -> Axes:
+    """Draw the result of `mk.scree`."""
+    return draw_stress_scree(scree, Sheet(ax, title))
+
+
+def figure_bytes(m: Map, suffix: str, kind: str = "map", **options: Any) -> bytes:
+    """A ".png", ".svg" or ".pdf" file. The same map gives the same bytes."""
+    require_choice("A figure's extension", suffix := suffix.lower(), _UNDATED)
+    return _saved(_draw(m, kind, None, False, options), suffix, 300)
+
+
+def notebook_html(m: Map) -> str:
+    png = _saved(_draw(m, "map", None, False, {}), ".png", 150)
+    return (
+        f'<div><pre style="white-space: pre-wrap">{html.escape(m.summary())}</pre>'
+        f'<img src="{data_url(png, "image/png")}" width="540" alt="The map"></div>'
+    )
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def require_known(options: dict[str, Any]) -> None:
+    if unknown := [name for name in options if name not in _OPTIONS]:
+        raise InputError(f"Unknown option {listing(unknown)}. Choose from {', '.join(_OPTIONS)}.")
+
+
+def _draw(m: Map, kind: str, ax: Axes | None, pyplot: bool, options: dict[str, Any]) -> Axes:
+    require_choice("kind", kind, KINDS)
+    require_known(options)
+    return KINDS[kind](m, Sheet(ax, options.pop("title", None), pyplot), **options)
+
+
+def _saved(ax: Any, suffix: str, dpi: int) -> bytes:
+    file = io.BytesIO()
+    with _saving, matplotlib.rc_context(_WHILE_SAVING):
+        ax.figure.savefig(file, format=suffix[1:], dpi=dpi, metadata=_UNDATED[suffix])
+    return file.getvalue()

@@ -1,0 +1,132 @@
+"""Labels that keep clear of each other. They are placed afresh whenever the figure is drawn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import LineCollection
+from matplotlib.text import Annotation
+from matplotlib.transforms import IdentityTransform
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError
+from mdskit.pairs.labels import locate
+from mdskit.plots.style import FONT_SIZE, INK
+from mdskit.plots.text import lettering, shortened
+
+_LABELLED_UNASKED = 50
+_MOST_LABELS = 400
+_SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_GAPS = np.array([4.0, 11, 19, 28, 38])
+"""Points between a label and what it names. From the second on, a line joins the two."""
+
+
+def samples_to_label(labels: Any, ids: list[str], points: Array) -> Array:
+    """None labels a small map, True any map as far as there is room, and a list those ids."""
+    if labels is None or isinstance(labels, bool | np.bool_):
+        if not (len(ids) <= _LABELLED_UNASKED if labels is None else labels):
+            return np.arange(0)
+        remoteness = np.linalg.norm(points - points.mean(axis=0), axis=1)
+        return np.argsort(-remoteness, kind="stable")[:_MOST_LABELS]
+    if not np.iterable(labels):
+        raise InputError(f"labels takes True, False or a list of ids, not {labels!r}.")
+    return locate([labels] if isinstance(labels, str) else list(map(str, labels)), ids, "the map")
+
+
+class Labels(Artist):
+    """Moves each label to the best free place near its point. Earlier labels choose first."""
+
+    zorder = 3
+
+    def __init__(self, ax: Any, obstacles: Array) -> None:
+        super().__init__()
+        self._ax = ax
+        self._obstacles = obstacles[:: -(-len(obstacles) // 1000)]
+        self._anchors = np.empty((0, obstacles.shape[1]))
+        self._texts: list[Annotation] = []
+        self.set_in_layout(False)
+        ax.add_artist(self)
+
+    def add(self, points: Array, names: Sequence[str], **style: Any) -> None:
+        texts, literal = lettering(*(shortened(name) for name in names))
+        style = {"fontsize": FONT_SIZE - 1.5, "color": INK} | literal | style
+        for point, text in zip(points, texts, strict=True):
+            label = self._ax.annotate(
+                text,
+                point[:2],
+                (0, 0),
+                textcoords="offset points",
+                ha="center",
+                va="center",
+                **style,
+            )
+            label.set(in_layout=False, zorder=self.zorder + 1)
+            self._texts.append(label)
+        self._anchors = np.r_[self._anchors, points]
+
+    def avoid(self, points: Array) -> None:
+        self._obstacles = np.r_[self._obstacles, points]
+
+    def draw(self, renderer: Any) -> None:
+        if not self._texts:
+            return
+        unit = renderer.points_to_pixels(1.0)
+        flat = self._projected(self._anchors)
+        anchors = self._ax.transData.transform(flat) / unit
+        obstacles = self._ax.transData.transform(self._projected(self._obstacles)) / unit
+        room = _Room(self._ax.bbox.get_points() / unit, obstacles)
+        leaders = []
+        for label, xy, anchor in zip(self._texts, flat, anchors, strict=True):
+            label.xy = tuple(xy)
+            font = label.get_fontproperties()
+            width = renderer.get_text_width_height_descent(label.get_text(), font, False)[0] / unit
+            place = room.take(anchor, np.array([width / 2 + 1, 0.6 * font.get_size_in_points()]))
+            label.set_visible(place is not None)
+            if place is not None:
+                label.xyann = tuple(place[0] - anchor)
+                if np.linalg.norm(place[1] - anchor) > _GAPS[0] + 1:
+                    leaders.append(unit * np.array([anchor, place[1]]))
+        lines = LineCollection(
+            leaders, colors="#888888", linewidths=0.4, transform=IdentityTransform()
+        )
+        lines.set_figure(self._ax.figure)
+        lines.draw(renderer)
+
+    def _projected(self, points: Array) -> Array:
+        if points.shape[1] == 2:
+            return points
+        from mpl_toolkits.mplot3d.proj3d import proj_transform
+
+        return np.column_stack(proj_transform(*points.T, self._ax.get_proj())[:2])
+
+
+class _Room:
+    """The frame, and the boxes in it that labels have taken, as centres and half-sizes."""
+
+    def __init__(self, frame: Array, obstacles: Array) -> None:
+        self._frame, self._obstacles = frame, obstacles
+        self._centres = self._halves = np.empty((0, 2))
+
+    def take(self, anchor: Array, half: Array) -> tuple[Array, Array] | None:
+        """A label's centre and its edge nearest the anchor, or None if there is no room."""
+        sides = np.tile(_SIDES, (len(_GAPS), 1))
+        gaps = np.repeat(_GAPS, len(_SIDES))
+        edges = anchor + sides / np.linalg.norm(sides, axis=1)[:, None] * gaps[:, None]
+        centres = edges + sides * half
+        free = np.all((centres - half > self._frame[0]) & (centres + half < self._frame[1]), axis=1)
+        free &= ~_overlaps(centres, self._centres, half + self._halves).any(axis=1)
+        if not free.any():
+            return None
+        near = self._obstacles[np.all(abs(self._obstacles - anchor) < 2 * half + 45, axis=1)]
+        covered = _overlaps(centres, near, half + 2).sum(axis=1)
+        best = np.argmin(np.where(free, gaps + 25 * np.minimum(covered, 3) ** 0.5, np.inf))
+        self._centres, self._halves = (
+            np.r_[self._centres, [centres[best]]],
+            np.r_[self._halves, [half]],
+        )
+        return centres[best], edges[best]
+
+
+def _overlaps(centres: Array, others: Array, reach: Array) -> Array:
+    return np.all(abs(centres[:, None] - others) < reach, axis=2)

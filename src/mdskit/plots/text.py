@@ -1,0 +1,68 @@
+"""Users' text in figures: drawn as written, in a font that has its characters."""
+
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager, rcParams
+from matplotlib.text import Text
+
+from mdskit.errors import listing, warn
+
+
+def shortened(text: str, most: int = 30) -> str:
+    """On one line, and cut in the middle, since long ids tend to differ at their ends."""
+    text = "".join(c if c.isprintable() else " " if c.isspace() else _code(c) for c in text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def lettering(*texts: str) -> tuple[list[str], dict[str, Any]]:
+    """The texts as they can be drawn, and the properties that keep them from being read as TeX."""
+    families = list(rcParams["font.family"])
+    usual = font_manager.findfont(font_manager.FontProperties(family=families))
+    files: list[Any] = [usual]
+    lacking = []
+    for character in sorted({c for c in "".join(texts) if not c.isascii()}):
+        if any(_has(file, character) for file in files):
+            continue
+        if (font := _fallback(character)) is None:
+            lacking.append(character)
+        else:
+            families.append(font.name)
+            files.append(font.fname)
+    if lacking:
+        warn(
+            f"No font known to Matplotlib has {listing(lacking)}, so the figure shows "
+            "character codes. Install one, such as Noto, and delete Matplotlib's font cache."
+        )
+    drawn = ["".join(_code(c) if c in lacking else c for c in text) for text in texts]
+    return drawn, {"fontfamily": families, "parse_math": False, "usetex": False}
+
+
+def write(artist: Text, text: str, **properties: Any) -> Text:
+    (drawn,), literal = lettering(text)
+    artist.set(text=drawn, **literal, **properties)
+    return artist
+
+
+def _code(character: str) -> str:
+    return character.encode("unicode_escape").decode()
+
+
+def _has(font_file: Any, character: str) -> bool:
+    try:
+        return font_manager.get_font(font_file).get_char_index(ord(character)) != 0
+    except (OSError, RuntimeError):  # a font that was removed since Matplotlib listed it
+        return False
+
+
+@cache
+def _fallback(character: str) -> font_manager.FontEntry | None:
+    """TrueType comes first, since it embeds best in a PDF. Last Resort only has placeholders."""
+    fonts = [
+        font
+        for font in font_manager.fontManager.ttflist
+        if font.style == "normal" and font.weight in (400, "normal", "regular")
+        if not font.name.startswith("Last Resort")
+    ]
+    fonts.sort(key=lambda f: (not f.fname.lower().endswith(".ttf"), "Sans" not in f.name, f.name))
+    return next((font for font in fonts if _has(font.fname, character)), None)

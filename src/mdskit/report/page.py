@@ -1,0 +1,144 @@
+"""Assembling the report. The template escapes every text that it is given."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError
+from mdskit.methods.map import Map
+from mdskit.plots.draw import data_url, figure_bytes, require_known
+from mdskit.report import words
+from mdskit.report.map_data import map_data
+from mdskit.stats.outlines import outlyingness
+from mdskit.stats.study import Study, as_study
+
+FIGURES = {
+    "shepard": "Shepard diagram. In a perfect map, every pair lies on the line.",
+    "stress": "Stress per point. The samples at the top are those that the map places worst.",
+    "scree": "Scree plot. Dimensions beyond the bend add little.",
+}
+"""The kinds of figure to include, where the map has them, with their captions."""
+_REFITTED_UP_TO = 200
+_PAIRWISE_GROUPS, _PAIRWISE_SAMPLES = 10, 5_000
+_OUTLIERS = 10
+_HEADINGS = {"ss": "SS", "r2": "R²", "f": "F", "p_adjusted": "p (Holm)"}
+
+
+@dataclass
+class _Section:
+    title: str
+    texts: list[str] = field(default_factory=list)
+    figures: list[tuple[str, str]] = field(default_factory=list)
+    tables: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def add_table(self, heading: str, frame: pd.DataFrame) -> None:
+        self.tables[heading] = {
+            "names": [_HEADINGS.get(name, name) for name in frame.columns],
+            "numeric": [kind.kind in "iuf" for kind in frame.dtypes],
+            "rows": [list(map(_cell, row)) for row in frame.itertuples(index=False)],
+        }
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def report_html(
+    m: Map, *, title: str | None = None, axes: Any = None, labels: Any = None, **options: Any
+) -> str:
+    """One page that needs no network. `options` are those of `study`, or a ready `study=`."""
+    require_known(options)
+    study = as_study(m, **options)
+    outliers, remote = _outliers(m)
+    data, omissions = map_data(study, axes, labels, remote)
+    sections = [
+        _tests(study),
+        _diagnostics(m),
+        outliers,
+        _Section("Methods", [words.methods(study)]),
+    ]
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    folder = files(__package__)
+    return environment.from_string((folder / "page.html").read_text("utf-8")).render(
+        title=title or f"{m.title} of {len(m):,} samples",
+        verdict=words.verdict(m),
+        warnings=m.warnings,
+        notes=study.notes() + omissions,
+        sections=[section for section in sections if section.texts],
+        data=data,
+        plotly=get_plotlyjs(),
+        script=(folder / "page.js").read_text("utf-8"),
+    )
+
+
+def _tests(study: Study) -> _Section:
+    section = _Section("Tests", study.findings())
+    if (test := study.permanova) is not None:
+        section.add_table("PERMANOVA", test.table.reset_index(names="term"))
+        groups = len(test.design.terms[0].levels or ())
+        if 2 < groups <= _PAIRWISE_GROUPS and len(test.design) <= _PAIRWISE_SAMPLES:
+            section.add_table("Pairwise PERMANOVA", test.pairwise())
+    if study.permdisp is not None:
+        spreads = study.permdisp.group_means.rename("mean distance to the median")
+        section.add_table("PERMDISP", spreads.rename_axis("group").reset_index())
+    return section
+
+
+def _diagnostics(m: Map) -> _Section:
+    lines = m.summary().splitlines()[1:]
+    section = _Section("Diagnostics", [line for line in lines if line not in m.notes])
+    for kind, caption in FIGURES.items():
+        if kind == "scree" and m.eigen is None and len(m) > _REFITTED_UP_TO:
+            continue  # it would take several times as long as the fit
+        with suppress(InputError):  # such as a saved map, which has no pairs
+            image = data_url(figure_bytes(m, ".svg", kind), "image/svg+xml")
+            section.figures.append((image, caption))
+    try:
+        pairs = m.worst_pairs().drop(columns="residual")
+    except InputError as reason:
+        section.texts.append(str(reason))
+    else:
+        among = " of those sampled" * m.diagnosis.estimated
+        section.add_table(f"The worst-fitting pairs{among}", pairs)
+    return section
+
+
+def _outliers(m: Map) -> tuple[_Section, Array]:
+    """The section, and the samples that it lists."""
+    try:
+        distances, p = outlyingness(m.coords)
+    except InputError as reason:
+        return _Section("Outliers", [str(reason)]), np.arange(0)
+    remote, count = np.argsort(-distances, kind="stable")[:_OUTLIERS], np.count_nonzero(p < 0.05)
+    who = (
+        "No sample lies"
+        if count == 0
+        else "One sample lies"
+        if count == 1
+        else f"{count:,} samples lie"
+    )
+    section = _Section(
+        "Outliers",
+        [
+            f"{who} farther from the centre of the map than one Gaussian cloud would explain "
+            "(p < 0.05, Bonferroni-adjusted). Where the samples form separate clusters, take the "
+            "distances as a ranking only."
+        ],
+    )
+    columns = {"Mahalanobis distance": distances[remote], "adjusted p": p[remote]}
+    section.add_table(
+        "The most remote samples", pd.DataFrame({"id": [m.ids[i] for i in remote]} | columns)
+    )
+    return section, remote

@@ -1,0 +1,93 @@
+"""The report's prose: a verdict on the fit, and a paragraph for a paper's methods."""
+
+from mdskit import __version__
+from mdskit.methods.map import Map
+from mdskit.plots.captions import about, stress_text
+from mdskit.stats.study import Study
+
+# Clarke's (1993) rules of thumb for non-metric maps, with a step between usable and poor.
+_VERDICTS = (
+    (0.05, "An excellent fit", "Distances on the map can be read almost as they stand."),
+    (
+        0.1,
+        "A good fit",
+        "The map is unlikely to mislead, though a few close pairs may be out of order.",
+    ),
+    (0.2, "A usable fit", "Trust the broad pattern, but not the fine detail."),
+    (
+        0.3,
+        "A rough fit",
+        "Trust only the largest separations, and compare a map with more dimensions.",
+    ),
+    (
+        float("inf"),
+        "A poor fit",
+        "Points that are close on the map may be far apart in the data. Use more dimensions.",
+    ),
+)
+
+
+def verdict(m: Map) -> str:
+    name, advice = next((name, advice) for most, name, advice in _VERDICTS if m.stress < most)
+    if m.warnings:  # a collapsed map has the lowest stress of all
+        sentences = [f"{stress_text(m)}, but read the warnings below before you trust the map."]
+    else:
+        sentences = [f"{name} ({stress_text(m)}).", advice]
+    if m.explained is not None:
+        sentences.append(f"Its axes explain {about(m)}{m.explained.sum():.1%} of the variation.")
+    if m.method == "classical" and m.stress >= 0.2:
+        sentences.append(
+            "Classical scaling does not minimise stress; metric scaling would lower it."
+        )
+    if len(m) <= 4 * m.dims:
+        sentences.append("With so few samples for its dimensions, a low stress is easy to reach.")
+    elif len(m) > 100 and m.stress >= 0.2:
+        sentences.append(
+            "Stress rises with the number of samples, so this rule of thumb is strict here."
+        )
+    if m.approximate:
+        sentences.append("The map is approximate, since it was fitted on landmarks.")
+    return " ".join(sentences)
+
+
+def methods(study: Study) -> str:
+    m = study.m
+    settings = ", ".join(
+        f"{name} = {value}"
+        for name, value in m.settings.items()
+        if value is not None and value is not False
+    )
+    sentences = [
+        f"{m.title} of {len(m):,} samples was computed in {m.dims} dimension{'s' * (m.dims > 1)} "
+        f"with mdskit {__version__} ({settings}).",
+        *m.notes,
+        f"Kruskal's Stress-1 was {m.stress:.4f}{', estimated on a sample of pairs' * m.diagnosis.estimated}.",
+    ]
+    if m.explained is not None:
+        sentences.append("An axis's share is its eigenvalue over the sum of the positive ones.")
+    if (test := study.permanova) is not None:
+        first, *others = (term.name for term in test.design.terms)
+        after = f", after allowing for {', '.join(others)}" * bool(others)
+        within = "" if study.strata is None else f" within {study.strata.name}"
+        sentences.append(
+            f"The effect of {first} was tested by PERMANOVA on the input distances{after}, with "
+            f"{test.permutations:,} permutations{within} (seed {test.seed})."
+        )
+    if (spread := study.permdisp) is not None:
+        how = "" if spread.exact else ", found from the distances alone"
+        sentences.append(
+            f"Spread was compared by PERMDISP, around the groups' spatial medians{how}."
+        )
+    if study.groups and study.groups.levels and study.ellipse != "none":
+        source = " (Hotelling's T²)" * (study.ellipse == "mean")
+        sentences.append(
+            f"Each group is outlined by its {study.outline_name(min(m.dims, 2))}{source}."
+        )
+    if study.arrows:
+        sentences.append(
+            "Variables were fitted to the map by least squares. An arrow's length is proportional "
+            "to its correlation with the axes shown."
+        )
+    if study.species is not None:
+        sentences.append("Species lie at the abundance-weighted averages of the samples.")
+    return " ".join(sentences)
