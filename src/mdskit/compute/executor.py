@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 from mdskit.compute.threads import each
@@ -19,6 +20,14 @@ class Part(Protocol):
 
 
 class Executor(ABC):
+    """As a context, it lets go of what it holds on leaving."""
+
+    def __enter__(self) -> None:  # noqa: B027
+        pass
+
+    def __exit__(self, *_: object) -> None:  # noqa: B027
+        pass
+
     @abstractmethod
     def hold(self, parts: Sequence[Part]) -> Callable[..., list[Any]]:
         """Lay parts out for many passes. Gives `run(task, *shared, label=None)`."""
@@ -30,13 +39,15 @@ class Executor(ABC):
 
 class Threads(Executor):
     def hold(self, parts: Sequence[Part]) -> Callable[..., list[Any]]:
-        def run(task: Task, *shared: Any, label: str | None = None) -> list[Any]:
-            return each(lambda part: task(part, *shared), parts, label)
+        return partial(self._run, parts)
 
-        return run
+    def _run(
+        self, parts: Sequence[Part], task: Task, *shared: Any, label: str | None = None
+    ) -> list[Any]:
+        return each(lambda part: task(part, *shared), parts, label)
 
     def stream(self, task: Task, parts: Sequence[Part], *shared: Any, label: str) -> list[Any]:
-        return self.hold(parts)(task, *shared, label=label)
+        return self._run(parts, task, *shared, label=label)
 
 
 def executor_for(backend: Any) -> Executor:

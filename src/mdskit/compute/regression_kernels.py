@@ -109,15 +109,20 @@ def unpack_keys(keys: Array, start: int, place_bits: int, order: Array) -> None:
 
 @kernel
 def fit_monotone(
-    steps: Array, weights: Array | None, order: Array | None, distances: Array, out: Array
-) -> None:
-    """Isotonic regression by pooling adjacent violators.
+    steps: Array,
+    weights: Array | None,
+    order: Array | None,
+    room: int,
+    distances: Array,
+    out: Array,
+) -> bool:
+    """Isotonic regression by pooling adjacent violators. False if it needs `room` for more pools.
 
     With an `order` that sorts each run of ties by distance, ties may part (the primary approach).
     Without, each run starts as one pool (the secondary approach).
     """
     count = len(steps)
-    sums, masses, ends = np.empty(count), np.empty(count), np.empty(count + 1, np.int64)
+    sums, masses, ends = np.empty(room), np.empty(room), np.empty(room + 1, np.int64)
     for m in range(len(distances)):
         y, fitted = distances[m], out[m]
         pools = bottom = p = ends[0] = 0
@@ -136,6 +141,8 @@ def fit_monotone(
                 pools -= 1
                 total += sums[pools]
                 mass += masses[pools]
+            if pools == room:
+                return False
             sums[pools], masses[pools] = total, mass
             pools += 1
             ends[pools] = p
@@ -143,6 +150,7 @@ def fit_monotone(
             level = sums[pool] / masses[pool]
             for q in range(ends[pool], ends[pool + 1]):
                 fitted[np.uint64(q if order is None else order[m, q])] = level
+    return True
 
 
 @kernel
@@ -164,3 +172,35 @@ def fill_bins(bounds: Array, levels: Array, out: Array) -> None:
             fitted, level = out[m, bounds[b] : bounds[b + 1]], levels[m, b]
             for p in range(len(fitted)):
                 fitted[p] = level
+
+
+@kernel
+def run_bounds(steps: Array, cuts: Array) -> Array:
+    """For rising cuts, the start and end of each run of ties that one falls inside."""
+    bounds = np.full((len(cuts) + 1, 2), len(steps))
+    start = stop = 0
+    for k in range(len(cuts)):
+        if cuts[k] >= stop:
+            start = stop = cuts[k]
+            while start < len(steps) and steps[start] == TIED:
+                start -= 1
+            while stop < len(steps) and steps[stop] == TIED:
+                stop += 1
+        bounds[k, 0], bounds[k, 1] = start, stop
+    return bounds
+
+
+@kernel
+def follow_curve(knots: Array, heights: Array, shortcuts: Array, values: Array, out: Array) -> None:
+    """Linear interpolation. `shortcuts` has the piece that each of many equal cells starts in."""
+    cells, last = len(shortcuts) - 1, len(knots) - 2
+    stretch = cells / knots[last]
+    slopes = np.empty(last + 1)
+    for k in range(last + 1):
+        slopes[k] = (heights[k + 1] - heights[k]) / (knots[k + 1] - knots[k])
+    for p in range(len(values)):
+        value = values[p]
+        k = shortcuts[np.uint64(value * stretch if value * stretch < cells else cells)]
+        while k < last and value > knots[k + np.uint32(1)]:
+            k += np.uint32(1)
+        out[p] = heights[k] + slopes[k] * (value - knots[k])

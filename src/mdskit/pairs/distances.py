@@ -40,6 +40,8 @@ class Distances:
     """Doubts that were raised about the input. A map made from it records them."""
     metadata: pd.DataFrame | None = None
     """Columns that came with the samples but are not distances or features, indexed by id."""
+    similarity: dict[str, Any] | None = None
+    """The `rule` and `top` by which they were made from similarities."""
 
     def __init__(
         self,
@@ -53,6 +55,7 @@ class Distances:
         self.notes, self.warnings = [], []
         if isinstance(matrix, Distances):
             self.source, self.metadata = matrix.source, matrix.metadata
+            self.similarity = matrix.similarity
             self.notes, self.warnings = list(matrix.notes), list(matrix.warnings)
             self.labels = matrix.labels if ids is None else as_labels(ids, len(matrix))
         else:

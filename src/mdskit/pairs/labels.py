@@ -41,9 +41,13 @@ def ids_of(labels: Labels, count: int) -> list[str]:
     return [str(number) for number in range(1, count + 1)] if labels is None else labels
 
 
+def labels_at(labels: Labels, samples: Iterable[int]) -> list[str]:
+    return [str(i + 1) if labels is None else labels[i] for i in samples]
+
+
 def named(labels: Labels, samples: Iterable[int], most: int = 5) -> str:
     """Some samples, quoted for a message."""
-    return listing((i + 1 if labels is None else labels[i] for i in samples), most)
+    return listing(labels_at(labels, samples), most)
 
 
 def locate(wanted: Sequence[str], available: Sequence[str], where: str) -> Array:

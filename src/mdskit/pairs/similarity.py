@@ -53,8 +53,23 @@ def from_similarity(
     formula = _convert(cells, rows, columns, diagonal, rule, top, labels)
     cells[rows == columns] = 0
     result = Distances(converted, ids=labels, symmetrize=symmetrize, tolerance=slack)
+    uneven = rule == "sqrt" and not np.allclose(diagonal[~np.isnan(diagonal)], top)
+    result.similarity = {"rule": rule, "top": None if uneven else top}
     result.notes.insert(0, f"Similarities s were converted to distances as {formula}.")
     return result
+
+
+def convert_rows(s: Array, rule: str, top: float | None) -> Array:
+    """Convert new samples' similarities to the fitted ones, as those were converted."""
+    if top is None:
+        raise InputError(
+            "The sqrt rule needs each sample's similarity to itself, and those differ. "
+            "Convert the new similarities to distances first."
+        )
+    cells = np.array(s, float)
+    rows, columns = np.ogrid[: len(cells), : cells.shape[1]]
+    _convert(cells, rows, columns, np.full(max(cells.shape), top), rule, top, None)
+    return cells
 
 
 def _default_top(cells: Array, diagonal: Array) -> float:

@@ -18,6 +18,8 @@ class Source(ABC):
     size: int
     missing: int = 0
     """How many pairs are missing."""
+    tile_width: int = 1500
+    """A good number of columns to ask for at once."""
     computed: bool = False
     """Whether a tile costs arithmetic, so that keeping the matrix pays over many passes."""
 
@@ -28,6 +30,9 @@ class Source(ABC):
     def band(self, rows: slice) -> Array:
         """A tile for passes over the lower triangle: only cells left of the diagonal count."""
         return self.block(rows, slice(0, rows.stop))
+
+    def __bool__(self) -> bool:
+        return True
 
     def band_height(self) -> int:
         return max(16, TILE_CELLS // self.size // 4 * 4)

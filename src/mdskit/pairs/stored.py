@@ -169,8 +169,16 @@ def subset(source: Source, samples: Array) -> Square:
     return Square(matrix, int(np.isnan(matrix).sum()) // 2 if source.missing else 0)
 
 
-def kept(source: Source, most_samples: int = 12_000) -> Source:
-    """The same dissimilarities, computed once and stored if they take about a gigabyte or less."""
-    if source.computed and source.size <= most_samples:
+def is_sparse_share(known: int, size: int) -> bool:
+    """Whether a list of the known pairs is faster than bands of all of them."""
+    return known < 0.15 * size * (size - 1) / 2
+
+
+def kept(source: Source) -> Source:
+    """The source in the form that suits many passes: stored, if that takes a gigabyte or less."""
+    dense_list = isinstance(source, KnownPairs) and not is_sparse_share(
+        len(source.values), source.size
+    )
+    if dense_list or (source.computed and source.size <= 12_000):
         return Square(source.square(), source.missing)
     return source

@@ -11,8 +11,8 @@ from mdskit.errors import InputError, require_choice
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
 from mdskit.pairs.distances import Distances, is_sparse, unwrap
 from mdskit.pairs.labels import Labels, join
-from mdskit.pairs.source import Source
-from mdskit.pairs.stored import KnownPairs, Mapped, filled, subset
+from mdskit.pairs.source import TILE_CELLS, Source
+from mdskit.pairs.stored import KnownPairs, Mapped, filled, kept, subset
 
 
 def weights_for(distances: Distances, weights: Any) -> Source | None:
@@ -27,6 +27,7 @@ def weights_for(distances: Distances, weights: Any) -> Source | None:
     order = join(distances.labels, len(distances), labels, source.size, "the weights")
     if not np.array_equal(order, np.arange(source.size)):
         source = subset(source, order)
+    source = kept(source)
     return source if isinstance(source, KnownPairs) else filled(source, 0.0)
 
 
@@ -50,18 +51,22 @@ def is_sammon(weights: Any) -> bool:
     return isinstance(weights, str)
 
 
-def sammon_weights(source: Source) -> Source:
-    """Weights of 1 / dissimilarity, up to a factor. A zero counts as the smallest positive one."""
+def sammon_weights(source: Source, least: float) -> Source:
+    """Weights of 1 / dissimilarity, up to a factor. A zero counts as the `least` positive one."""
     if isinstance(source, KnownPairs):
-        inverse = inverse_of(source.values, smallest_positive(source.values))
-        return KnownPairs(source.size, source.first, source.second, inverse)
-    bands = spans(source.size, source.band_height())
-    least = min(
-        each(lambda rows: smallest_positive(source.block(rows, slice(0, rows.stop))), bands)
-    )
+        return KnownPairs(
+            source.size, source.first, source.second, inverse_of(source.values, least)
+        )
     weights = Mapped(source, partial(inverse_of, least=least))
     weights.computed = True
     return weights
+
+
+def smallest_distance(source: Source) -> float:
+    if isinstance(source, KnownPairs):
+        return smallest_positive(source.values)
+    bands = spans(source.size, TILE_CELLS // source.size)
+    return min(each(lambda rows: smallest_positive(source.block(rows, slice(0, rows.stop))), bands))
 
 
 def smallest_positive(values: Array) -> float:

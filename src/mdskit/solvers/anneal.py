@@ -1,53 +1,60 @@
 """Starts for a stress fit: a loose classical map, then annealing, which escapes poor minima.
 
-Annealing is sequential, so it runs on the caller, on a float32 copy of at most `CORE` samples.
-The other samples are then placed against those.
+Each step of annealing picks an anchor, and moves every sample part of the way towards its target
+distance from it. The number of steps is capped, so a start costs less than a pass once n is large.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Selection
 from mdskit.compute.band_kernels import fused_axes, pull_towards
 from mdskit.compute.jit import frozen
+from mdskit.compute.progress import progress_bar
 from mdskit.compute.threads import checkpoint, each, spans
-from mdskit.pairs.source import Source
 from mdskit.pairs.stored import KnownPairs, Square
-from mdskit.solvers.eigen import leading_pairs
-from mdskit.solvers.gram import Gram, axes
+from mdskit.solvers.eigen import DENSE_SIZE, leading_pairs
+from mdskit.solvers.gram import Gram, axes, positive
 from mdskit.solvers.line_order import improve_order
+from mdskit.solvers.passes import Passes
 from mdskit.solvers.paths import shortest_paths
 
-CORE = 2500
-_PIVOTS = 256
-_PATH_PIVOTS = 64
+COPIED = 2500
+_ORDERED = 10_000
+_ANCHORS_AT_ONCE = 128
+_PIVOTS = 64
 _MOST_STEPS = 15_000
 _MOST_SWEEPS = 20
 _LAST_STEP = 0.01
 
 
-@dataclass
 class Guide:
-    """Target distances to start from, which `scale` brings to about unit size."""
+    """Target distances to start from, which the passes' scale brings to about unit size."""
 
-    source: Source
-    weights: Source | None
-    scale: float
-    shuffled: Array
-    """All samples in a random order. The first ones are the pivots and the core."""
+    def __init__(self, passes: Passes) -> None:
+        self.passes = passes
+        self.source, self.weights, self.scale = passes.source, passes.weights, passes.scale
+
+    @cached_property
+    def rough_passes(self) -> Passes:
+        """Passes that are good to float32, over the copy where there is one."""
+        if self.source.size > COPIED or not self.passes.is_local:
+            return self.passes
+        targets, weights = self.copy
+        return Passes(Square(targets), None if weights is None else Square(weights))
 
     def classical(self, dims: int, rng: np.random.Generator) -> Array:
-        """Classical scaling of a few pivots, with the rest placed by Gower's formula."""
-        pivots = np.sort(self.shuffled[: max(_PIVOTS, 4 * dims)])
-        if self.source.missing or self.weights is not None:
-            pivots = np.sort(self.shuffled[: max(_PATH_PIVOTS, 4 * dims)])
-            rows = self._completed_rows(pivots)
-        else:
-            rows = self.source.block(pivots, slice(0, self.source.size))
-        gram = Gram(Square(np.ascontiguousarray(rows[:, pivots], float)), self.scale)
-        _, gower = axes(gram, leading_pairs(gram, dims, rng, tolerance=1e-2))
+        """A loose classical map. With gaps, that of a few pivots, and the rest placed from them."""
+        n = self.source.size
+        if not self.source.missing and self.weights is None:
+            gram = Gram(self.passes if n <= DENSE_SIZE else self.rough_passes)
+            pairs = leading_pairs(gram, dims, rng, tolerance=0.05, most_steps=6)
+            return pairs.vectors * np.sqrt(positive(pairs.values))[:, None]
+        pivots = np.sort(rng.choice(n, min(n, max(_PIVOTS, 4 * dims)), replace=False))
+        rows = self._completed_rows(pivots)
+        gram = Gram(Passes(Square(rows[:, pivots]), scale=self.scale))
+        _, gower = axes(gram, leading_pairs(gram, dims, rng))
         return np.ascontiguousarray(gower.place(rows.T).T * self.scale)
 
     def _completed_rows(self, pivots: Array) -> Array:
@@ -69,76 +76,73 @@ class Guide:
         paths = np.nan_to_num(paths, nan=np.nanmax(paths)).astype(float) / self.scale
         return np.where(np.isnan(rows), paths, rows)
 
-    @property
-    def can_anneal(self) -> bool:
-        """A core of sparse data shares too few pairs to hold a shape."""
-        return not isinstance(self.source, KnownPairs) or self.source.size <= CORE // 2
-
-    @cached_property
-    def _core(self) -> Array:
-        return np.sort(self.shuffled[:CORE])
-
-    @cached_property
-    def _tiles(self) -> tuple[Array, Array | None, float]:
-        """The core's targets and weights, and the weights' mean."""
-        core = None if self.source.size <= CORE else self._core
-        targets = frozen(self.source.square(core, np.float32, self.scale))
-        if self.weights is None:
-            return targets, None, 1.0
-        weights = self.weights.square(core, np.float32)
-        weights /= np.nanmax(weights) or 1
-        weights[np.isnan(weights)] = 0
-        return targets, frozen(weights), float(weights.mean()) or 1.0
-
     def anneal(self, starts: Array, heats: Array, rng: np.random.Generator) -> Array:
         """Anneal (batch, dims, n) starts, each from a first step of the size of its heat."""
-        if not self.can_anneal:
-            return starts
-        targets, weights, mean_weight = self._tiles
-        count, dims = len(targets), starts.shape[1]
-        length = min(_MOST_STEPS, _MOST_SWEEPS * count)
-        sweeps = np.tile(np.arange(count), (len(starts), -(-length // count), 1))
-        orders = rng.permuted(sweeps, axis=2).reshape(len(starts), -1)
+        count, dims, n = starts.shape
+        if isinstance(self.source, KnownPairs) and n > COPIED // 2:
+            return starts  # its rows are nearly empty, and reading them would cost n squared
+        length = min(_MOST_STEPS, _MOST_SWEEPS * n)
+        sweeps = np.tile(np.arange(n), (count, -(-length // n), 1))
+        orders = rng.permuted(sweeps, axis=2).reshape(count, -1)[:, :length]
         cooling = np.linspace(0, 1, length)
-        steps = heats[:, None] ** (1 - cooling) * _LAST_STEP**cooling / mean_weight
-        cores = np.ascontiguousarray(starts[:, :, self._core], np.float32)
+        steps = np.exp(np.log(heats[:, None] / _LAST_STEP) * (1 - cooling)) * _LAST_STEP
+        steps /= self._usual_weight
+        maps = np.array(starts, np.float32, order="C")
+        cool = self._cool_copy if n <= COPIED else self._cool_streaming
+        reorder = dims == 1 and self.weights is None and n <= _ORDERED
+        targets = self.copy[0] if n <= COPIED or reorder else None
 
-        def cool(group: slice) -> None:
-            for core, order, step in zip(cores[group], orders[group], steps[group], strict=True):
+        def run(group: slice) -> None:
+            for coords, order, step in zip(maps[group], orders[group], steps[group], strict=True):
                 checkpoint()
-                pull_towards(
-                    targets, weights, 1.0, core, order[:length], step, core, fused_axes(dims)
-                )
-                if dims == 1 and weights is None:
-                    improve_order(targets, core[0])
+                cool(coords, order, step)
+                if reorder and targets is not None:
+                    improve_order(targets, coords[0])
 
-        each(cool, spans(len(starts), 1 + 2**19 // (length * count)))
-        maps = starts.copy()
-        maps[:, :, self._core] = cores
-        self._place_rest(maps, cores, rng)
-        return maps
+        each(run, spans(count, 1 + 2**19 // (length * n)))
+        return maps.astype(float)
 
-    def _place_rest(self, maps: Array, cores: Array, rng: np.random.Generator) -> None:
-        rest = np.sort(self.shuffled[CORE:])
-        schedule = placing_schedule(len(self._core), rng, sweeps=2) if len(rest) else None
+    @cached_property
+    def _usual_weight(self) -> float:
+        if self.weights is None:
+            return 1.0
+        n = self.weights.size
+        sample = self.weights.block(np.arange(0, n, 1 + n // 64), slice(0, n))
+        return float(np.median(sample[sample > 0])) if np.any(sample > 0) else 1.0
 
-        def place(part: slice) -> None:
-            targets = frozen(self.source.block(self._core, rest[part]))
-            if self.weights is not None:
-                targets = frozen(
-                    np.where(self.weights.block(self._core, rest[part]) > 0, targets, np.nan)
-                )
-            for coords, core in zip(maps, cores, strict=True):
-                points = np.ascontiguousarray(coords[:, rest[part]], np.float32)
-                pull_towards(
-                    targets, None, self.scale, core, *schedule, points, fused_axes(len(core))
-                )
-                coords[:, rest[part]] = points
+    @cached_property
+    def copy(self) -> tuple[Array, Array | None]:
+        """In float32, which is small enough to stay in the CPU's cache from sweep to sweep."""
+        weights = self.weights and frozen(self.weights.square(None, np.float32))
+        return frozen(self.source.square(None, np.float32, self.scale)), weights
 
-        each(place, spans(len(rest), 256), "Placing the samples")
+    def _cool_copy(self, coords: Array, order: Array, steps: Array) -> None:
+        pull_towards(*self.copy, 1.0, coords, order, steps, coords, fused_axes(len(coords)))
 
+    def _cool_streaming(self, coords: Array, order: Array, steps: Array) -> None:
+        """The same moves, a few anchors at a time, with the samples split among threads."""
+        n, fused = self.source.size, fused_axes(len(coords))
+        parts = spans(n, -(-n // (2 * -(-n // (2 * self.source.tile_width)))))
 
-def placing_schedule(anchors: int, rng: np.random.Generator, sweeps: int) -> tuple[Array, Array]:
-    """The order of anchors and the steps that settle new points among them."""
-    order = np.concatenate([rng.permutation(anchors) for _ in range(sweeps)])
-    return order, np.geomspace(0.3, min(0.02, 4 / len(order)), len(order))
+        def pull(turn: slice, spots: Array, points: Array, targets: Array, part: Selection) -> None:
+            weights = self.weights and frozen(self.weights.block(order[turn], part))
+            turns = np.arange(len(targets))
+            pull_towards(
+                frozen(targets), weights, self.scale, spots, turns, steps[turn], points, fused
+            )
+
+        def move(turn: slice, spots: Array, part: slice) -> None:
+            points = coords[:, part].copy()
+            pull(turn, spots, points, self.source.block(order[turn], part), part)
+            coords[:, part] = points
+
+        later = np.where(np.tri(_ANCHORS_AT_ONCE), np.nan, 1)
+        with progress_bar("Annealing", len(order)) as report:
+            for turn in spans(len(order), _ANCHORS_AT_ONCE):
+                # First find where each anchor is at its turn: only earlier ones have moved it.
+                anchors = order[turn]
+                spots = np.ascontiguousarray(coords[:, anchors])
+                among = self.source.block(anchors, anchors) * later[: len(anchors), : len(anchors)]
+                pull(turn, spots, spots, among, anchors)
+                each(partial(move, turn, spots), parts)
+                report(turn.stop)

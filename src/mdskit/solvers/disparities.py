@@ -5,6 +5,7 @@ consecutive groups (subjects, or rows of a table), each with a transform of its 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ _SORTED_AT_ONCE = 2**15
 
 
 class Level(ABC):
+    is_ratio = False
     floor = 1e-28
     """The squared stress below which a fit counts as perfect."""
 
@@ -46,7 +48,7 @@ def level_for(
 
 class Lines(Level):
     def __init__(self, pairs: PairList, groups: Array, intercept: bool) -> None:
-        self.intercept = intercept
+        self.is_ratio = not intercept
         self._arguments = pairs.values, pairs.weights, groups, intercept
 
     def fit(self, distances: Array, out: Array) -> None:
@@ -105,31 +107,31 @@ class Monotone(Level):
 
     def __init__(self, pairs: PairList, groups: Array, ties: str) -> None:
         if len(groups) == 2:
-            pairs.reorder(np.argsort(pairs.values))
+            pairs.sort()
         else:
             group = np.repeat(np.arange(len(groups) - 1), np.diff(groups))
             pairs.reorder(np.lexsort((pairs.values, group)))
+        self._room = min(len(pairs), 2**20)
         self._weights, self._grouped = pairs.weights, len(groups) > 2
         self.steps = np.empty(len(pairs), np.uint8)
         np.not_equal(pairs.values[1:], pairs.values[:-1], out=self.steps[1:].view(bool))
         self.steps[groups[:-1]] = NEW_GROUP
         self._parts_ties = ties == "primary" and self.steps.min() == TIED
-        self._ranges = self._whole_runs(_SORTED_AT_ONCE)
+        self._ranges = self._whole_runs(np.arange(0, len(pairs), _SORTED_AT_ONCE))
+        # Finer towards the top, where a few long distances carry much of the stress.
+        from_top = np.r_[np.linspace(0, len(pairs), _BINS), np.geomspace(1, len(pairs), _BINS)]
+        self._bins = self._whole_runs(len(pairs) - from_top.round().astype(int))
 
-    def _whole_runs(self, length: int) -> Array:
-        """Bounds about `length` apart that cut no run of ties."""
-        steps, bounds = self.steps, [0]
-        while bounds[-1] < len(steps):
-            bound = min(bounds[-1] + length, len(steps))
-            if bound < len(steps) and steps[bound] == TIED:
-                back = np.flatnonzero(steps[bounds[-1] : bound])[-1]
-                bound = bounds[-1] + back if back else _next_run(steps, bound)
-            bounds.append(bound)
-        return np.array(bounds)
+    def _whole_runs(self, cuts: Array) -> Array:
+        """Bounds at the cuts, or on both sides of any run of ties that a cut would split."""
+        return np.unique(kernels.run_bounds(self.steps, np.unique(cuts)))
 
     def fit(self, distances: Array, out: Array) -> None:
         order = self._order_ties(distances) if self._parts_ties else None
-        kernels.fit_monotone(self.steps, self._weights, order, distances, out)
+        while not kernels.fit_monotone(
+            self.steps, self._weights, order, self._room, distances, out
+        ):
+            self._room *= 4
 
     def _order_ties(self, distances: Array) -> Array:
         order = np.empty(distances.shape, np.uint32)
@@ -149,22 +151,15 @@ class Monotone(Level):
     def coarse(self) -> Level:
         if len(self.steps) < 8 * _BINS or self._grouped:
             return self
-        bins = self._whole_runs(len(self.steps) // _BINS)
+        bins = self._bins
         ties_dominate = self._parts_ties and np.diff(bins).max() > len(self.steps) / 20
         return self if ties_dominate else Binned(bins, self._weights)
 
-    def ranks(self) -> Array:
-        """Each pair's place in the order, from 0 to 1 and to within a bin. Ties share theirs."""
-        bins = self._whole_runs(max(len(self.steps) // _BINS, 1))
+    def by_rank(self, function: Callable[[Array], Array]) -> Array:
+        """A function of each pair's rank, from 0 to 1 and to within a bin. Ties share a rank."""
+        bins = self._bins
         middles = (bins[:-1] + bins[1:]) / 2 / bins[-1]
-        return np.repeat(middles.astype(np.float32), np.diff(bins))
-
-
-def _next_run(steps: Array, start: int) -> int:
-    for first in range(start, len(steps), 4096):
-        if (window := steps[first : first + 4096]).any():
-            return first + int(np.flatnonzero(window)[0])
-    return len(steps)
+        return np.repeat(function(middles).astype(np.float32), np.diff(bins))
 
 
 class Binned(Level):
@@ -180,5 +175,5 @@ class Binned(Level):
 
     def fit(self, distances: Array, out: Array) -> None:
         means = kernels.bin_sums(self._bounds, self._weights, distances) / self._masses
-        kernels.fit_monotone(self._steps, self._masses, None, means, means)
+        kernels.fit_monotone(self._steps, self._masses, None, len(self._steps), means, means)
         kernels.fill_bins(self._bounds, means, out)

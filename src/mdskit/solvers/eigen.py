@@ -11,8 +11,7 @@ from mdskit.arrays import Array
 from mdskit.compute.band_kernels import VECTORS
 from mdskit.compute.progress import progress_bar
 
-_DENSE_SIZE = 200
-_MOST_STEPS = 1000
+DENSE_SIZE = 200
 
 
 class Operator(Protocol):
@@ -47,6 +46,7 @@ def leading_pairs(
     rng: np.random.Generator,
     *,
     tolerance: float = 1e-7,
+    most_steps: int = 1000,
     sign: int = 1,
 ) -> Eigenpairs:
     """The algebraically largest pairs, or with `sign=-1` the smallest.
@@ -56,14 +56,14 @@ def leading_pairs(
     """
     n, count = operator.size, min(operator.size, count)
     width = -count // VECTORS * -VECTORS
-    if n <= max(_DENSE_SIZE, 40 * width):
+    if n <= max(DENSE_SIZE, 40 * width):
         values, vectors = np.linalg.eigh(sign * operator.dense())
         return Eigenpairs(sign * values[::-1][:count], vectors.T[::-1][:count])
     search = _krylov(operator, rng.standard_normal((width, n)), sign, max(100, 12 * width))
     with progress_bar("Finding the axes", -np.log(tolerance)) as report:
         for step, ritz in enumerate(search, 1):
             error = np.max(ritz.residuals[:count] / _gaps(ritz.values)[:count])
-            if (step > 1 and error <= tolerance) or step == _MOST_STEPS:
+            if (step > 1 and error <= tolerance) or step == most_steps:
                 break
             report(-np.log(np.clip(error, tolerance, 1)))
     vectors = ritz.mixes[:count] @ ritz.basis

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.executor import Executor
 from mdskit.pairs.source import Source
 from mdskit.pairs.stored import Mapped, kept
 from mdskit.solvers.eigen import Eigenpairs, leading_pairs
@@ -21,15 +20,8 @@ class Gram:
     With sample weights w, J takes out the weighted mean and both sides are scaled by sqrt(w).
     """
 
-    def __init__(
-        self,
-        source: Source,
-        scale: float,
-        weights: Array | None = None,
-        executor: Executor | None = None,
-    ) -> None:
-        self.size = source.size
-        self.passes = Passes(source, None, scale, executor)
+    def __init__(self, passes: Passes, weights: Array | None = None) -> None:
+        self.passes, self.size = passes, passes.size
         self.weights = np.ones(self.size) if weights is None else weights
         self._shares, self._roots = self.weights / self.weights.sum(), np.sqrt(self.weights)
 
@@ -69,8 +61,11 @@ class Gower:
     constant: float = 0.0
 
     def place(self, dissimilarities: Array) -> Array:
-        values = corrected(dissimilarities.astype(float), self.correction, self.constant)
-        return (self.row_means - (values * self.scale) ** 2) @ self.projection
+        values = corrected(
+            dissimilarities.astype(float, copy=False), self.correction, self.constant
+        )
+        values = values * self.scale
+        return self.row_means @ self.projection - np.square(values, out=values) @ self.projection
 
 
 def positive(values: Array) -> Array:
@@ -103,7 +98,7 @@ def correction_constant(
     source: Source, scale: float, correction: str, rng: np.random.Generator
 ) -> float:
     """The smallest constant that leaves no negative eigenvalue."""
-    plain = gram = Gram(source, scale)
+    plain = gram = Gram(Passes(source, scale=scale))
     noise, constant = 1e-12 * plain.trace, 0.0
     while True:
         lowest = leading_pairs(gram, 1, rng, tolerance=1e-5, sign=-1)
@@ -115,8 +110,8 @@ def correction_constant(
         # root never overshoots the answer, and closes in on it quadratically.
         vector = lowest.vectors
         a = np.vdot(plain.times(vector), vector)
-        b = 2 * scale * np.vdot(Gram(Mapped(source, np.sqrt), 1).times(vector), vector)
+        b = 2 * scale * np.vdot(Gram(Passes(Mapped(source, np.sqrt))).times(vector), vector)
         previous, constant = constant, float((np.sqrt(b * b - 2 * a) - b) / scale)
         if constant - previous < 1e-7 * constant:
             return constant
-        gram = Gram(corrected_source(source, correction, constant), scale)
+        gram = Gram(Passes(corrected_source(source, correction, constant), scale=scale))

@@ -6,7 +6,7 @@ loop stays in Python, where Ctrl-C and progress bars work, and the bookkeeping i
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,7 @@ _STATE = np.dtype(
 )
 
 
-@dataclass
-class Minima:
+class Minima(NamedTuple):
     """Where each problem of a batch ended."""
 
     points: Array

@@ -11,7 +11,7 @@ from mdskit.compute.band_kernels import fused_axes
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import KnownPairs, Square
+from mdskit.pairs.stored import KnownPairs, Square, is_sparse_share
 
 _BYTES_PER_PAIR = 40
 
@@ -39,6 +39,35 @@ class PairList:
             if (old := getattr(self, name)) is not None:
                 setattr(self, name, _taken(old, order))
         vars(self).pop("chunks", None)
+
+    def drop_unknown(self) -> None:
+        known = ~np.isnan(self.values) & (True if self.weights is None else self.weights > 0)
+        if not known.all():
+            self.reorder(np.flatnonzero(known))
+
+    def sort(self) -> None:
+        """By dissimilarity.
+
+        Sorting plain integers is several times faster than argsort. So each pair's place replaces
+        the last bits of its value, and the few pairs that this misplaces are mended afterwards.
+        """
+        places = (1 << len(self).bit_length()) - 1
+        keys = self.values.view(np.int64) & (~places & np.iinfo(np.int64).max)
+        for chunk in self.chunks:
+            keys[chunk] |= np.arange(chunk.start, chunk.stop)
+        keys.sort()
+        self.reorder(np.bitwise_and(keys, places, out=keys))
+        falls = np.flatnonzero(self.values[1:] < self.values[:-1])
+        if len(falls):
+            bits = np.abs(self.values, out=self.values).view(np.int64)
+            heads = np.unique(bits[falls] & ~places)
+            starts, stops = bits.searchsorted(heads), bits.searchsorted(heads + places + 1)
+            sizes = stops - starts
+            mixed = np.arange(sizes.sum()) + np.repeat(stops - sizes.cumsum(), sizes)
+            order = mixed[np.argsort(self.values[mixed])]
+            for column in (self.values, self.first, self.second, self.weights):
+                if column is not None:
+                    column[mixed] = column[order]
 
     @cached_property
     def chunks(self) -> list[slice]:
@@ -80,10 +109,16 @@ class PairList:
 
         return np.sum(each(add, self.chunks), axis=0, dtype=float)
 
-    def per_sample(self, values: Array | None, chunk: slice = slice(None)) -> Array:
-        """Each sample's sum of `values` over its pairs, or its number of pairs."""
-        ends = self.first[chunk], self.second[chunk]
-        return np.bincount(ends[0], values, self.size) + np.bincount(ends[1], values, self.size)
+    def sample_weights(self) -> Array:
+        """Each sample's total weight."""
+        if self.weights is None and len(self) == self.size * (self.size - 1) // 2:
+            return np.full(self.size, self.size - 1.0)
+
+        def add(c: slice) -> Array:
+            weights = None if self.weights is None else self.weights[c]
+            return sum(np.bincount(end[c], weights, self.size) for end in (self.first, self.second))
+
+        return np.sum(each(add, self.chunks), axis=0, dtype=float)
 
     @property
     def is_sparse(self) -> bool:
@@ -104,11 +139,6 @@ class PairList:
         return Square(matrix, self.size * (self.size - 1) // 2 - len(self))
 
 
-def is_sparse_share(known: int, size: int) -> bool:
-    """Whether a list of the known pairs is faster than bands of all of them."""
-    return known < 0.15 * size * (size - 1) / 2
-
-
 def index_type(size: int) -> type:
     return np.uint16 if size <= 2**16 else np.uint32
 
@@ -126,8 +156,8 @@ def list_pairs(source: Source, weights: Source | None = None) -> PairList:
         pairs = PairList(source.size, *ends, source.at(*ends), weights and weights.at(*ends))
     else:
         pairs = _list_bands(source, weights)
-    if pairs.weights is not None:
-        pairs.reorder(np.flatnonzero((pairs.weights > 0) & ~np.isnan(pairs.values)))
+    if weights is not None:
+        pairs.drop_unknown()
     return pairs
 
 

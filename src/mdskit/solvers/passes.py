@@ -84,6 +84,7 @@ class Passes:
         self.size = source.size
         self.stripes = [Stripe(source, weights, rows) for rows in stripe_rows(source.size)]
         self._executor = executor or Threads()
+        self.is_local = isinstance(self._executor, Threads)
 
     @cached_property
     def _run(self) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
+from mdskit.solvers.anneal import COPIED
 from mdskit.solvers.lbfgs import Minima, minimize
 from mdskit.solvers.stress import Stress
 
@@ -13,7 +14,7 @@ SMALL = 400
 """Up to this many samples, everything is done in float64 and to the last digits."""
 _ROUGH_TOL, _SEARCH_TOL, _FINE_TOL = 1e-5, 1e-6, 1e-13
 _FLOAT32_FLOOR = 1e-7
-_AGREEMENT = 1e-3
+_AGREEMENT, _SAME_LOSS = 1e-3, 1e-5
 _REHEAT_ROUNDS = 4
 
 
@@ -40,7 +41,7 @@ class Found:
 def default_starts(size: int, metric: bool) -> int:
     """Small problems have many minima and cheap starts. Large ones have neither."""
     if metric:
-        return int(np.clip(8e6 / size**2, 2 if size <= 5000 else 1, 128))
+        return int(np.clip(8e6 / size**2, 2 if size <= COPIED else 1, 128))
     return int(np.clip(1e6 / size**2, 1, 128))
 
 
@@ -51,33 +52,33 @@ def search(
     starts = [] if init is None else [unit_sized(init[None])]
     if independent > len(starts):
         starts.append(_fresh_starts(stress, dims, independent - len(starts), rng))
+    if effort.starts == independent:
+        stress.release_guide()
     first = _descend(stress, np.concatenate(starts), effort)
-    best = _lowest(first)
+    best = _lowest(first, stress.floor)
     for reheats in np.array_split(np.arange(effort.starts - independent), _REHEAT_ROUNDS):
-        if len(reheats) and best[0].loss > stress.floor:
-            coords = unit_sized(best[0].coords[None])
+        if len(reheats) and best.loss > stress.floor:
+            coords = unit_sized(best.coords[None])
             copies = np.repeat(coords, len(reheats), axis=0)
             heats = rng.uniform(0.2, 1.2, len(reheats))
             maps = stress.guide_near(coords[0]).anneal(copies, heats, rng)
-            best += _lowest(_descend(stress, maps, effort))
-            best = _keep_best(best)
-    near = np.sqrt(best[0].loss) * (1 + _AGREEMENT) + 1e-5
-    found = _finish(stress, best[0], effort)
+            rival = _lowest(_descend(stress, maps, effort))
+            best = rival if rival.loss < best.loss * (1 - _SAME_LOSS) else best
+    near = np.sqrt(best.loss) * (1 + _AGREEMENT) + 1e-5
+    found = _finish(stress, best, effort)
     found.starts, found.independent = effort.starts, independent
     found.agreeing = int(np.sum(np.sqrt(first.loss) <= near))
     return found
 
 
-def _keep_best(found: list[Found]) -> list[Found]:
-    return [found[1] if found[1].loss < found[0].loss * (1 - 1e-5) else found[0]]
+def root_mean_square_distance(maps: Array) -> Array:
+    return np.sqrt(2 * maps.var(axis=-1, ddof=1).sum(axis=-1))
 
 
 def unit_sized(maps: Array) -> Array:
     """Centred maps whose root mean square distance is 1."""
     centred = maps - maps.mean(axis=-1, keepdims=True)
-    centred = centred / np.abs(centred).max(axis=(-2, -1), keepdims=True)
-    squares = np.square(centred).sum(axis=(-2, -1), keepdims=True)
-    return centred / np.sqrt(2 * squares / (maps.shape[-1] - 1))
+    return centred / root_mean_square_distance(centred)[..., None, None]
 
 
 def _fresh_starts(stress: Stress, dims: int, count: int, rng: np.random.Generator) -> Array:
@@ -93,6 +94,11 @@ def _fresh_starts(stress: Stress, dims: int, count: int, rng: np.random.Generato
     views = rng.standard_normal((count, dims, len(wide)))
     views[:2] = np.eye(dims, len(wide))
     starts = unit_sized(views @ wide)
+    if count == 1 and stress.size <= COPIED:
+        # Annealing is cheap and serial, so a lone start can be the better of two.
+        tries = guide.anneal(np.repeat(starts, 2, axis=0), np.array([0.3, 0.6]), rng)
+        losses, _ = stress.objective(np.float32, coarse=True)(tries, np.arange(2))
+        return tries[[np.argmin(losses)]]
     heats = np.r_[0.3, 0.6, rng.uniform(0.1, 1.0, count)][:count]
     hot = slice(0, count) if count < 8 else slice(1, count - count // 4)
     starts[hot] = guide.anneal(starts[hot], heats[hot], rng)
@@ -104,6 +110,7 @@ def _descend(stress: Stress, starts: Array, effort: Effort) -> Minima:
     small = stress.size <= SMALL
     tol = max(effort.tol or 0, _SEARCH_TOL) if small else effort.tol or _ROUGH_TOL
     step_sizes = stress.step_sizes
+    groups = spans(len(starts), 1 + 200_000 // stress.pair_count)
 
     def descend(group: slice) -> Minima:
         return minimize(
@@ -116,27 +123,19 @@ def _descend(stress: Stress, starts: Array, effort: Effort) -> Minima:
             label="Fitting",
         )
 
-    groups = spans(len(starts), 1 + 200_000 // stress.pair_count)
-    if stress.size > 5000:  # the passes fill the threads, and have memory enough for one only
+    if stress.size > COPIED:  # the passes fill the threads, and have memory enough for one only
         ends = [descend(group) for group in groups]
     else:
         ends = each(descend, groups, "Trying starts")
-    return Minima(
-        *(
-            np.concatenate(field)
-            for field in zip(*(vars(end).values() for end in ends), strict=True)
-        )
-    )
+    return Minima(*map(np.concatenate, zip(*ends, strict=True)))
 
 
-def _lowest(minima: Minima) -> list[Found]:
+def _lowest(minima: Minima, floor: float = 0.0) -> Found:
     """The first of the best, so that rounding does not choose among equals."""
-    k = int(np.argmax(minima.loss <= minima.loss.min() * (1 + 1e-5)))
-    return [
-        Found(
-            minima.points[k], minima.loss[k], int(minima.iterations[k]), bool(minima.converged[k])
-        )
-    ]
+    k = np.argmax(minima.loss <= max(minima.loss.min() * (1 + _SAME_LOSS), floor))
+    return Found(
+        minima.points[k], minima.loss[k], int(minima.iterations[k]), bool(minima.converged[k])
+    )
 
 
 def _finish(stress: Stress, found: Found, effort: Effort) -> Found:
@@ -156,7 +155,7 @@ def _finish(stress: Stress, found: Found, effort: Effort) -> Found:
                 floor=max(stress.floor, floor),
                 label="Refining",
             )
-        )[0]
+        )
         end.iterations += found.iterations
         return end
 

@@ -8,7 +8,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.pairs.source import Source
 from mdskit.solvers.anneal import Guide
-from mdskit.solvers.disparities import Level, Lines, Monotone
+from mdskit.solvers.disparities import Level, Monotone
 from mdskit.solvers.lbfgs import Objective
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
@@ -19,16 +19,18 @@ class Stress(ABC):
 
     size: int
     pair_count: int
-    guide: Guide
     floor: float
     has_coarse = False
-    refits = False
-    """Whether the disparities depend on the map."""
 
     @property
     @abstractmethod
     def sample_weights(self) -> Array:
         """Each sample's total weight."""
+
+    @property
+    @abstractmethod
+    def guide(self) -> Guide:
+        """Targets for the independent starts."""
 
     @abstractmethod
     def objective(self, precision: type, coarse: bool = False) -> Objective: ...
@@ -36,6 +38,9 @@ class Stress(ABC):
     def guide_near(self, coords: Array) -> Guide:
         """Targets for annealing near a map."""
         return self.guide
+
+    def release_guide(self) -> None:  # noqa: B027
+        """No more starts are wanted."""
 
     @property
     def step_sizes(self) -> Array:
@@ -48,10 +53,13 @@ class BandStress(Stress):
 
     floor = Level.floor
 
-    def __init__(self, passes: Passes, shuffled: Array) -> None:
+    def __init__(self, passes: Passes) -> None:
         self.passes, self.size = passes, passes.size
         self.pair_count = self.size * (self.size - 1) // 2
-        self.guide = Guide(passes.source, passes.weights, passes.scale, shuffled)
+
+    @cached_property
+    def guide(self) -> Guide:
+        return Guide(self.passes)
 
     @cached_property
     def sample_weights(self) -> Array:
@@ -61,9 +69,10 @@ class BandStress(Stress):
 
     def objective(self, precision: type, coarse: bool = False) -> Objective:
         total = self.sample_weights.sum() / 2
+        passes = self.guide.rough_passes if precision is np.float32 else self.passes
 
         def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
-            loss, gradient = self.passes.stress(maps.astype(precision))
+            loss, gradient = passes.stress(maps.astype(precision))
             return loss / total, gradient / total
 
         return evaluate
@@ -72,19 +81,15 @@ class BandStress(Stress):
 class ListStress(Stress):
     """Squared Stress-1, with the disparities refitted at every evaluation."""
 
-    def __init__(self, pairs: PairList, level: Level, shuffled: Array) -> None:
-        self.pairs, self.level, self._shuffled = pairs, level, shuffled
+    def __init__(self, pairs: PairList, level: Level) -> None:
+        self.pairs, self.level = pairs, level
         self.size, self.pair_count, self.floor = pairs.size, len(pairs), level.floor
         self._coarse = level.coarse()
         self.has_coarse = self._coarse is not level
-        self.refits = not isinstance(level, Lines) or level.intercept
 
     @cached_property
     def sample_weights(self) -> Array:
-        pairs = self.pairs
-        if pairs.weights is None and len(pairs) == self.size * (self.size - 1) // 2:
-            return np.full(self.size, self.size - 1.0)
-        return pairs.per_sample(pairs.weights).astype(float)
+        return self.pairs.sample_weights()
 
     @cached_property
     def _weights(self) -> Source | None:
@@ -93,20 +98,24 @@ class ListStress(Stress):
     def _guide_to(self, targets: Array) -> Guide:
         size = float(np.sqrt(np.mean(np.square(targets[:: 1 + len(targets) // 9973], dtype=float))))
         size = size or float(targets.max()) or 1.0
-        return Guide(self.pairs.as_source(targets / size), self._weights, 1.0, self._shuffled)
+        return Guide(Passes(self.pairs.as_source(targets / size), self._weights))
 
     @cached_property
     def guide(self) -> Guide:
         """At ordinal level only ranks count, spread like the distances in a round cloud."""
         if isinstance(self.level, Monotone):
-            return self._guide_to(np.sqrt(-np.log1p(-self.level.ranks())))
+            return self._guide_to(self.level.by_rank(lambda rank: np.sqrt(-np.log1p(-rank))))
         return self._guide_to(self.pairs.values)
 
     def guide_near(self, coords: Array) -> Guide:
-        if not self.refits:
+        if self.level.is_ratio:
             return self.guide
         _, disparities = self.fitted(coords.astype(np.float32), self._coarse)
         return self._guide_to(np.maximum(disparities, 0, out=disparities))
+
+    def release_guide(self) -> None:
+        for large in ("guide", "_weights"):
+            vars(self).pop(large, None)
 
     def fitted(self, coords: Array, level: Level | None = None) -> tuple[Array, Array]:
         """One map's distances and disparities."""

@@ -1,0 +1,185 @@
+"""Classical scaling, also known as principal coordinates analysis (PCoA)."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, require_choice
+from mdskit.methods.diagnosis import Diagnosis, RatioDiagnosis, SampledDiagnosis
+from mdskit.methods.job import EXACT_UP_TO, Job, job_for
+from mdskit.methods.map import Map
+from mdskit.methods.orientation import positive_signs, to_principal_axes
+from mdskit.methods.spectrum import Spectrum
+from mdskit.pairs.batch import anchors_in
+from mdskit.pairs.distances import real_array
+from mdskit.pairs.feature_source import Features
+from mdskit.pairs.labels import index_labels, join, named
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import kept, subset
+from mdskit.solvers.eigen import Operator, leading_pairs
+from mdskit.solvers.gram import (
+    CORRECTIONS,
+    Gower,
+    Gram,
+    axes,
+    corrected_source,
+    correction_constant,
+    positive,
+)
+from mdskit.solvers.landmarks import Landmarks
+from mdskit.solvers.passes import Passes
+from mdskit.solvers.pca import Projection, Scatter
+from mdskit.solvers.placement import Placer
+
+
+def classical(
+    d: Any,
+    *,
+    dims: int = 2,
+    correction: str | None = None,
+    sample_weights: Any = None,
+    landmarks: int | str | None = "auto",
+    backend: Any = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Map:
+    """The leading eigenvectors of the double-centred squared distances.
+
+    `correction` removes negative eigenvalues: "lingoes" adds a constant to the squared distances,
+    "cailliez" to the distances. `sample_weights` has one positive weight for each sample.
+    """
+    require_choice("correction", correction, (None, *CORRECTIONS))
+    with job_for(d, dims, seed, threads, progress, backend) as job:
+        source = job.source
+        if source.missing:
+            raise InputError(
+                f"Classical scaling needs every distance, and {source.missing:,} pairs are missing. "
+                "Use metric (mk.metric, or mdskit metric), which leaves them out, or give fill."
+            )
+        weights = _sample_weights(job, sample_weights)
+        job.settings.update(correction=correction, sample_weights=weights is not None)
+        euclidean = isinstance(source, Features) and source.is_euclidean
+        chosen = job.landmarks(landmarks, euclidean or not isinstance(source, Features))
+        if chosen is not None:
+            return _from_landmarks(job, chosen, correction, weights)
+        if isinstance(source, Features) and euclidean and _features_are_leaner(source):
+            return _from_features(job, source, weights)
+        source = kept(source)
+        coords, gower, spectrum, fit = scaled(job, source, weights, correction)
+        placer = Placer.of(gower, anchors_in(job.source, np.arange(source.size)), coords)
+        diagnosis = ratio_diagnosis(job, source, coords)
+        return upright(job, "classical", coords, placer, diagnosis, spectrum, fit)
+
+
+def _features_are_leaner(features: Features) -> bool:
+    return features.size > EXACT_UP_TO or features.width <= features.size
+
+
+def _sample_weights(job: Job, given: Any) -> Array | None:
+    if given is None:
+        return None
+    weights, labels = real_array(given).astype(float), job.distances.labels
+    if weights.ndim != 1:
+        raise InputError(f"sample_weights needs one number a sample, not shape {weights.shape}.")
+    theirs = index_labels(given.index) if hasattr(given, "iloc") else None
+    weights = weights[join(labels, job.source.size, theirs, len(weights), "sample_weights")]
+    bad = np.flatnonzero(~((weights > 0) & (weights < np.inf)))
+    if len(bad):
+        raise InputError(
+            f"sample_weights must be positive and finite, unlike that of {named(labels, bad)}. To "
+            "show a sample that does not shape the map, leave it out and place it with transform."
+        )
+    return weights
+
+
+def _solve(job: Job, operator: Operator) -> tuple[Any, dict[str, Any]]:
+    """The leading pairs, padded with zeros to `dims`, and how the search ended."""
+    pairs = leading_pairs(operator, job.dims, job.rng)
+    lacking = job.dims - len(pairs.values)
+    pairs.values = np.pad(positive(pairs.values), (0, lacking))
+    pairs.vectors = np.pad(pairs.vectors, ((0, lacking), (0, 0)))
+    if not pairs.values.all():
+        found = np.count_nonzero(pairs.values)
+        job.doubt(
+            f"Only {found} of the {job.dims} axes {'has' if found == 1 else 'have'} a positive "
+            f"eigenvalue, so the rest are zero. Use dims={found} (--dims {found})."
+        )
+    if not pairs.converged:
+        job.doubt("The axes have not converged, because their eigenvalues are too nearly equal.")
+    return pairs, {"n_iter": pairs.steps, "converged": pairs.converged}
+
+
+def scaled(
+    job: Job, source: Source, weights: Array | None = None, correction: str | None = None
+) -> tuple[Array, Gower, Spectrum, dict[str, Any]]:
+    """Classical scaling of any source: coordinates, the rule for new samples, and eigenvalues."""
+    constant = correction_constant(source, job.scale, correction, job.rng) if correction else 0.0
+    if correction:
+        job.settings["constant"] = constant
+        job.notes.append(f"The {correction.title()} correction's constant is {constant:.6g}.")
+        source = corrected_source(source, correction, constant)
+    executor = job.executor if source.size == job.source.size else None
+    gram = Gram(Passes(source, None, job.scale, executor), weights)
+    pairs, fit = _solve(job, gram)
+    coords, gower = axes(gram, pairs)
+    spectrum = Spectrum(pairs.values / job.scale**2, gram, source.size, job.scale**-2)
+    return coords, replace(gower, correction=correction, constant=constant), spectrum, fit
+
+
+def ratio_diagnosis(job: Job, source: Source, coords: Array) -> Diagnosis:
+    """Exact, unless that would mean computing more distances than the fit did."""
+    if source.computed and source.size > 2 * EXACT_UP_TO:
+        return SampledDiagnosis(source, coords)
+    return RatioDiagnosis(Passes(source, None, job.scale), coords)
+
+
+def upright(
+    job: Job,
+    method: str,
+    coords: Array,
+    placer: Placer,
+    diagnosis: Diagnosis,
+    spectrum: Spectrum,
+    fit: dict[str, Any],
+) -> Map:
+    """The map, with the largest entry of each axis positive."""
+    found = Map(method, coords, diagnosis, placer, eigen=spectrum, **fit, **job.record())
+    return found.moved(np.diag(positive_signs(coords)), np.zeros(job.dims))
+
+
+def _from_features(job: Job, features: Features, weights: Array | None) -> Map:
+    job.scale  # noqa: B018  (refuses samples that are all alike)
+    scatter = Scatter(features, weights, job.executor)
+    pairs, fit = _solve(job, scatter)
+    rule = Projection(scatter.mean, pairs.vectors.T * (pairs.values > 0))
+    placer = Placer.of(rule, features.take(np.arange(0)), np.zeros((0, job.dims)))
+    coords = placer.place(features, job.executor)
+    spectrum = Spectrum(pairs.values, scatter, features.size)
+    return upright(
+        job, "classical", coords, placer, ratio_diagnosis(job, features, coords), spectrum, fit
+    )
+
+
+def _from_landmarks(
+    job: Job, chosen: Landmarks, correction: str | None, weights: Array | None
+) -> Map:
+    stand_for = chosen.weights * (1 if weights is None else weights[chosen.samples])
+    coords, gower, spectrum, fit = scaled(
+        job, subset(job.source, chosen.samples), stand_for, correction
+    )
+    placer = Placer.of(gower, anchors_in(job.source, chosen.samples), coords)
+    coords = job.place_all(placer, chosen)
+    diagnosis = SampledDiagnosis(job.source, coords, chosen.samples)
+    found = Map("classical", coords, diagnosis, placer, eigen=spectrum, **fit, **job.record())
+    return on_own_axes(found, weights)
+
+
+def on_own_axes(found: Map, weights: Array | None = None) -> Map:
+    """Turn a landmark map to the axes of all its samples, and take its eigenvalues from them."""
+    found = found.moved(*to_principal_axes(found.coords, weights))
+    assert found.eigen is not None
+    found.eigen.leading = np.sum(found.coords.T**2 * (1 if weights is None else weights), axis=1)
+    return found

@@ -1,0 +1,87 @@
+"""Whether the known pairs link all samples. Sets that they do not link have no place on one map."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.jit import kernel
+from mdskit.errors import InputError
+from mdskit.pairs.labels import Labels, named
+from mdskit.pairs.source import TILE_CELLS, Source
+from mdskit.pairs.stored import KnownPairs
+from mdskit.solvers.pair_list import list_pairs
+
+
+def pieces(size: int, first: Array, second: Array) -> Array:
+    """Each sample's connected piece, numbered from 0."""
+    roots = np.arange(size)
+    _merge(first.astype(np.int64), second.astype(np.int64), roots)
+    return np.unique(roots, return_inverse=True)[1]
+
+
+@kernel
+def _merge(first: Array, second: Array, roots: Array) -> None:
+    """Union-find. It spares the command SciPy's graph module, which is slow to import."""
+    for p in range(len(first)):
+        a, b = first[p], second[p]
+        while roots[a] != roots[b]:
+            a, b = (a, b) if roots[a] > roots[b] else (b, a)
+            above = roots[a]
+            roots[a] = roots[b]
+            a = above
+    for sample in range(len(roots)):
+        roots[sample] = roots[roots[sample]]
+
+
+def describe(piece: Array, labels: Labels, most: int = 4) -> str:
+    """The largest sets' sizes, and a few ids from each."""
+    sizes = np.bincount(piece)
+    shown = [
+        f"{sizes[k]:,} ({named(labels, np.flatnonzero(piece == k), 3)})"
+        for k in np.argsort(-sizes, kind="stable")[:most]
+    ]
+    more = f"; and {len(sizes) - most:,} more" if len(sizes) > most else ""
+    return "; ".join(shown) + more
+
+
+def require_connected(source: Source, weights: Source | None, labels: Labels) -> None:
+    if not source.missing and weights is None:
+        return
+    if isinstance(source, KnownPairs) or isinstance(weights, KnownPairs):
+        pairs = list_pairs(source, weights)
+        piece = pieces(source.size, pairs.first, pairs.second)
+    else:
+        piece = flood(source, lambda rows, tile: _known(tile, weights, rows))
+    require_one_piece(piece, labels)
+
+
+def _known(tile: Array, weights: Source | None, rows: Array) -> Array:
+    known = ~np.isnan(tile)
+    return known if weights is None else known & (weights.block(rows, slice(0, weights.size)) > 0)
+
+
+def require_one_piece(piece: Array, labels: Labels) -> None:
+    if piece.max() > 0:
+        raise InputError(
+            f"The known pairs fall into {piece.max() + 1:,} unconnected sets, of these sizes: "
+            f"{describe(piece, labels)}. Nothing says where they lie from each other. Map each "
+            "set by itself, add distances between them, or give fill (--fill)."
+        )
+
+
+def flood(source: Source, linked: Callable[[Array, Array], Array]) -> Array:
+    """Pieces of a dense source. It stops once all are reached, which most often takes few rows."""
+    n = source.size
+    piece, count, most_rows = np.full(n, -1), 0, max(1, TILE_CELLS // n)
+    while len(unreached := np.flatnonzero(piece < 0)):
+        waiting = unreached[:1]
+        piece[waiting] = count
+        while len(waiting) and piece.min() < 0:
+            rows, waiting = waiting[:most_rows], waiting[most_rows:]
+            near = linked(rows, source.block(rows, slice(0, n))).any(axis=0)
+            new = np.flatnonzero(near & (piece < 0))
+            piece[new] = count
+            waiting = np.r_[waiting, new]
+        count += 1
+    return piece

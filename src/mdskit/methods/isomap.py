@@ -1,0 +1,107 @@
+"""Isomap: classical scaling of shortest paths through a graph of neighbours."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from mdskit.compute.memory import require_memory
+from mdskit.errors import InputError, require_count
+from mdskit.methods.classical import on_own_axes, ratio_diagnosis, scaled, upright
+from mdskit.methods.connected import pieces, require_connected
+from mdskit.methods.diagnosis import SampledDiagnosis
+from mdskit.methods.job import Job, job_for
+from mdskit.methods.map import Map
+from mdskit.pairs.batch import anchors_in
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import KnownPairs, Square, kept, subset
+from mdskit.solvers.landmarks import Landmarks
+from mdskit.solvers.neighbors import Geodesic, ThroughLandmarks, joined, neighbor_graph
+from mdskit.solvers.paths import shortest_paths
+from mdskit.solvers.placement import Placer
+
+_PIVOTS = 500
+
+
+def isomap(
+    d: Any,
+    *,
+    dims: int = 2,
+    neighbors: int | None = None,
+    radius: float | None = None,
+    landmarks: int | str | None = "auto",
+    backend: Any = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Map:
+    """Join each sample to its nearest `neighbors` (10 by default), or to all within `radius`.
+
+    Samples that tie with the last neighbour are neighbours too, so row order does not matter.
+    """
+    if radius is None:
+        neighbors = require_count("neighbors", 10 if neighbors is None else neighbors)
+    elif neighbors is not None:
+        raise InputError("Give either neighbors or radius, not both.")
+    elif not isinstance(radius, Real) or not float(radius) > 0:
+        raise InputError(f"radius must be a distance above 0, not {radius!r}.")
+    with job_for(d, dims, seed, threads, progress, backend) as job:
+        job.settings.update(neighbors=neighbors, radius=radius and float(radius))
+        chosen = job.landmarks(landmarks)
+        if chosen is not None:
+            return _from_landmarks(job, chosen)
+        n = job.source.size
+        require_memory(
+            9 * n * n, f"Exact Isomap of {n:,} samples", "Use landmarks='auto' (--landmarks auto)."
+        )
+        return isomap_of_graph(job, _connected_graph(job, kept(job.source)))
+
+
+def isomap_of_graph(job: Job, graph: KnownPairs) -> Map:
+    everyone, geodesics = np.arange(graph.size), Square(shortest_paths(graph.graph))
+    coords, gower, spectrum, fit = scaled(job, geodesics)
+    rule = Geodesic(graph, job.settings["neighbors"], job.settings["radius"], everyone, gower)
+    rule.paths = geodesics.matrix
+    placer = Placer.of(rule, anchors_in(job.source, everyone), coords)
+    return upright(
+        job, "isomap", coords, placer, ratio_diagnosis(job, geodesics, coords), spectrum, fit
+    )
+
+
+def _connected_graph(job: Job, source: Source) -> KnownPairs:
+    graph = neighbor_graph(source, job.settings["neighbors"], job.settings["radius"])
+    piece = pieces(graph.size, graph.first, graph.second)
+    if piece.max() == 0:
+        return graph
+    if source.missing:
+        require_connected(
+            source, None, job.distances.labels if source.size == job.source.size else None
+        )
+    graph, enough = joined(source, graph, piece)
+    sizes = [f"{size:,}" for size in np.sort(np.bincount(piece))[::-1]]
+    job.doubt(
+        f"The neighbour graph falls into {len(sizes):,} pieces, of {', '.join(sizes[:8])}"
+        f"{', ...' * (len(sizes) > 8)} {'samples' if source.size == job.source.size else 'landmarks'}"
+        ". They were joined at their closest points, so distances between pieces are doubtful. "
+        f"neighbors={enough} (--neighbors {enough}) would connect them."
+    )
+    return graph
+
+
+def _from_landmarks(job: Job, chosen: Landmarks) -> Map:
+    """The landmarks form the graph. Paths to the last few of them are enough to place a sample."""
+    graph = _connected_graph(job, subset(job.source, chosen.samples))
+    pivots = np.arange(graph.size)[-max(_PIVOTS, 4 * job.dims) :]
+    paths = shortest_paths(graph.graph, pivots)
+    weights = chosen.weights[pivots].copy()
+    usual = weights == weights[0]
+    weights[usual] += chosen.weights[: pivots[0]].sum() / usual.sum()
+    _, gower, spectrum, fit = scaled(job, Square(paths[:, pivots]), weights)
+    rule = Geodesic(graph, job.settings["neighbors"], job.settings["radius"], pivots, gower)
+    placer = Placer.of(rule, anchors_in(job.source, chosen.samples), gower.place(paths.T))
+    coords = job.place_all(placer, chosen)
+    geodesics = ThroughLandmarks(job.source, placer.anchors, rule)
+    diagnosis = SampledDiagnosis(geodesics, coords, chosen.samples)
+    return on_own_axes(
+        Map("isomap", coords, diagnosis, placer, eigen=spectrum, **fit, **job.record())
+    )

@@ -1,0 +1,114 @@
+"""What every method does first and last: check the common options, and assemble the Map."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.executor import Executor, executor_for
+from mdskit.compute.memory import require_memory
+from mdskit.compute.threads import workers
+from mdskit.errors import InputError, require_count, warn
+from mdskit.pairs.distances import Distances, as_distances
+from mdskit.pairs.labels import named
+from mdskit.pairs.source import Source
+from mdskit.solvers.landmarks import Landmarks, choose_landmarks
+from mdskit.solvers.passes import typical_size
+from mdskit.solvers.placement import Placer
+
+EXACT_UP_TO = 10_000
+LANDMARKS = 3_000
+
+
+def generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"seed must be a whole number of 0 or more, not {seed!r}.") from None
+
+
+@dataclass
+class Job:
+    """One fit in progress."""
+
+    distances: Distances
+    dims: int
+    rng: np.random.Generator
+    executor: Executor
+    settings: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def source(self) -> Source:
+        return self.distances.source
+
+    @cached_property
+    def scale(self) -> float:
+        """What brings the dissimilarities to about unit size."""
+        size = typical_size(self.source)
+        if size == 0:
+            raise InputError(
+                "No distance is above zero, so there is nothing to map. The samples are all "
+                "identical, or their distances are missing."
+            )
+        return 1 / size
+
+    def doubt(self, message: str) -> None:
+        self.warnings.append(message)
+        warn(message)
+
+    def landmarks(self, wanted: Any, exact_is_cheap: bool = False) -> Landmarks | None:
+        """None for an exact fit. The choice depends on the data's size alone."""
+        if isinstance(wanted, str) and wanted == "auto":
+            wanted = None if exact_is_cheap or self.source.size <= EXACT_UP_TO else LANDMARKS
+        elif wanted is not None:
+            require_count('landmarks, if not "auto" or None,', wanted, self.dims + 2)
+        if wanted is None or wanted >= self.source.size:
+            self.settings["landmarks"] = None
+            return None
+        self.settings["landmarks"] = int(wanted)
+        return choose_landmarks(self.source, int(wanted), self.rng, self.executor)
+
+    def place_all(self, placer: Placer, landmarks: Landmarks) -> Array:
+        coords = placer.place(self.source, self.executor)
+        coords[landmarks.samples] = placer.anchor_coords @ placer.turn + placer.shift
+        lost = np.flatnonzero(~np.isfinite(coords).all(axis=1))
+        if len(lost):
+            raise InputError(
+                f"No distance is known from any landmark to {named(self.distances.labels, lost)}. "
+                "Use landmarks=None (--landmarks none)."
+            )
+        return coords
+
+    def record(self) -> dict[str, Any]:
+        """The fields that every Map gets."""
+        distances = self.distances
+        return {
+            "labels": distances.labels,
+            "distances": distances,
+            "similarity": distances.similarity,
+            "settings": self.settings,
+            "notes": distances.notes + self.notes,
+            "warnings": distances.warnings + self.warnings,
+            "approximate": self.settings.get("landmarks") is not None,
+        }
+
+
+@contextmanager
+def job_for(
+    d: Any, dims: int, seed: Any, threads: int | None, progress: bool | None, backend: Any = None
+) -> Iterator[Job]:
+    dims, rng, executor = require_count("dims", dims), generator(seed), executor_for(backend)
+    with workers(threads, progress), executor:
+        distances = as_distances(d)
+        if len(distances) < 2:
+            raise InputError(f"A map needs at least 2 samples, and there are {len(distances)}.")
+        require_memory(32 * dims * (len(distances) + dims), "The map", "Ask for fewer dims.")
+        settings = {"dims": dims, "seed": int(seed) if isinstance(seed, Integral) else None}
+        yield Job(distances, dims, rng, executor, settings)

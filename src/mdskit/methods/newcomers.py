@@ -1,0 +1,96 @@
+"""New samples for a fitted map: checking them, and matching them to what the map was fitted on."""
+
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.executor import Executor
+from mdskit.compute.threads import spans
+from mdskit.errors import InputError
+from mdskit.pairs.distances import Distances, is_sparse
+from mdskit.pairs.feature_source import Features
+from mdskit.pairs.labels import Labels, as_labels, join, named
+from mdskit.pairs.source import TILE_CELLS
+from mdskit.pairs.table import Table, as_table
+from mdskit.solvers.gram import Gower
+from mdskit.solvers.placement import Placer, snapped
+
+
+def placed(
+    placer: Placer, coords: Array, labels: Labels, new: Any, executor: Executor
+) -> tuple[Array, Labels]:
+    """The new samples' coordinates on a map, and their labels."""
+    if isinstance(placer.anchors, Features):
+        features, names = placer.anchors.like(new)
+        found = placer.place(features, executor)
+    else:
+        table = _distance_table(new, labels)
+        names = table.labels
+        values = _to_fitted(table, labels, len(coords))
+        _check(values, placer, names, labels)
+        found = placer.place(values, executor)
+        for rows in spans(len(values), TILE_CELLS // len(coords)):
+            snapped(found[rows], values[rows], coords)
+    if not np.isfinite(found).all():
+        _refuse_unplaced(names, np.flatnonzero(~np.isfinite(found).all(axis=1)))
+    return found, names
+
+
+def _distance_table(new: Any, fitted: Labels) -> Table:
+    if isinstance(new, Distances):
+        if new.labels is None or fitted is None:
+            raise InputError("Without ids, give a table of new samples by fitted samples.")
+        known = set(fitted)
+        rows = np.array(
+            [i for i, label in enumerate(new.labels) if label not in known] or range(len(new))
+        )
+        values = new.source.block(rows, slice(0, len(new)))
+        return Table(values, [new.labels[i] for i in rows], new.labels)
+    if hasattr(new, "to_frame") and getattr(new, "ndim", 2) == 1:
+        new = new.to_frame().T
+    elif not isinstance(new, Table) and np.ndim(new) == 1:
+        new = np.reshape(new, (1, -1))
+    return as_table(new)
+
+
+def _to_fitted(table: Table, labels: Labels, count: int) -> Array:
+    """The distances, with a column for each fitted sample in order."""
+    values = table.values
+    if values.shape[0] == 0:
+        raise InputError("There are no new samples. Give one or more rows.")
+    if is_sparse(values):  # what is not stored is missing
+        known = values.tocoo()
+        values = np.full(known.shape, np.nan)
+        values[known.row, known.col] = known.data
+    columns = table.feature_names and as_labels(table.feature_names, what="column")
+    where = "the new rows' columns, which must be their distances to the fitted samples"
+    order = join(labels, count, columns, values.shape[1], where)
+    values = np.asarray(values)
+    return values if np.array_equal(order, np.arange(values.shape[1])) else values[:, order]
+
+
+def _check(values: Array, placer: Placer, names: Labels, labels: Labels) -> None:
+    for rows in spans(len(values), TILE_CELLS // values.shape[1]):
+        part = values[rows]
+        gaps = np.isnan(part)
+        bad = (part < 0) | np.isinf(part) | (gaps & isinstance(placer.rule, Gower))
+        for i, j in np.argwhere(bad)[:1]:
+            remedy = (
+                "A classical map needs every distance; a metric one does not."
+                if gaps[i, j]
+                else "Distances must be finite and not negative."
+            )
+            raise InputError(
+                f"The distance from new sample {named(names, [rows.start + i])} to "
+                f"{named(labels, [j])} is {'missing' if gaps[i, j] else part[i, j]}. {remedy}"
+            )
+        if (blank := gaps[:, placer.anchors].all(axis=1)).any():
+            _refuse_unplaced(names, rows.start + np.flatnonzero(blank))
+
+
+def _refuse_unplaced(names: Labels, rows: Array) -> None:
+    raise InputError(
+        f"New sample {named(names, rows)} has too few known distances to the fitted samples to "
+        "be placed. Add some, or leave it out."
+    )

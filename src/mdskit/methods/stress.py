@@ -1,0 +1,149 @@
+"""Metric and non-metric scaling: one stress fit, at different levels of measurement."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, require_choice
+from mdskit.methods.collapse import collapse_warning
+from mdskit.methods.connected import require_connected
+from mdskit.methods.diagnosis import ListDiagnosis, SampledDiagnosis
+from mdskit.methods.given_map import starting_map
+from mdskit.methods.job import Job, job_for
+from mdskit.methods.map import Map
+from mdskit.methods.orientation import onto, to_principal_axes
+from mdskit.methods.stress_fit import MAX_ITER, Problem, effort_for, ending, solve
+from mdskit.pairs.batch import anchors_in
+from mdskit.pairs.labels import labels_at
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import Square, kept, subset
+from mdskit.pairs.weights import is_sammon, sammon_weights, smallest_distance, weights_for
+from mdskit.solvers.placement import Placer
+from mdskit.solvers.search import default_starts, root_mean_square_distance
+
+
+def metric(
+    d: Any,
+    *,
+    dims: int = 2,
+    level: str = "ratio",
+    weights: Any = None,
+    init: Any = None,
+    starts: int | None = None,
+    max_iter: int = MAX_ITER,
+    tol: float | None = None,
+    landmarks: int | str | None = "auto",
+    backend: Any = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Map:
+    """The map whose distances are closest to the dissimilarities. Missing pairs are left out.
+
+    `level` is what may be done to the dissimilarities first: "ratio" keeps them, "interval" adds
+    a constant, and "spline" bends them along a smooth rising curve. `weights` is a matrix, or
+    "sammon" for 1 / dissimilarity. `init` is a map to start from, whose orientation is kept.
+    A start ends when an iteration lowers the squared stress by less than `tol` of itself.
+    """
+    require_choice("level", level, ("ratio", "interval", "spline"))
+    with job_for(d, dims, seed, threads, progress, backend) as job:
+        job.settings["level"] = level
+        model = Model(level, "primary", weights, starts, max_iter, tol)
+        return _stress_map(job, "metric", model, init, landmarks)
+
+
+def nonmetric(
+    d: Any,
+    *,
+    dims: int = 2,
+    ties: str = "primary",
+    weights: Any = None,
+    init: Any = None,
+    starts: int | None = None,
+    max_iter: int = MAX_ITER,
+    tol: float | None = None,
+    landmarks: int | str | None = "auto",
+    backend: Any = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Map:
+    """The map whose distances best keep the order of the dissimilarities (NMDS).
+
+    "primary" `ties` may get different distances at no cost; "secondary" ones should stay equal.
+    The other options are those of `metric`.
+    """
+    require_choice("ties", ties, ("primary", "secondary"))
+    with job_for(d, dims, seed, threads, progress, backend) as job:
+        job.settings["ties"] = ties
+        model = Model("ordinal", ties, weights, starts, max_iter, tol)
+        return _stress_map(job, "nonmetric", model, init, landmarks)
+
+
+@dataclass
+class Model:
+    level: str
+    ties: str
+    weights: Any
+    starts: int | None
+    max_iter: int
+    tol: float | None
+
+
+def _stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -> Map:
+    sammon = is_sammon(model.weights)
+    weights = None if sammon else weights_for(job.distances, model.weights)
+    job.settings["weights"] = "sammon" if sammon else weights and "matrix"
+    job.settings["init"] = init is not None
+    if job.source.missing:
+        job.notes.append(f"Missing pairs ({job.source.missing:,}) were left out of the fit.")
+    start, given = (None, None) if init is None else starting_map(job.distances, init, job.dims)
+    chosen = job.landmarks(landmarks, exact_is_cheap=bool(job.source.missing or weights))
+    if chosen is not None and weights is not None:
+        raise InputError("Landmarks cannot honour a matrix of weights. Use landmarks=None.")
+
+    samples = np.arange(job.source.size) if chosen is None else chosen.samples
+    source = kept(job.source) if chosen is None else subset(job.source, samples)
+    labels = job.distances.labels if chosen is None else labels_at(job.distances.labels, samples)
+    require_connected(source, weights, labels)
+    least = smallest_distance(source) if sammon else None
+    importance = None if chosen is None else chosen.uneven_weights
+    problem = Problem(
+        source, _all_weights(source, weights, least, importance), model.level, model.ties
+    )
+    usual = 1 if init is not None else default_starts(source.size, model.level == "ratio")
+    effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
+    found, diagnosis, rule = solve(job, problem, effort, None if start is None else start[samples])
+    if isinstance(diagnosis, ListDiagnosis) and model.level != "ratio":
+        if warning := collapse_warning(diagnosis, labels):
+            job.doubt(warning)
+
+    coords, rule.sammon_least, rule.anchor_weights = found.coords, least, importance
+    placer = Placer.of(rule, anchors_in(job.source, samples), rule.anchors.T, chosen is not None)
+    placer = placer.moved(
+        np.eye(job.dims) * np.abs(coords).max() / np.abs(rule.anchors).max(), np.zeros(job.dims)
+    )
+    if chosen is not None:
+        coords = job.place_all(placer, chosen)
+        if model.level == "ordinal":
+            turn = np.eye(job.dims) / root_mean_square_distance(coords.T)
+            coords, placer = coords @ turn, placer.moved(turn, np.zeros(job.dims))
+        diagnosis = SampledDiagnosis(job.source, coords, samples, model.level, model.ties, sammon)
+    fitted = Map(method, coords, diagnosis, placer, **ending(job, found), **job.record())
+    if start is None:
+        return fitted.moved(*to_principal_axes(coords))
+    turn, _ = onto(start[given], coords[given])
+    return fitted.moved(turn, -coords.mean(axis=0) @ turn)
+
+
+def _all_weights(
+    source: Source, weights: Source | None, sammon_least: float | None, importance: Array | None
+) -> Source | None:
+    """The user's weights or Sammon's, times those of landmarks that stand for unequal numbers."""
+    if sammon_least is not None:
+        weights = kept(sammon_weights(source, sammon_least))
+    if importance is None:
+        return weights
+    return Square(np.outer(importance, importance) * (1 if weights is None else weights.square()))

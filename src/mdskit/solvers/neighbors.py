@@ -1,0 +1,174 @@
+"""Isomap's graph of neighbours, and distances that run through it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array, Selection
+from mdskit.compute.jit import frozen, kernel
+from mdskit.compute.threads import each, spans
+from mdskit.pairs.batch import Anchors, Batch
+from mdskit.pairs.source import TILE_CELLS, Source, positions
+from mdskit.pairs.stored import KnownPairs
+from mdskit.solvers.gram import Gower
+from mdskit.solvers.paths import shortest_paths
+
+_TIE = 1 + 1e-12
+_MOST_JOINED_DIRECTLY = 100
+
+
+def reach(tile: Array, neighbors: int | None, radius: float | None) -> Array:
+    """How far each row's neighbourhood extends. Whatever ties with the last neighbour is inside."""
+    if neighbors is None:
+        return np.full(len(tile), (radius or 0) * _TIE)
+    return _kth_smallest(frozen(tile), min(neighbors, tile.shape[1])) * _TIE
+
+
+@kernel
+def _kth_smallest(tile: Array, k: int) -> Array:
+    found, smallest = np.empty(len(tile)), np.empty(k)
+    for r in range(len(tile)):
+        row, limit = tile[r], np.finfo(np.float64).max / 2
+        for place in range(k):
+            smallest[place] = limit
+        for j in range(len(row)):
+            if row[j] < limit:
+                place = k - 1
+                while place > 0 and smallest[place - 1] > row[j]:
+                    smallest[place] = smallest[place - 1]
+                    place -= 1
+                smallest[place] = row[j]
+                limit = smallest[k - 1]
+        found[r] = limit
+    return found
+
+
+def _row_spans(size: int) -> list[slice]:
+    return spans(size, max(64, TILE_CELLS // size))
+
+
+def neighbor_graph(source: Source, neighbors: int | None, radius: float | None) -> KnownPairs:
+    """An edge joins two samples if either is among the other's neighbours."""
+
+    def edges(rows: slice) -> tuple[Array, Array, Array]:
+        tile = source.block(rows, slice(0, source.size))
+        limits = reach(tile, neighbors and neighbors + 1, radius)  # each is its own nearest
+        cells = np.flatnonzero(tile <= limits[:, None])
+        return cells // source.size + rows.start, cells % source.size, tile.ravel()[cells]
+
+    found = each(edges, _row_spans(source.size), "Finding neighbours")
+    return graph_of(source.size, *map(np.concatenate, zip(*found, strict=True)))
+
+
+def graph_of(size: int, tails: Array, heads: Array, lengths: Array) -> KnownPairs:
+    """An undirected graph, with each edge once and no loops."""
+    first, second = np.maximum(tails, heads).astype(np.int64), np.minimum(tails, heads)
+    _, once = np.unique(first * size + second, return_index=True)
+    once = once[first[once] != second[once]]
+    return KnownPairs(size, first[once], second[once], lengths[once].astype(float))
+
+
+def joined(source: Source, graph: KnownPairs, piece: Array) -> tuple[KnownPairs, int]:
+    """Join a graph's pieces at their closest points. Also gives the `neighbors` that would do it.
+
+    A few pieces are each joined to every other. Many are joined by a spanning tree.
+    """
+    count, by_piece = piece.max() + 1, np.argsort(piece, kind="stable")
+    firsts = np.searchsorted(piece[by_piece], np.arange(count))
+
+    def closest(rows: slice) -> tuple[Array, Array]:
+        tile = np.nan_to_num(source.block(by_piece[rows], by_piece), nan=np.inf)
+        gaps = np.minimum.reduceat(tile, firsts, axis=1)
+        ranks = [row.searchsorted(gap) for row, gap in zip(np.sort(tile), gaps, strict=True)]
+        return gaps, np.where(np.isinf(gaps), np.inf, ranks)
+
+    gaps, ranks = map(np.concatenate, zip(*each(closest, _row_spans(source.size)), strict=True))
+    between, needed = (np.minimum.reduceat(values, firsts) for values in (gaps, ranks))
+    few = count <= _MOST_JOINED_DIRECTLY
+    members = np.split(np.arange(source.size), firsts[1:])
+    bridges = []
+    for a, b in np.argwhere(np.tril(between < np.inf, -1)) if few else _spanning_tree(between):
+        tail = by_piece[members[a][gaps[members[a], b].argmin()]]
+        lengths = source.block(np.array([tail]), by_piece[members[b]])[0]
+        bridges.append((tail, by_piece[members[b][np.nanargmin(lengths)]], np.nanmin(lengths)))
+    edges = zip((graph.first, graph.second, graph.values), zip(*bridges, strict=True), strict=True)
+    enough = max(min(needed[a, b], needed[b, a]) for a, b in _spanning_tree(needed))
+    return graph_of(source.size, *(np.r_[old, new] for old, new in edges)), int(enough)
+
+
+def _spanning_tree(costs: Array) -> Array:
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    # SciPy reads zero as no edge, so add a constant, which leaves the tree as it is.
+    finite = np.isfinite(costs)
+    tree = minimum_spanning_tree(np.where(finite, costs + (costs[finite].max() or 1), 0))
+    return np.transpose(tree.nonzero())
+
+
+@dataclass
+class Geodesic:
+    """Places a sample by its paths, through its nearest nodes of the graph, to the `pivots`."""
+
+    graph: KnownPairs
+    neighbors: int | None
+    radius: float | None
+    pivots: Array
+    gower: Gower
+
+    @cached_property
+    def paths(self) -> Array:
+        """nodes x pivots."""
+        if len(self.pivots) == self.graph.size:
+            return shortest_paths(self.graph.graph)
+        return np.ascontiguousarray(shortest_paths(self.graph.graph, self.pivots).T)
+
+    def onwards(self, tile: Array, paths: Array) -> Array:
+        """Extend paths from the nodes to samples whose distances to the nodes are in `tile`."""
+        limits = np.fmax(reach(tile, self.neighbors, self.radius), np.fmin.reduce(tile, axis=1))
+        return _through_neighbors(frozen(tile), limits, frozen(paths))
+
+    def place(self, tile: Array) -> Array:
+        return self.gower.place(self.onwards(tile, self.paths))
+
+
+@kernel
+def _through_neighbors(tile: Array, limits: Array, paths: Array) -> Array:
+    found = np.full((len(tile), paths.shape[1]), np.inf)
+    for r in range(len(tile)):
+        row, best = tile[r], found[r]
+        for node in range(len(row)):
+            if row[node] <= limits[r]:
+                onward = paths[node]
+                for j in range(len(best)):
+                    through = row[node] + onward[j]
+                    best[j] = through if through < best[j] else best[j]
+    return found
+
+
+@dataclass(eq=False)
+class ThroughLandmarks(Source):
+    """Geodesics among all samples, which enter and leave a graph of landmarks."""
+
+    source: Source
+    anchors: Anchors
+    rule: Geodesic
+    computed = True
+
+    def __post_init__(self) -> None:
+        self.size = self.source.size
+        self._last: tuple[Any, Array] | None = None
+
+    @cached_property
+    def _paths(self) -> Array:
+        return shortest_paths(self.rule.graph.graph)
+
+    def block(self, rows: Selection, columns: Selection) -> Array:
+        last, key = self._last, positions(columns).tobytes()
+        if last is None or last[0] != key:  # diagnostics ask for the same columns again and again
+            onwards = self.rule.onwards(Batch(self.source, columns).to(self.anchors), self._paths)
+            last = self._last = key, np.ascontiguousarray(onwards.T)
+        tile = self.rule.onwards(Batch(self.source, rows).to(self.anchors), last[1])
+        tile[positions(rows)[:, None] == positions(columns)] = 0
+        return tile

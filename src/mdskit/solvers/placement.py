@@ -1,0 +1,87 @@
+"""Placing samples on a finished map. `transform` and every landmark fit go through here."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.executor import Executor
+from mdskit.compute.threads import checkpoint, spans
+from mdskit.pairs.batch import Anchors, Batch
+from mdskit.pairs.source import Source
+from mdskit.solvers.gram import Gower
+from mdskit.solvers.neighbors import Geodesic
+from mdskit.solvers.pca import Projection
+from mdskit.solvers.settling import Settling
+
+Rule = Projection | Gower | Geodesic | Settling
+_TILE_ROWS, _TASK_ROWS = 192, 3072
+
+
+@dataclass
+class Placer:
+    """A rule, the samples that it measures from, and the turn that takes its result to the map."""
+
+    rule: Rule
+    anchors: Anchors
+    anchor_coords: Array
+    """Where the rule has the anchors, as (count, dims)."""
+    turn: Array
+    shift: Array
+    rough: bool = False
+
+    @classmethod
+    def of(cls, rule: Rule, anchors: Anchors, coords: Array, rough: bool = False) -> Self:
+        dims = coords.shape[1]
+        return cls(rule, anchors, coords, np.eye(dims), np.zeros(dims), rough)
+
+    def moved(self, turn: Array, shift: Array) -> Self:
+        return replace(self, turn=self.turn @ turn, shift=self.shift @ turn + shift)
+
+    def place(self, samples: Source | Array, executor: Executor) -> Array:
+        count = samples.size if isinstance(samples, Source) else len(samples)
+        if isinstance(self.rule, Geodesic):
+            self.rule.paths  # noqa: B018  (found once here, not by each thread)
+        rows = spans(count, int(np.clip(count // 16, _TILE_ROWS, _TASK_ROWS)))
+        batches = [Batch(samples, part) for part in rows]
+        coords = np.vstack(executor.stream(_place, batches, self, label="Placing the samples"))
+        return coords @ self.turn + self.shift
+
+
+def _place(batch: Batch, placer: Placer) -> Array:
+    if isinstance(placer.rule, Projection):
+        return placer.rule.place(batch.features().prepared)
+    assert isinstance(batch.rows, slice)
+    parts = []
+    for rows in spans(batch.rows.stop, _TILE_ROWS, batch.rows.start):
+        checkpoint()
+        part = Batch(batch.samples, rows)
+        parts.append(_place_roughly(part, placer) if placer.rough else _place_exactly(part, placer))
+    return np.vstack(parts)
+
+
+def _place_exactly(batch: Batch, placer: Placer) -> Array:
+    assert not isinstance(placer.rule, Projection)
+    tile = batch.to(placer.anchors)
+    return snapped(placer.rule.place(tile), tile, placer.anchor_coords)
+
+
+def _place_roughly(batch: Batch, placer: Placer) -> Array:
+    assert isinstance(placer.rule, Settling) and isinstance(batch.rows, slice)
+    tile = batch.roughly_from(placer.anchors)
+    coords, nearest = placer.rule.place_roughly(tile), np.fmin.reduce(tile, axis=0)
+    coords[np.isnan(nearest)] = np.nan
+    close = np.flatnonzero(nearest <= 1e-3 * np.fmax.reduce(tile[:8], axis=0))
+    if len(close):
+        exact = Batch(batch.samples, close + batch.rows.start).to(placer.anchors)
+        coords[close] = snapped(coords[close], exact, placer.anchor_coords)
+    return coords
+
+
+def snapped(coords: Array, tile: Array, anchor_coords: Array) -> Array:
+    """A sample at distance zero from an anchor is that anchor."""
+    same = tile == 0
+    twins = np.flatnonzero(same.any(axis=1))
+    coords[twins] = anchor_coords[same[twins].argmax(axis=1)]
+    return coords

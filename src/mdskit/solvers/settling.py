@@ -1,0 +1,94 @@
+"""Placing new samples on a stress map: each goes where its own stress against the map is least."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.band_kernels import fused_axes, pull_towards, stress_band
+from mdskit.compute.jit import frozen
+from mdskit.pairs.weights import inverse_of
+from mdskit.solvers.curve import Curve
+from mdskit.solvers.lbfgs import minimize
+
+_LEAST_STEPS = 1000
+_TRIES = ((1, 0.02), (1, 0.3), (1, 0.6), (-1, 0.05))
+"""Each try starts at the nearest anchor (1) or opposite it (-1), with this first step."""
+
+
+@dataclass
+class Settling:
+    """`anchors` is a (dims, count) map of unit size. `scale` or `curve` gives distances on it."""
+
+    anchors: Array
+    scale: float
+    curve: Curve | None = None
+    sammon_least: float | None = None
+    anchor_weights: Array | None = None
+
+    @cached_property
+    def _schedules(self) -> list[tuple[Array, Array]]:
+        """Anchors and steps for each try. They are the same for every new sample."""
+        rng, count = np.random.default_rng(0), self.anchors.shape[1]
+        weights = np.ones(count) if self.anchor_weights is None else self.anchor_weights
+        schedules = []
+        for _, heat in _TRIES:
+            order = np.concatenate(
+                [rng.permutation(count) for _ in range(-(-_LEAST_STEPS // count))]
+            )
+            steps = np.geomspace(heat, 2 / len(order), len(order))
+            schedules.append((order, np.minimum(steps * weights[order] / weights.mean(), 1)))
+        return schedules
+
+    def _targets(self, tile: Array) -> tuple[Array, Array | None]:
+        weights = None
+        if self.sammon_least is not None:
+            weights = frozen(inverse_of(tile, self.sammon_least) / (self.sammon_least * self.scale))
+        return frozen(tile if self.curve is None else self.curve(tile)), weights
+
+    def place_roughly(self, tile: Array) -> Array:
+        """By annealing alone, from an anchors x samples tile. Good enough among many anchors."""
+        anchors = self.anchors.astype(np.float32)
+        points = np.zeros((len(anchors), tile.shape[1]), np.float32)
+        fused = fused_axes(len(anchors))
+        pull_towards(*self._targets(tile), self.scale, anchors, *self._schedules[1], points, fused)
+        return points.T.astype(float)
+
+    def place(self, tile: Array) -> Array:
+        """From a samples x anchors tile: the best of a few annealed tries, then a descent."""
+        tile = tile.astype(float, copy=False)
+        targets, weights = self._targets(tile)
+        if self.anchor_weights is not None:
+            weights = self.anchor_weights * (np.ones_like(tile) if weights is None else weights)
+        totals = np.sum(np.where(np.isnan(tile), 0, 1 if weights is None else weights), axis=1)
+        dims, count = self.anchors.shape
+
+        def stress(points: Array, active: Array) -> tuple[Array, Array]:
+            rows = slice(None) if len(active) == len(tile) else active
+            maps, sums = (
+                np.hstack([self.anchors, points.T])[None],
+                np.zeros((1, dims + 1, count + len(points))),
+            )
+            band = frozen(targets[rows]), None if weights is None else frozen(weights[rows])
+            stress_band(
+                *band, count, self.scale, frozen(np.ascontiguousarray(maps)), sums, fused_axes(dims)
+            )
+            own = sums[0, :, count:] / totals[rows]
+            return own[dims], 2 * own[:dims].T
+
+        everyone, tries = np.arange(len(tile)), self._tries(tile)
+        best = np.argmin([stress(points, everyone)[0] for points in tries], axis=0)
+        return minimize(
+            stress, tries[best, everyone], 0.5, tol=1e-14, max_iter=200, floor=1e-28
+        ).points
+
+    def _tries(self, tile: Array) -> Array:
+        nearest = self.anchors[:, np.nan_to_num(tile, nan=np.inf).argmin(axis=1)]
+        by_anchor = self._targets(np.ascontiguousarray(tile.T))
+        tries = np.ascontiguousarray([side * nearest for side, _ in _TRIES])
+        for points, schedule in zip(tries, self._schedules, strict=True):
+            pull_towards(
+                *by_anchor, self.scale, self.anchors, *schedule, points, fused_axes(len(points))
+            )
+        return tries.transpose(0, 2, 1)
