@@ -152,7 +152,7 @@ def with_ids_first(grid: Grid) -> Grid:
         return grid
     for j in range(1, len(names)):
         heads_ids = ID_HEADING.fullmatch(names[j]) and grid.kinds[0, j] == WORD
-        labels_matrix = np.any(grid.kinds[1:4, j] == WORD) and _names_columns(grid, j, names)
+        labels_matrix = np.any(grid.kinds[1:_MARGIN, j] == WORD) and _names_columns(grid, j, names)
         if (heads_ids or labels_matrix) and _is_key(grid, j):
             notes = [*grid.notes, f"The ids are from column {listing([names[j]])}."]
             order = np.r_[j, int(numbered) : j, j + 1 : len(names)]
