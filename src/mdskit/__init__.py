@@ -17,6 +17,8 @@ _HOMES = {
     "metric": "methods.stress",
     "nonmetric": "methods.stress",
     "isomap": "methods.isomap",
+    "indscal": "methods.indscal",
+    "unfold": "methods.unfold",
     "scree": "methods.scree",
     "read": "io.read",
     "read_table": "io.read",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.executor import executor_for
+from mdskit.compute.executor import Executor, executor_for
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_count
 from mdskit.methods.diagnosis import SHOWN_PAIRS, Diagnosis, Fitted, stacked
@@ -181,11 +181,14 @@ class Map:
         progress: bool | None = None,
     ) -> tuple[Array, list[str]]:
         """`transform`, with the new samples' ids."""
-        assert self.placer is not None
         executor = executor_for(backend)
         with workers(threads, progress), executor:
-            coords, labels = placed(self.placer, self.coords, self.labels, new, executor)
+            coords, labels = self._placed(new, executor)
         return coords, ids_of(labels, len(coords))
+
+    def _placed(self, new: Any, executor: Executor) -> tuple[Array, Labels]:
+        assert self.placer is not None
+        return placed(self.placer, self.coords, self.labels, new, executor)
 
     def moved(self, turn: Array, shift: Array) -> Self:
         """The same map at coords @ turn + shift, for a rigid motion."""
@@ -204,7 +207,10 @@ class Map:
         return replace(turned, aligned=True, notes=[*self.notes, note])
 
     def summary(self) -> str:
-        return "\n".join(summary_lines(self))
+        return "\n".join([*summary_lines(self), *self._own_summary(), *self.notes])
+
+    def _own_summary(self) -> list[str]:
+        return []
 
     def __str__(self) -> str:
         return self.summary()

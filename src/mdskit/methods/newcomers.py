@@ -6,6 +6,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
+from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import spans
 from mdskit.errors import InputError
 from mdskit.pairs.distances import Distances, is_sparse
@@ -25,16 +26,20 @@ def placed(
         features, names = placer.anchors.like(new)
         found = placer.place(features, executor)
     else:
-        table = _distance_table(new, labels)
-        names = table.labels
-        values = _to_fitted(table, labels, len(coords))
-        _check(values, placer, names, labels)
+        values, names = distances_to(new, labels, len(coords))
+        require_placeable(values, placer, names, labels)
         found = placer.place(values, executor)
         for rows in spans(len(values), TILE_CELLS // len(coords)):
             snapped(found[rows], values[rows], coords)
     if not np.isfinite(found).all():
         _refuse_unplaced(names, np.flatnonzero(~np.isfinite(found).all(axis=1)))
     return found, names
+
+
+def distances_to(new: Any, labels: Labels, count: int) -> tuple[Array, Labels]:
+    """New rows with a column for each fitted sample in order, and the rows' labels."""
+    table = _distance_table(new, labels)
+    return _to_fitted(table, labels, count), table.labels
 
 
 def _distance_table(new: Any, fitted: Labels) -> Table:
@@ -54,23 +59,27 @@ def _distance_table(new: Any, fitted: Labels) -> Table:
     return as_table(new)
 
 
+def dense_with_gaps(values: Any) -> Array:
+    """What a sparse table does not store is missing."""
+    if not is_sparse(values):
+        return np.asarray(values)
+    require_memory(40 * values.shape[0] * values.shape[1], "This table", "Use fewer rows.")
+    known, dense = values.tocoo(), np.full(values.shape, np.nan)
+    dense[known.row, known.col] = known.data
+    return dense
+
+
 def _to_fitted(table: Table, labels: Labels, count: int) -> Array:
-    """The distances, with a column for each fitted sample in order."""
-    values = table.values
+    values = dense_with_gaps(table.values)
     if values.shape[0] == 0:
         raise InputError("There are no new samples. Give one or more rows.")
-    if is_sparse(values):  # what is not stored is missing
-        known = values.tocoo()
-        values = np.full(known.shape, np.nan)
-        values[known.row, known.col] = known.data
     columns = table.feature_names and as_labels(table.feature_names, what="column")
     where = "the new rows' columns, which must be their distances to the fitted samples"
     order = join(labels, count, columns, values.shape[1], where)
-    values = np.asarray(values)
     return values if np.array_equal(order, np.arange(values.shape[1])) else values[:, order]
 
 
-def _check(values: Array, placer: Placer, names: Labels, labels: Labels) -> None:
+def require_placeable(values: Array, placer: Placer, names: Labels, labels: Labels) -> None:
     for rows in spans(len(values), TILE_CELLS // values.shape[1]):
         part = values[rows]
         gaps = np.isnan(part)

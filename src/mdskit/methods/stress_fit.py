@@ -91,10 +91,14 @@ def solve(
         size = float(weighted @ pairs.values / (weighted @ distances))
     lean = len(pairs) > _FLOAT32_PAIRS and found.loss > 1e-4
     listed = ListDiagnosis(pairs, level, anchors.T * size, np.float32 if lean else np.float64)
-    # Disparities are the distances' projection, which is shorter than the targets they settled on.
-    curve = None if level.is_ratio else listed.curve(1 / size / (1 - listed.stress**2))
-    rule = Settling(anchors, 1 / size if level.is_ratio else 1.0, curve)
+    rule = Settling(anchors, 1 / size) if level.is_ratio else settling_for(listed, anchors, size)
     return replace(found, coords=anchors.T * size), listed, rule
+
+
+def settling_for(listed: ListDiagnosis, anchors: Array, size: float) -> Settling:
+    """The rule for a map that is `size` times the anchors, through its fitted transform."""
+    # Disparities are the distances' projection, which is shorter than the targets they settled on.
+    return Settling(anchors, 1.0, listed.curve(1 / size / (1 - listed.stress**2)))
 
 
 def _search(job: Job, stress: BandStress | ListStress, effort: Effort, init: Array | None) -> Found:

@@ -45,7 +45,7 @@ def summary_lines(m: Map) -> list[str]:
         lines.append(_search(m))
     if m.stress > 1e-6 and not m.diagnosis.estimated:
         lines.append(f"Largest shares of the stress: {largest(m.point_stress, m.labels)}")
-    return lines + m.notes
+    return lines
 
 
 def largest(shares: np.ndarray, labels: list[str] | None, form: str = ".1%") -> str:

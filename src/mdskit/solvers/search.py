@@ -8,7 +8,7 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
 from mdskit.solvers.anneal import COPIED
 from mdskit.solvers.lbfgs import Minima, minimize
-from mdskit.solvers.stress import Stress
+from mdskit.solvers.stress import Loss, Stress
 
 SMALL = 400
 """Up to this many samples, everything is done in float64 and to the last digits."""
@@ -64,10 +64,20 @@ def search(
             maps = stress.guide_near(coords[0]).anneal(copies, heats, rng)
             rival = _lowest(_descend(stress, maps, effort))
             best = rival if rival.loss < best.loss * (1 - _SAME_LOSS) else best
+    return _concluded(stress, best, first, effort, effort.starts)
+
+
+def best_descent(loss: Loss, starts: Array, effort: Effort) -> Found:
+    """For models that bring their own starts."""
+    ends = _descend(loss, starts, effort)
+    return _concluded(loss, _lowest(ends, loss.floor), ends, effort, len(starts))
+
+
+def _concluded(loss: Loss, best: Found, independent: Minima, effort: Effort, starts: int) -> Found:
     near = np.sqrt(best.loss) * (1 + _AGREEMENT) + 1e-5
-    found = _finish(stress, best, effort)
-    found.starts, found.independent = effort.starts, independent
-    found.agreeing = int(np.sum(np.sqrt(first.loss) <= near))
+    found = _finish(loss, best, effort)
+    found.starts, found.independent = starts, len(independent.loss)
+    found.agreeing = int(np.sum(np.sqrt(independent.loss) <= near))
     return found
 
 
@@ -105,7 +115,7 @@ def _fresh_starts(stress: Stress, dims: int, count: int, rng: np.random.Generato
     return starts
 
 
-def _descend(stress: Stress, starts: Array, effort: Effort) -> Minima:
+def _descend(stress: Loss, starts: Array, effort: Effort) -> Minima:
     """Side by side, in groups that are large enough to be worth a thread."""
     small = stress.size <= SMALL
     tol = max(effort.tol or 0, _SEARCH_TOL) if small else effort.tol or _ROUGH_TOL
@@ -138,7 +148,7 @@ def _lowest(minima: Minima, floor: float = 0.0) -> Found:
     )
 
 
-def _finish(stress: Stress, found: Found, effort: Effort) -> Found:
+def _finish(stress: Loss, found: Found, effort: Effort) -> Found:
     small = stress.size <= SMALL
     tol = effort.tol or (_FINE_TOL if small else _ROUGH_TOL)
 

@@ -14,13 +14,26 @@ from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
 
 
-class Stress(ABC):
-    """A loss that is about the square of Stress-1, over maps of unit size."""
+class Loss(ABC):
+    """About the square of Stress-1, as a function of a (dims, columns) array of unit size."""
 
     size: int
     pair_count: int
     floor: float
     has_coarse = False
+
+    @abstractmethod
+    def objective(self, precision: type, coarse: bool = False) -> Objective:
+        """A `coarse` one may be cheaper and less exact."""
+
+    @property
+    @abstractmethod
+    def step_sizes(self) -> Array:
+        """The inverse of the loss's curvature in each column, which makes a step Guttman's."""
+
+
+class Stress(Loss):
+    """The loss of one map against one set of dissimilarities."""
 
     @property
     @abstractmethod
@@ -32,9 +45,6 @@ class Stress(ABC):
     def guide(self) -> Guide:
         """Targets for the independent starts."""
 
-    @abstractmethod
-    def objective(self, precision: type, coarse: bool = False) -> Objective: ...
-
     def guide_near(self, coords: Array) -> Guide:
         """Targets for annealing near a map."""
         return self.guide
@@ -44,7 +54,6 @@ class Stress(ABC):
 
     @property
     def step_sizes(self) -> Array:
-        """The inverse of the loss's curvature at each sample, which makes a step Guttman's."""
         return self.sample_weights.sum() / 4 / self.sample_weights
 
 

@@ -1,0 +1,191 @@
+"""Unfolding: the rows and columns of a table of preferences in one map."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, require_choice
+from mdskit.methods.connected import pieces, require_one_piece
+from mdskit.methods.diagnosis import ListDiagnosis
+from mdskit.methods.indscal import LEVELS
+from mdskit.methods.job import Job, job_for
+from mdskit.methods.newcomers import dense_with_gaps
+from mdskit.methods.orientation import to_principal_axes
+from mdskit.methods.stress_fit import effort_for, ending
+from mdskit.methods.unfolding_map import UnfoldingMap, comparable, require_varied, settled
+from mdskit.pairs.distances import Distances
+from mdskit.pairs.labels import as_labels, ids_of, named
+from mdskit.pairs.stored import KnownPairs, Square
+from mdskit.pairs.table import Table, as_table, set_aside
+from mdskit.solvers.curve import Curve
+from mdskit.solvers.disparities import Level, level_for
+from mdskit.solvers.pair_list import PairList
+from mdskit.solvers.passes import Passes
+from mdskit.solvers.placement import Placer
+from mdskit.solvers.search import Effort, Found, best_descent, search
+from mdskit.solvers.settling import Settling
+from mdskit.solvers.stress import BandStress
+from mdskit.solvers.unfolding import UnfoldingLoss
+
+_START_ROWS = 300
+
+
+def unfold(
+    table: Any,
+    *,
+    dims: int = 2,
+    level: str = "ratio",
+    by_row: bool = False,
+    higher_is_closer: bool = False,
+    ties: str = "primary",
+    starts: int | None = None,
+    max_iter: int = 10_000,
+    tol: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> UnfoldingMap:
+    """Put each row (a person) nearest to the columns (items) for which it has the lowest values.
+
+    `by_row` gives each row its own transform, for people who use a scale in their own ways.
+    `higher_is_closer` is for ratings, rather than ranks or distances. NaN is a missing cell.
+    """
+    require_choice("level", level, LEVELS)
+    require_choice("ties", ties, ("primary", "secondary"))
+    table = as_table(table)
+    values, conversion = _dissimilarities(table, level, higher_is_closer)
+    rows, columns = np.nonzero(~np.isnan(values))
+    count, size = len(values), sum(values.shape)
+    known = KnownPairs(size, columns + count, rows, values[rows, columns])
+    notes = table.notes + ([] if table.text is None else [set_aside(table.text)])
+    distances = Distances.over(known, _joint_labels(table), notes)
+    distances.metadata = table.metadata()
+    with job_for(distances, dims, seed, threads, progress) as job:
+        job.settings.update(conversion, level=level, ties=ties, by_row=bool(by_row))
+        require_one_piece(pieces(size, known.first, known.second), distances.labels)
+        if gaps := values.size - len(rows):
+            job.notes.append(f"Missing cells ({gaps:,}) were left out of the fit.")
+        usual = int(np.clip(4e4 // len(rows), 1, 48))
+        effort = effort_for(job, starts, usual, max_iter, tol or (1e-8 if size <= 400 else None))
+        return _unfolded(job, table, values, known, effort)
+
+
+def _dissimilarities(
+    table: Table, level: str, higher_is_closer: bool
+) -> tuple[Array, dict[str, Any]]:
+    values = dense_with_gaps(table.values).astype(float)
+    if min(values.shape) < 2:
+        raise InputError(f"Unfolding needs 2 or more rows and columns, not shape {values.shape}.")
+    for axis, what, labels in ((1, "Row", table.labels), (0, "Column", table.feature_names)):
+        if (empty := np.isnan(values).all(axis=axis)).any():
+            raise InputError(
+                f"{what} {named(labels, np.flatnonzero(empty))} is empty. Leave it out."
+            )
+    bad = np.isinf(values) | (values < 0) & (level == "ratio" and not higher_is_closer)
+    for row, column in np.argwhere(bad)[:1]:
+        raise InputError(
+            f"Row {named(table.labels, [row])}, column {named(table.feature_names, [column])} is "
+            f"{values[row, column]:g}. Values must be finite, and at ratio level not negative. "
+            "For ratings, use higher_is_closer (--higher-is-closer) or another level."
+        )
+    require_varied(values, table.labels)
+    top = float(np.nanmax(values))
+    values = top - values if higher_is_closer else values
+    bottom = min(float(np.nanmin(values)), 0)
+    return values - bottom, {
+        "higher_is_closer": bool(higher_is_closer),
+        "top": top,
+        "bottom": bottom,
+    }
+
+
+def _joint_labels(table: Table) -> list[str]:
+    rows = ids_of(table.labels, table.values.shape[0])
+    columns = as_labels(ids_of(table.feature_names, table.values.shape[1]), what="column")
+    if set(rows) & set(columns):
+        columns = [f"column {name}" for name in columns]
+    return as_labels(rows + columns)
+
+
+def _unfolded(
+    job: Job, table: Table, values: Array, known: KnownPairs, effort: Effort
+) -> UnfoldingMap:
+    level, by_row, count = job.settings["level"], job.settings["by_row"], len(values)
+    unit = float(np.nanmean(values))
+    bounds = (
+        np.searchsorted(known.second, np.arange(count + 1)) if by_row else [0, len(known.values)]
+    )
+    pairs, groups = PairList(known.size, known.first, known.second, known.values), np.array(bounds)
+    fitting = level_for(level, pairs, job.settings["ties"], groups)
+    common = comparable(values, level, by_row)
+    starts = _starts(job, common / np.nanmean(common), effort)
+    loss, found = _fit(
+        replace(pairs, values=pairs.values / unit), groups, level, fitting, starts, effort
+    )
+
+    coords = found.coords[:, : known.size]
+    distances, disparities, penalized = loss.outcome(found.coords)
+    anchor_size = np.sqrt(np.mean(distances**2))
+    size = 1 / anchor_size
+    if level == "ratio" and not by_row:
+        size = distances @ pairs.values / (distances @ distances)
+    cells = pairs.second.astype(int), pairs.first.astype(int) - count
+    transformed = np.full(values.shape, np.nan)
+    transformed[cells] = disparities * size
+    anchors = coords[:, count:] / anchor_size
+    targets = disparities * (distances @ distances / (distances @ disparities) / anchor_size)
+    rule = Settling(anchors, 1.0, Curve.through(common[cells], targets))
+    placer = Placer.of(rule, np.arange(values.shape[1]), anchors.T)
+    fitted = UnfoldingMap(
+        "unfold",
+        coords.T * size,
+        ListDiagnosis(pairs, fitting, coords.T * size),
+        placer.moved(np.eye(job.dims) * size * anchor_size, np.zeros(job.dims)),
+        row_count=count,
+        column_labels=table.feature_names,
+        penalized_stress=penalized,
+        disparities=transformed,
+        **ending(job, found),
+        **job.record(),
+    )
+    return fitted.moved(*to_principal_axes(fitted.coords))
+
+
+def _fit(
+    pairs: PairList, groups: Array, level: str, fitting: Level, starts: list[Array], effort: Effort
+) -> tuple[UnfoldingLoss, Found]:
+    """An ordinal fit refines the best interval one, which cannot be degenerate."""
+    loss = UnfoldingLoss(pairs, groups, "interval" if level == "ordinal" else level, None)
+    first = replace(effort, tol=1e-4) if level == "ordinal" else effort
+    found = best_descent(loss, np.array([loss.packed(start) for start in starts]), first)
+    if level != "ordinal":
+        return loss, found
+    loss, coords = (
+        UnfoldingLoss(pairs, groups, level, fitting),
+        found.coords[:, : pairs.size].copy(),
+    )
+    loss.keep_trend_of(coords)
+    end = best_descent(loss, loss.packed(coords)[None], effort)
+    return loss, replace(
+        end, starts=found.starts, independent=found.independent, agreeing=found.agreeing
+    )
+
+
+def _starts(job: Job, values: Array, effort: Effort) -> list[Array]:
+    """Map the columns from what the triangle inequality says of them, then place the rows."""
+    count, width = values.shape
+    few = values[job.rng.permutation(count)[: max(10, min(_START_ROWS, 10**8 // width**2))]]
+    between = np.array([
+        np.fmax.reduce(abs(few - column[:, None])) + np.fmin.reduce(few + column[:, None])
+        for column in few.T
+    ]) / 2  # fmt: skip
+    between = np.nan_to_num(between, nan=1.0) * (1 - np.eye(width))
+    stress = BandStress(Passes(Square(between)))
+    columns = search(stress, job.dims, Effort(8, 200, 1e-5), job.rng).coords
+    starts = []
+    for noise in np.linspace(0, 1, effort.starts):
+        anchors = columns + job.rng.normal(0, noise + 1e-3, columns.shape)
+        starts.append(np.hstack([settled(Settling(anchors, 1.0), values).T, anchors]))
+    return starts
