@@ -1,10 +1,12 @@
 """Permutation tests beside scikit-bio's, and the size of the report."""
 
 import numpy as np
+import pandas as pd
 from harness import heading, row, timed
 from scipy.spatial.distance import pdist, squareform
 
 import mdskit as mk
+from mdskit.report.page import report_html
 
 
 def community(n, groups=4, seed=0):
@@ -31,6 +33,21 @@ def compare(job, ours, theirs, statistic, target, least):
 
 
 def run() -> None:
+    permutation_tests()
+    report()
+
+
+def report():
+    points = np.random.default_rng(0).normal(size=(100_000, 8))
+    m = mk.classical(mk.distances(points), dims=3)
+    metadata = pd.DataFrame({"group": points[:, :5].argmax(axis=1).astype(str), "x": points[:, 0]})
+    seconds, page = timed(lambda: report_html(m, metadata=metadata, groups="group"))
+    size = len(page.encode()) / 1e6
+    heading("The report")
+    row("100,000 points in 3-D", f"{seconds:.1f} s", "", f"{size:.1f} MB", "Under 20 MB", size < 20)
+
+
+def permutation_tests():
     from skbio.stats import distance as peer
 
     small, labels = community(50)

@@ -28,7 +28,9 @@ def _curve(fit: Gaussian, sheet: Sheet) -> Axes:
     rug = dots(len(fit.points)) | {"s": 60, "linewidths": 0.6, "edgecolors": None}
     ax.scatter(fit.points, np.zeros(len(fit.points)), marker="|", color=INK, **rug)
     name_axes(ax, "Value", "Density")
-    sheet.head(ax, [f"Mean {fit.mean[0]:.4g}, standard deviation {np.sqrt(fit.cov[0, 0]):.4g}"])
+    spread = np.sqrt(fit.cov[0, 0])
+    mean = round(fit.mean[0], 4 - int(np.log10(spread))) + 0.0
+    sheet.head(ax, [f"Mean {mean:.10g}, standard deviation {spread:.4g}"])
     return ax
 
 
@@ -40,7 +42,8 @@ def _contours(fit: Gaussian, sheet: Sheet) -> Axes:
         ax.fill(*ring.T, facecolor=(COLOURS[0], 0.1), edgecolor=COLOURS[0], linewidth=0.7)
         entries.append((Patch(facecolor=(COLOURS[0], 1 - 0.9**depth)), f"{level:.0%}"))
     ax.scatter(*fit.points.T, color=INK, **dots(len(fit.points)))
-    equal_scales(ax, fit.points)
+    if fit.cov.diagonal().max() < 100 * fit.cov.diagonal().min():  # else they differ in units
+        equal_scales(ax, fit.points)
     legend(ax, entries[::-1], "Probability inside")
     name_axes(ax, "Axis 1", "Axis 2")
     return ax

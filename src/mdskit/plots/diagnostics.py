@@ -102,7 +102,8 @@ def _steps(sheet: style.Sheet, x: Array, y: Array, own: Array | slice) -> Axes:
     ax.plot(x, y, "o-", color=_BLUE, markersize=4.5, linewidth=1.2, clip_on=False)
     if len(x[own]):
         ring = {"markersize": 10, "fillstyle": "none", "color": _RED, "clip_on": False}
-        style.legend(ax, [(*ax.plot(x[own], y[own], "o", **ring), "This map")], loc="upper right")
+        (rings,) = ax.plot(x[own], y[own], "o", **ring)
+        style.legend(ax, [(rings, "This map")], loc="upper right")
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     ax.set(xlim=(x.min() - 0.4, x.max() + 0.4), ylim=(min(0, 1.1 * y.min()), 1.2 * y.max() or 1))
     sheet.head(ax)

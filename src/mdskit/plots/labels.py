@@ -42,13 +42,15 @@ class Labels(Artist):
     def __init__(self, ax: Any, obstacles: Array) -> None:
         super().__init__()
         self._ax = ax
-        self._obstacles = obstacles[:: -(-len(obstacles) // 1000)]
-        self._anchors = np.empty((0, obstacles.shape[1]))
-        self._texts: list[Annotation] = []
+        self._anchors = self._obstacles = np.empty((0, obstacles.shape[1]))
+        self._weights = np.empty(0)
+        self.avoid(obstacles)
+        self._texts: list[tuple[Annotation, bool]] = []
         self.set_in_layout(False)
         ax.add_artist(self)
 
-    def add(self, points: Array, names: Sequence[str], **style: Any) -> None:
+    def add(self, points: Array, names: Sequence[str], atop: bool = False, **style: Any) -> None:
+        """Labels go beside their points, or `atop` them where they name a whole cloud."""
         texts, literal = lettering(*(shortened(name) for name in names))
         style = {"fontsize": FONT_SIZE - 1.5, "color": INK} | literal | style
         for point, text in zip(points, texts, strict=True):
@@ -62,11 +64,18 @@ class Labels(Artist):
                 **style,
             )
             label.set(in_layout=False, zorder=self.zorder + 1)
-            self._texts.append(label)
+            self._texts.append((label, atop))
         self._anchors = np.r_[self._anchors, points]
 
-    def avoid(self, points: Array) -> None:
+    def avoid(self, points: Array, weight: float = 30) -> None:
+        """A label goes up to `weight` points farther out rather than cover these."""
+        points = points[:: 1 + len(points) // 1000]
         self._obstacles = np.r_[self._obstacles, points]
+        self._weights = np.r_[self._weights, np.full(len(points), weight)]
+
+    def avoid_line(self, line: Array) -> None:
+        steps = np.linspace(line[:-1], line[1:], 1 + 200 // len(line))
+        self.avoid(np.concatenate(steps), 6)
 
     def draw(self, renderer: Any) -> None:
         if not self._texts:
@@ -75,13 +84,14 @@ class Labels(Artist):
         flat = self._projected(self._anchors)
         anchors = self._ax.transData.transform(flat) / unit
         obstacles = self._ax.transData.transform(self._projected(self._obstacles)) / unit
-        room = _Room(self._ax.bbox.get_points() / unit, obstacles)
+        room = _Room(self._ax.bbox.get_points() / unit, obstacles, self._weights)
         leaders = []
-        for label, xy, anchor in zip(self._texts, flat, anchors, strict=True):
+        for (label, atop), xy, anchor in zip(self._texts, flat, anchors, strict=True):
             label.xy = tuple(xy)
             font = label.get_fontproperties()
             width = renderer.get_text_width_height_descent(label.get_text(), font, False)[0] / unit
-            place = room.take(anchor, np.array([width / 2 + 1, 0.6 * font.get_size_in_points()]))
+            half = np.array([width / 2 + 1, 0.6 * font.get_size_in_points()]) + atop
+            place = room.take(anchor, half, atop)
             label.set_visible(place is not None)
             if place is not None:
                 label.xyann = tuple(place[0] - anchor)
@@ -104,27 +114,28 @@ class Labels(Artist):
 class _Room:
     """The frame, and the boxes in it that labels have taken, as centres and half-sizes."""
 
-    def __init__(self, frame: Array, obstacles: Array) -> None:
-        self._frame, self._obstacles = frame, obstacles
+    def __init__(self, frame: Array, obstacles: Array, weights: Array) -> None:
+        self._frame, self._obstacles, self._weights = frame, obstacles, weights
         self._centres = self._halves = np.empty((0, 2))
 
-    def take(self, anchor: Array, half: Array) -> tuple[Array, Array] | None:
+    def take(self, anchor: Array, half: Array, atop: bool) -> tuple[Array, Array] | None:
         """A label's centre and its edge nearest the anchor, or None if there is no room."""
         sides = np.tile(_SIDES, (len(_GAPS), 1))
         gaps = np.repeat(_GAPS, len(_SIDES))
         edges = anchor + sides / np.linalg.norm(sides, axis=1)[:, None] * gaps[:, None]
         centres = edges + sides * half
+        if atop:
+            centres[0] = edges[0] = anchor
         free = np.all((centres - half > self._frame[0]) & (centres + half < self._frame[1]), axis=1)
         free &= ~_overlaps(centres, self._centres, half + self._halves).any(axis=1)
         if not free.any():
             return None
-        near = self._obstacles[np.all(abs(self._obstacles - anchor) < 2 * half + 45, axis=1)]
-        covered = _overlaps(centres, near, half + 2).sum(axis=1)
-        best = np.argmin(np.where(free, gaps + 25 * np.minimum(covered, 3) ** 0.5, np.inf))
-        self._centres, self._halves = (
-            np.r_[self._centres, [centres[best]]],
-            np.r_[self._halves, [half]],
-        )
+        near = np.all(abs(self._obstacles - anchor) < 2 * half + 45, axis=1)
+        covered = _overlaps(centres, self._obstacles[near], half + 2) * self._weights[near]
+        cost = gaps + (0 if atop else covered.max(axis=1, initial=0))
+        best = np.argmin(np.where(free, cost, np.inf))
+        self._centres = np.r_[self._centres, [centres[best]]]
+        self._halves = np.r_[self._halves, [half]]
         return centres[best], edges[best]
 
 

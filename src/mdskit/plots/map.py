@@ -18,10 +18,7 @@ from mdskit.plots.text import lettering, shortened, write
 from mdskit.stats.study import Study, as_study
 
 MOST_SPECIES = 40
-_BOLD = {
-    "fontweight": "bold",
-    "bbox": {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.75, "linewidth": 0},
-}
+_BACKING = {"boxstyle": "round,pad=0.15", "facecolor": (1, 1, 1, 0.8), "linewidth": 0}
 
 
 def draw_map(
@@ -81,23 +78,22 @@ class _Picture:
             self.entries.append((Line2D([], [], color=style.FAINT, linewidth=1), name))
         repeated_colours = len(style.COLOURS) < len(self.levels) <= style.MOST_GROUPS
         if self.study.groups and repeated_colours and len(self.shown) > 1:
-            middles = [
-                np.median(self.points[group], axis=0) for group in self.study.groups.members()
-            ]
-            self.labels.add(np.array(middles), self.levels, **_BOLD)
+            for group, members in enumerate(self.study.groups.members()):
+                middle = np.median(self.points[members], axis=0, keepdims=True)
+                frame = _BACKING | {"edgecolor": style.colour(group), "linewidth": 0.8}
+                self.labels.add(middle, [self.levels[group]], atop=len(members) > 20, bbox=frame)
 
     def _draw_outline(self, line: Array, colour: str) -> None:
         crowded, thin = len(self.points) > 1000, len(self.levels) > len(style.COLOURS)
-        look: dict[str, Any] = {
-            "linewidth": 0.6 if thin or len(self.shown) == 3 else 1.1,
-            "zorder": 1,
-        }
+        width = 0.6 if thin or len(self.shown) == 3 else 1.1
+        look: dict[str, Any] = {"linewidth": width, "zorder": 1}
         if crowded:
-            halo = withStroke(linewidth=look["linewidth"] + 1, foreground="white")
-            look |= {"zorder": 2.5, "path_effects": [halo]}
+            halo = withStroke(linewidth=width + 0.9, foreground="white")
+            look = {"linewidth": width + 0.2, "zorder": 2.5, "path_effects": [halo]}
         elif len(self.shown) == 2 and not thin:
             self.ax.fill(*line.T, color=colour, alpha=0.06, linewidth=0, zorder=1)
         self.ax.plot(*line.T, color=colour, marker="|" * (len(self.shown) == 1), **look)
+        self.labels.avoid_line(line)
         self.extent.append(line)
 
     def draw_arrows(self) -> None:
@@ -111,7 +107,8 @@ class _Picture:
         stars = self.at(centroids.to_numpy(), -1 - 0.5 * len(arrows))
         if len(stars):
             self.ax.plot(*stars.T, "*", color=style.INK, markersize=7, zorder=2.8)
-        self.labels.add(np.r_[tips, stars], [*arrows.index, *centroids.index], **_BOLD)
+        names = [*arrows.index, *centroids.index]
+        self.labels.add(np.r_[tips, stars], names, fontweight="bold", bbox=_BACKING)
         self.extent += [tips, stars]
 
     def _draw_arrow(self, tail: Array, tip: Array) -> None:

@@ -35,7 +35,7 @@ def dots(count: int) -> dict[str, Any]:
     size = float(np.clip(30 * (50 / max(count, 1)) ** 0.45, 1, 34))
     return {
         "s": size,
-        "alpha": 1 if count <= 300 else 0.8 if count <= MANY_POINTS else 0.6,
+        "alpha": 1 if count <= 300 else float(np.clip(100 / count**0.5, 0.2, 0.8)),
         "linewidths": 0.4 if count <= 1000 else 0,
         "edgecolors": "white" if count <= 1000 else "none",
         "rasterized": count > MANY_POINTS,
@@ -66,9 +66,10 @@ class Sheet:
             ax.computed_zorder = False
             for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
                 axis.set_pane_color((0.975, 0.975, 0.975))
-                axis.set_major_locator(MaxNLocator(4))
+                axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         else:
             ax.spines[:].set(color=FAINT, linewidth=0.7)
+            ax.yaxis.get_offset_text().set(ha="right")  # a power of ten stays clear of the caption
         return ax
 
     def head(self, ax: Axes, lines: Sequence[str] = ()) -> None:
@@ -101,6 +102,8 @@ def chosen_axes(axes: Any, dims: int, most: int) -> list[int]:
 def name_axes(ax: Any, *names: str) -> None:
     for letter, name in zip("xyz", names, strict=False):
         write(getattr(ax, f"{letter}axis").label, name, fontsize=FONT_SIZE, color=INK)
+    if ax.name == "3d":
+        ax.zaxis.labelpad = 9
 
 
 def equal_scales(ax: Any, extent: Array) -> None:
@@ -121,7 +124,7 @@ def legend_columns(entries: int) -> int:
     return -(-entries // 22)
 
 
-def legend(ax: Axes, entries: Entries, title: str = "", **place: Any) -> None:
+def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], title: str = "", **place: Any) -> None:
     """Beside the frame, unless `place` says otherwise."""
     beside = {"loc": "upper left", "bbox_to_anchor": (1.06 if ax.name == "3d" else 1.01, 1)}
     box = ax.legend(

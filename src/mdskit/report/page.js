@@ -7,7 +7,7 @@
   const everyone = ids.map((_, i) => i);
   const folded = ids.map((id) => id.toLowerCase());
   const MOST_MARKED = 200;
-  const MOST_NAMED = 20;
+  const MOST_LABELLED = 1000;
   const SHAPES = ["circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "x"];
   const SOLID_SHAPES = ["circle", "square", "diamond", "cross", "circle-open", "square-open", "diamond-open"];
 
@@ -115,20 +115,37 @@
     return rows.slice(0, MOST_MARKED);
   }
 
-  function named(rows, axes, rest) {
-    return samples(rows, axes, { mode: "text", text: rows.map((i) => short(ids[i])), textposition: "top center", ...rest });
+  function idLabels(axes) {
+    if (!element("labels").checked) return [];
+    const rows = data.named.length ? data.named : everyone;
+    const text = rows.map((i) => short(ids[i]));
+    const marker = { size: 8, opacity: 0 }; // only keeps the text off the dot
+    return [samples(rows, axes, { mode: "markers+text", marker, text, textposition: "middle right", textfont: { size: 11 } })];
   }
 
+  /** Rings around the samples found, and a flag on the best match. */
   function highlights(axes) {
     const rows = matches();
-    const marker = { symbol: "circle-open", size: axes.length > 2 ? 10 : 17, color: "#000", line: { width: 2 } };
-    const traces = element("labels").checked ? [named(data.named.length ? data.named : everyone, axes, { textfont: { size: 11 } })] : [];
-    if (!rows.length) return traces;
-    const names = named(rows.slice(0, rows.length > MOST_NAMED ? 1 : MOST_NAMED), axes, { mode: "markers+text", marker });
-    return [...traces, samples(rows, axes, { name: "found", marker }), ...(element("labels").checked ? [] : [names])];
+    if (!rows.length) return { rings: [], flags: [] };
+    const marker = { symbol: "circle-open", size: axes.length > 2 ? 8 : 14, color: "#000", line: { width: 1.5 } };
+    const rings = samples(rows, axes, { name: "found", marker });
+    const place = { x: rings.x[0], y: rings.y[0], ...(rings.z && { z: rings.z[0] }) };
+    return { rings: [rings], flags: [{ ...place, text: short(ids[rows[0]]), bgcolor: "#fff", bordercolor: "#000", standoff: 6 }] };
   }
 
-  function layout(axes) {
+  /** Hides each label that would cover an earlier one. Zooming in brings it back. */
+  function declutter() {
+    const texts = [...map.querySelectorAll(".textpoint text")];
+    const boxes = texts.map((text) => text.getBoundingClientRect());
+    const kept = [];
+    boxes.forEach((a, i) => {
+      const free = !kept.some((b) => a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom);
+      if (free) kept.push(a);
+      texts[i].style.visibility = free ? "" : "hidden";
+    });
+  }
+
+  function layout(axes, annotations) {
     const [xaxis, yaxis, zaxis] = axes.map((axis) => ({ title: { text: data.titles[axis] }, zeroline: false, gridcolor: "#eee" }));
     const frame = { showline: true, mirror: true, linecolor: "#888", ticks: "outside", automargin: true };
     const column = chosenColumn();
@@ -137,11 +154,12 @@
       margin: { t: 30, r: 10, b: 45, l: 55 },
       font: { family: "system-ui, sans-serif", color: "#222" },
       hovermode: "closest",
+      hoverlabel: { bgcolor: "#fff", font: { color: "#222" } },
       legend: { title: { text: column?.levels ? short(column.name) : "" }, itemsizing: "constant", tracegroupgap: 0, uirevision: element("colour").value },
     };
-    if (zaxis) return { ...common, scene: { xaxis, yaxis, zaxis, aspectmode: "data", camera: { eye: { x: 1.6, y: -1.6, z: 1.1 } } } };
+    if (zaxis) return { ...common, scene: { annotations, xaxis, yaxis, zaxis, aspectmode: "data", camera: { eye: { x: 1.6, y: -1.6, z: 1.1 } } } };
     const upright = yaxis ? { ...yaxis, scaleanchor: "x" } : { showticklabels: false, showgrid: false, zeroline: false, ticks: "", autorange: "reversed" };
-    return { ...common, xaxis: { ...frame, ...xaxis }, yaxis: { ...frame, ...upright } };
+    return { ...common, annotations, xaxis: { ...frame, ...xaxis }, yaxis: { ...frame, ...upright } };
   }
 
   let base = [];
@@ -150,7 +168,8 @@
     if (rebuild) base = [...colouredSamples(axes), ...overlays(axes)];
     const buttons = axes.length > 2 ? ["zoom3d", "pan3d", "tableRotation", "resetCameraLastSave3d"] : ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d"];
     const config = { responsive: true, displaylogo: false, displayModeBar: true, modeBarButtons: [[...buttons, "toImage"]] };
-    Plotly.react(map, [...base, ...highlights(axes)], layout(axes), config);
+    const { rings, flags } = highlights(axes);
+    return Plotly.react(map, [...base, ...idLabels(axes), ...rings], layout(axes, flags), config).then(declutter);
   }
 
   function offer(id, names, selected, optional) {
@@ -166,12 +185,12 @@
   ["x", "y", "z"].forEach((id, place) => offer(id, coords.length > place ? axisNames : [], data.axes[place], place > 0));
   offer("colour", data.columns.map((column) => column.name), data.grouped ? 0 : null, true);
   element("labels").checked = data.named.length > 0;
-  element("labels").parentElement.hidden = ids.length > look.many && !data.named.length;
+  element("labels").parentElement.hidden = ids.length > MOST_LABELLED && !data.named.length;
   element("labels").addEventListener("change", () => draw(false));
   let typing;
   element("search").addEventListener("input", () => {
     clearTimeout(typing);
     typing = setTimeout(() => draw(false), 150);
   });
-  draw(true);
+  draw(true).then(() => map.on("plotly_afterplot", declutter));
 })();

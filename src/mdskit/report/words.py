@@ -5,7 +5,7 @@ from mdskit.methods.map import Map
 from mdskit.plots.captions import about, stress_text
 from mdskit.stats.study import Study
 
-# Clarke's (1993) rules of thumb for non-metric maps, with a step between usable and poor.
+# The usual rules of thumb for Stress-1.
 _VERDICTS = (
     (0.05, "An excellent fit", "Distances on the map can be read almost as they stand."),
     (
@@ -34,7 +34,9 @@ def verdict(m: Map) -> str:
     else:
         sentences = [f"{name} ({stress_text(m)}).", advice]
     if m.explained is not None:
-        sentences.append(f"Its axes explain {about(m)}{m.explained.sum():.1%} of the variation.")
+        sentences.append(
+            f"The map's axes explain {about(m)}{m.explained.sum():.1%} of the variation."
+        )
     if m.method == "classical" and m.stress >= 0.2:
         sentences.append(
             "Classical scaling does not minimise stress; metric scaling would lower it."
@@ -52,6 +54,7 @@ def verdict(m: Map) -> str:
 
 def methods(study: Study) -> str:
     m = study.m
+    sampled = ", estimated on a sample of pairs" * m.diagnosis.estimated
     settings = ", ".join(
         f"{name} = {value}"
         for name, value in m.settings.items()
@@ -61,7 +64,7 @@ def methods(study: Study) -> str:
         f"{m.title} of {len(m):,} samples was computed in {m.dims} dimension{'s' * (m.dims > 1)} "
         f"with mdskit {__version__} ({settings}).",
         *m.notes,
-        f"Kruskal's Stress-1 was {m.stress:.4f}{', estimated on a sample of pairs' * m.diagnosis.estimated}.",
+        f"Kruskal's Stress-1 was {m.stress:.4f}{sampled}.",
     ]
     if m.explained is not None:
         sentences.append("An axis's share is its eigenvalue over the sum of the positive ones.")

@@ -63,15 +63,18 @@ class Study:
     def fitted(self, axes: list[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Arrows and centroids, fitted to these axes alone and in their units.
 
-        An arrow's length is its correlation with the map, and the longest spans most of the map.
+        Lengths are in proportion to the correlations, and as long as fits among the samples.
         """
         points = self.m.coords[:, axes]
         if not self.arrows or not np.ptp(points, axis=0).any():
             return pd.DataFrame(np.empty((0, len(axes)))), pd.DataFrame(np.empty((0, len(axes))))
         fit = fit_variables(points, self.arrows, self.strata, 0, 0)
         lengths = np.sqrt(fit.r2[fit.arrows.index])
-        reach = 0.4 * np.ptp(points, axis=0).max() / (lengths.max() or 1)
-        tips = fit.arrows.mul(lengths * reach, axis=0) + points.mean(axis=0)
+        vectors, sides = fit.arrows.mul(lengths, axis=0), np.ptp(points, axis=0)
+        room = 0.45 * np.maximum(sides, sides.max() / 3)
+        tips = vectors / (np.max(abs(vectors.to_numpy()) / room, initial=0) or 1) + points.mean(
+            axis=0
+        )
         names = [f"{variable}: {level}" for variable, level in fit.centroids.index]
         return tips[lengths > 0], fit.centroids.set_axis(names)
 
