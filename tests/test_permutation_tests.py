@@ -235,6 +235,17 @@ def test_permdisp_from_the_distances_alone():
         assert "distances alone" in repr(quick) and "distances alone" not in repr(exact)
 
 
+def test_permdisp_does_not_take_strata_for_groups():
+    strata, groups = np.repeat([0, 1, 2], 20), np.r_[[0] * 20, [1] * 20, [0, 1] * 10]
+    p = []
+    for seed in range(20):
+        d = square_distances(cloud(60, seed=seed) * np.array([1, 5, 2])[strata, None])
+        p.append(mk.permdisp(d, groups, strata=strata, permutations=99).p)
+    assert np.mean(np.array(p) <= 0.05) <= 0.2
+    with pytest.raises(mk.InputError, match="never varies within a stratum"):
+        mk.permdisp(d, strata, strata=strata)
+
+
 def test_permdisp_on_a_line_is_the_brown_forsythe_test():
     values = np.exp(cloud(45, 1)).reshape(3, 15)
     want = f_oneway(*abs(values - np.median(values, axis=1, keepdims=True)))

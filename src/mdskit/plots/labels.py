@@ -22,10 +22,10 @@ _GAPS = np.array([4.0, 11, 19, 28, 38])
 """Points between a label and what it names. From the second on, a line joins the two."""
 
 
-def samples_to_label(labels: Any, ids: list[str], points: Array) -> Array:
-    """None labels a small map, True any map as far as there is room, and a list those ids."""
+def samples_to_label(labels: Any, ids: list[str], points: Array, busy: bool = False) -> Array:
+    """None labels a small map that is not `busy`, True any map, and a list those ids."""
     if labels is None or isinstance(labels, bool | np.bool_):
-        if not (len(ids) <= _LABELLED_UNASKED if labels is None else labels):
+        if not (len(ids) <= _LABELLED_UNASKED and not busy if labels is None else labels):
             return np.arange(0)
         remoteness = np.linalg.norm(points - points.mean(axis=0), axis=1)
         return np.argsort(-remoteness, kind="stable")[:_MOST_LABELS]

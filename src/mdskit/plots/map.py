@@ -25,8 +25,8 @@ def draw_map(
     m: Map, sheet: style.Sheet, labels: Any = None, axes: Any = None, **options: Any
 ) -> Axes:
     shown = style.chosen_axes(axes, m.dims, sheet.most_dims)
-    named = samples_to_label(labels, m.ids, m.coords[:, shown])
     study = as_study(m, **options)
+    named = samples_to_label(labels, m.ids, m.coords[:, shown], study.species is not None)
     picture = (_Strip if len(shown) == 1 else _Picture)(study, shown, sheet)
     picture.draw_groups()
     picture.draw_arrows()
@@ -134,7 +134,7 @@ class _Picture:
         style.equal_scales(self.ax, np.concatenate(self.extent))
         groups = self.study.groups
         if self.entries and groups and not self.levels:  # the colour bar has the legend's place
-            style.legend(self.ax, self.entries, loc="lower right")
+            style.legend(self.ax, self.entries, loc="lower right", frameon=True)
         elif self.entries:
             style.legend(self.ax, self.entries, groups.name if groups else "")
 
@@ -166,4 +166,6 @@ class _Strip(_Picture):
         if self.study.groups and self.levels:
             write(self.ax.yaxis.label, shortened(self.study.groups.name), fontsize=style.FONT_SIZE)
         if others := self.entries[min(len(self.levels), style.MOST_GROUPS) :]:
-            style.legend(self.ax, others, **{} if self.levels else {"loc": "lower right"})
+            style.legend(
+                self.ax, others, **{} if self.levels else {"loc": "lower right", "frameon": True}
+            )

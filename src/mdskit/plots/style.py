@@ -69,7 +69,9 @@ class Sheet:
                 axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         else:
             ax.spines[:].set(color=FAINT, linewidth=0.7)
-            ax.yaxis.get_offset_text().set(ha="right")  # a power of ten stays clear of the caption
+            ax.xaxis.get_offset_text().set(size=FONT_SIZE - 1)
+            # A power of ten stays clear of the caption.
+            ax.yaxis.get_offset_text().set(size=FONT_SIZE - 1, ha="right", x=-0.015)
         return ax
 
     def head(self, ax: Axes, lines: Sequence[str] = ()) -> None:

@@ -28,7 +28,7 @@ def map_data(
     m, notes = study.m, []
     first = style.chosen_axes(axes, m.dims, 3)
     offered = sorted([*first, *(a for a in range(m.dims) if a not in first)][:MOST_AXES])
-    named = samples_to_label(labels, m.ids, m.coords)
+    named = samples_to_label(labels, m.ids, m.coords, study.species is not None)
     rows = np.arange(len(m))
     if len(m) > MOST_SAMPLES:
         drawn = np.random.default_rng(0).choice(len(m), MOST_SAMPLES, replace=False)

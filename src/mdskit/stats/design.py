@@ -13,6 +13,8 @@ from mdskit.pairs.distances import Distances
 from mdskit.pairs.source import Source
 from mdskit.stats.variables import Variable, grouping
 
+FIXED_BY_STRATA = "it never varies within a stratum. Drop strata (--strata), or choose others."
+
 
 @dataclass(frozen=True, eq=False)
 class Design:

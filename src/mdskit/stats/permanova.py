@@ -13,7 +13,13 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import each, workers
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.pairs.distances import as_distances
-from mdskit.stats.design import Design, complete_design, left_out_text, require_replicates
+from mdskit.stats.design import (
+    FIXED_BY_STRATA,
+    Design,
+    complete_design,
+    left_out_text,
+    require_replicates,
+)
 from mdskit.stats.pair_sums import sums_of_squares
 from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
 from mdskit.stats.variables import (
@@ -166,7 +172,7 @@ def run_permanova(design: Design, by: str, permutations: int, seed: int) -> Perm
 def _untestable(terms: list[Variable], aliased: Array, fixed: Array) -> list[str]:
     reasons = [
         (aliased, "the other terms already account for it. Drop one of them."),
-        (fixed, "it never varies within a stratum. Drop strata (--strata), or choose others."),
+        (fixed, FIXED_BY_STRATA),
     ]
     return [
         f"{listing(terms[i].name for i in np.flatnonzero(which))} cannot be tested: {reason}"
@@ -191,21 +197,23 @@ class _Model:
             self._gain([term], terms[:i] + (terms[i + 1 :] if by == "margin" else []))
             for i, term in enumerate(terms)
         ] + [self._gain(terms, [])]
-        self.columns = np.hstack([basis for part in parts for basis in part[1:]])
-        self.recipes = np.zeros((len(parts), 1 + self.columns.shape[1]))
-        start = 1
+        # The parts often share a column, and each distinct one costs a product.
+        distinct = {c.tobytes(): c for _, *bases in parts for c in np.hstack(bases).T}
+        place = {key: i for i, key in enumerate(distinct, 1)}
+        self.columns = np.reshape(list(distinct.values()), (-1, self._count)).T
+        self.recipes = np.zeros((len(parts), 1 + len(distinct)))
         for recipe, (grouped, added, removed) in zip(self.recipes, parts, strict=True):
-            signs = np.repeat([1, -1], [added.shape[1], removed.shape[1]])
-            recipe[0], recipe[start : start + len(signs)] = grouped, signs
-            start += len(signs)
-        widths = np.r_[len(widest.levels or ()) - 1, np.ones(start - 1)]
+            recipe[0] = grouped
+            recipe[[place[column.tobytes()] for column in added.T]] += 1
+            recipe[[place[column.tobytes()] for column in removed.T]] -= 1
+        widths = np.r_[len(widest.levels or ()) - 1, np.ones(len(distinct))]
         self.df = (self.recipes @ widths).astype(int)
 
     def _gain(self, new: list[Variable], given: list[Variable]) -> tuple[bool, Array, Array]:
         """What `new` adds to `given`: whether the groups, plus one basis, minus another."""
         before, after = self._basis(given), self._basis(given + new)
-        if self._factor in new:
-            return True, after, before
+        if self._factor in new or before.size == 0:
+            return self._factor in new, after, before
         return False, orthonormal(after - before @ (before.T @ after)), before[:, :0]
 
     def _basis(self, terms: list[Variable]) -> Array:

@@ -14,7 +14,13 @@ from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, each, workers
 from mdskit.errors import InputError, require_choice
 from mdskit.pairs.distances import Distances, as_distances
-from mdskit.stats.design import Design, complete_design, left_out_text, require_replicates
+from mdskit.stats.design import (
+    FIXED_BY_STRATA,
+    Design,
+    complete_design,
+    left_out_text,
+    require_replicates,
+)
 from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
 from mdskit.stats.variables import centred, grouping
 
@@ -88,6 +94,8 @@ def run_permdisp(
     codes, sizes = groups.values, np.bincount(groups.values)
     df = len(sizes) - 1, len(design) - len(sizes)
     require_replicates(df[1], "PERMDISP")
+    if design.is_fixed(groups):
+        raise InputError(f"{groups.name!r} cannot be tested: {FIXED_BY_STRATA}")
     exact = center == "centroid" or (len(design) <= EXACT_SAMPLES if exact is None else exact)
     spread = _distances_to_centres(design, center == "median", exact)
     means = np.bincount(codes, spread) / sizes
@@ -100,11 +108,14 @@ def run_permdisp(
         )
     f = between / df[0] / (within / df[1])
 
+    # vegan always permutes residuals. Within strata, that would count their differences as effects.
+    values = residuals if design.strata is None else spread - spread.mean()
+
     def statistic(orders: Array) -> Array:
-        share = groups.between(residuals, orders) / within
+        share = groups.between(values, orders) / (values @ values)
         return f_ratio(share, df[0], 1 - share, df[1])
 
-    # It is the residuals that are permuted, so their own order does not give the observed F.
+    # Residuals in their own order do not give the observed F, so that takes the place of row 0.
     null = permuted(statistic, len(design), permutations, seed, design.strata)[1:]
     return Permdisp(
         f=float(f),
