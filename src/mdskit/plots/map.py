@@ -166,6 +166,5 @@ class _Strip(_Picture):
         if self.study.groups and self.levels:
             write(self.ax.yaxis.label, shortened(self.study.groups.name), fontsize=style.FONT_SIZE)
         if others := self.entries[min(len(self.levels), style.MOST_GROUPS) :]:
-            style.legend(
-                self.ax, others, **{} if self.levels else {"loc": "lower right", "frameon": True}
-            )
+            inside: dict[str, Any] = {"loc": "lower right", "frameon": True}
+            style.legend(self.ax, others, **{} if self.levels else inside)

@@ -40,11 +40,13 @@
     const column = chosenColumn();
     const value = (i) => column.levels?.[column.values[i]] ?? column.values[i] ?? "no value";
     const size = Math.max(2.5, 10 * Math.min(1, (50 / ids.length) ** 0.2)) * (axes.length > 2 ? 0.55 : 1);
+    // In 3-D each marker is a mesh, and a square has the fewest triangles.
+    const cheap = axes.length > 2 && ids.length > look.many && { symbol: "square" };
     return samples(rows, axes, {
       name: short(name),
       hovertext: rows.map((i) => `<b>${plain(ids[i])}</b>${column ? `<br>${plain(`${column.name}: ${value(i)}`)}` : ""}`),
       hoverinfo: "text",
-      marker: { size, opacity: ids.length > look.many ? 0.6 : 0.9, line: { width: 0 }, ...marker },
+      marker: { size, opacity: ids.length > look.many ? 0.6 : 0.9, line: { width: 0 }, ...marker, ...cheap },
       ...rest,
     });
   }
