@@ -32,6 +32,10 @@ _HOMES = {
     "permanova": "stats.permanova",
     "permdisp": "stats.permdisp",
     "mantel": "stats.mantel",
+    "MDS": "estimators.mds",
+    "smacof": "estimators.mds",
+    "ClassicalMDS": "estimators.classical_mds",
+    "Isomap": "estimators.isomap",
     "study": "stats.study",
     "plot_scree": "plots.draw",
 }

@@ -13,7 +13,7 @@ from mdskit.methods.map import Map
 from mdskit.methods.orientation import positive_signs, to_principal_axes
 from mdskit.methods.spectrum import Spectrum
 from mdskit.pairs.batch import anchors_in
-from mdskit.pairs.distances import real_array
+from mdskit.pairs.distances import Distances, real_array
 from mdskit.pairs.feature_source import Features
 from mdskit.pairs.labels import index_labels, join, named
 from mdskit.pairs.source import Source
@@ -72,6 +72,16 @@ def classical(
         placer = Placer.of(gower, anchors_in(job.source, np.arange(source.size)), coords)
         diagnosis = ratio_diagnosis(job, source, coords)
         return upright(job, "classical", coords, placer, diagnosis, spectrum, fit)
+
+
+def is_classical_map(d: Distances, coords: Array) -> bool:
+    """Whether these are the classical coordinates. Most others fail the quick test of their axes."""
+    spread = coords.T @ coords / (np.abs(coords).max() or 1) ** 2
+    on_axes = np.allclose(spread, np.diag(spread.diagonal()), atol=1e-6 * len(coords))
+    if d.source.missing or not on_axes or not spread.diagonal().all():
+        return False
+    found = classical(d, dims=coords.shape[1], progress=False).coords
+    return np.allclose(found, coords * positive_signs(coords), atol=1e-5 * np.abs(found).max())
 
 
 def _features_are_leaner(features: Features) -> bool:

@@ -65,6 +65,8 @@ def map_distances(coords: Array, rows: Array | slice, columns: Array | slice) ->
 
 class Diagnosis(ABC):
     estimated = False
+    source: Source
+    """The dissimilarities that the map is judged against, where they form one source."""
 
     @property
     @abstractmethod
@@ -85,6 +87,11 @@ class Diagnosis(ABC):
     @abstractmethod
     def residuals(self) -> Array: ...
 
+    @property
+    def squared_distances(self) -> float:
+        """Stress-1's denominator."""
+        return float(sum(self.over_pairs(lambda part: part.weight @ part.distance**2)))
+
     @cached_property
     def linear_fit(self) -> float:
         """The squared correlation of distances and disparities."""
@@ -95,6 +102,14 @@ class Diagnosis(ABC):
         return float(min(xy * xy / (xx * yy), 1)) if xx * yy > 1e-40 else float(self.stress < 1e-9)
 
 
+class _Sums(NamedTuple):
+    stress: float
+    ratio: float
+    """Of distances to dissimilarities."""
+    misfits: Array
+    squared_distances: float
+
+
 @dataclass
 class RatioDiagnosis(Diagnosis):
     """Exact, from one pass over the bands."""
@@ -102,37 +117,48 @@ class RatioDiagnosis(Diagnosis):
     passes: Passes
     coords: Array
 
-    @cached_property
-    def _sums(self) -> tuple[float, float, Array]:
-        """The stress, the best ratio of distance to dissimilarity, and each sample's misfit."""
-        rr, rt, tt, _ = self.passes.residual_sums(self.coords.T * self.passes.scale)
-        excess = rt.sum() / tt.sum()
-        misfits = rr - 2 * excess * rt + excess**2 * tt
-        stress = np.sqrt(max(misfits.sum(), 0) / np.sum(rr + 2 * rt + tt))
-        return float(stress), float(1 + excess), misfits
+    def __post_init__(self) -> None:
+        self.source = self.passes.source
 
-    def detached(self) -> "RatioDiagnosis":
-        """Measure now, where the tiles are, and let go of whatever holds them."""
-        self._sums  # noqa: B018
-        self.passes = Passes(self.passes.source, self.passes.weights, self.passes.scale)
-        return self
+    @cached_property
+    def _sums(self) -> _Sums:
+        scale = self.passes.scale
+        rr, rt, tt, _ = self.passes.residual_sums(self.coords.T * scale)
+        excess, size = rt.sum() / tt.sum(), np.sum(rr + 2 * rt + tt)
+        misfits = np.maximum(rr - 2 * excess * rt + excess**2 * tt, 0)
+        stress = float(np.sqrt(misfits.sum() / size))
+        return _Sums(stress, float(1 + excess), misfits, float(size / 2 / scale**2))
+
+    def at_best_size(self) -> "RatioDiagnosis":
+        """For the map stretched to the least raw stress. It no longer needs the passes' executor."""
+        stress, ratio, misfits, size = self._sums
+        stretch, passes = (1 - stress**2) / ratio, self.passes
+        best = RatioDiagnosis(
+            Passes(passes.source, passes.weights, passes.scale), self.coords * stretch
+        )
+        best._sums = _Sums(stress, ratio * stretch, misfits, size * stretch**2)
+        return best
 
     @property
     def stress(self) -> float:
-        return self._sums[0]
+        return self._sums.stress
 
     @property
     def point_stress(self) -> Array:
-        return shares(self._sums[2])
+        return shares(self._sums.misfits)
+
+    @property
+    def squared_distances(self) -> float:
+        return self._sums.squared_distances
 
     def _fitted(self, first: Array, second: Array, values: Array, weights: Array | None) -> Fitted:
         distance = np.linalg.norm(self.coords[first] - self.coords[second], axis=1)
         weights = np.ones(len(values)) if weights is None else weights
-        pairs = Fitted(first, second, values, weights, distance, self._sums[1] * values)
+        pairs = Fitted(first, second, values, weights, distance, self._sums.ratio * values)
         return pairs.pick((weights > 0) & ~np.isnan(values))
 
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
-        source, weights, ratio = self.passes.source, self.passes.weights, self._sums[1]
+        source, weights, ratio = self.passes.source, self.passes.weights, self._sums.ratio
 
         def visit(rows: slice) -> Result:
             left = slice(0, rows.stop)
@@ -276,6 +302,10 @@ class SampledDiagnosis(Diagnosis):
     @property
     def stress(self) -> float:
         return self._listed.stress
+
+    @property
+    def squared_distances(self) -> float:
+        return float(len(self.coords) ** 2 * self.coords.var(axis=0).sum())
 
     @cached_property
     def point_stress(self) -> Array:

@@ -229,9 +229,8 @@ def _judge(stress: Stress, coords: Array) -> tuple[Diagnosis, Settling]:
         listed = ListDiagnosis(stress.pairs, stress.level, coords.T)
         return listed, settling_for(listed, coords, 1.0)
     assert isinstance(stress, BandStress)
-    rr, rt, tt, _ = stress.passes.residual_sums(coords).sum(axis=1)
-    scale = stress.passes.scale * (rr + 2 * rt + tt) / (rt + tt)
-    return RatioDiagnosis(stress.passes, coords.T / scale), Settling(coords, scale)
+    own = RatioDiagnosis(stress.passes, coords.T / stress.passes.scale).at_best_size()
+    return own, Settling(coords, float(np.abs(coords).max() / np.abs(own.coords).max()))
 
 
 def _check_collapse(job: Job, names: list[str], diagnoses: list[Diagnosis]) -> None:

@@ -46,7 +46,7 @@ def isomap(
     elif not isinstance(radius, Real) or not float(radius) > 0:
         raise InputError(f"radius must be a distance above 0, not {radius!r}.")
     with job_for(d, dims, seed, threads, progress, backend) as job:
-        job.settings.update(neighbors=neighbors, radius=radius and float(radius))
+        job.settings.update(neighbors=neighbors, radius=radius and min(float(radius), 1e300))
         chosen = job.landmarks(landmarks)
         if chosen is not None:
             return _from_landmarks(job, chosen)
@@ -80,7 +80,8 @@ def _connected_graph(job: Job, source: Source) -> KnownPairs:
     graph, enough = joined(source, graph, piece)
     sizes = [f"{size:,}" for size in np.sort(np.bincount(piece))[::-1]]
     job.doubt(
-        f"The neighbour graph falls into {len(sizes):,} pieces, of {', '.join(sizes[:8])}"
+        f"The neighbour graph is in pieces: its number of connected components is {len(sizes):,}, "
+        f"of {', '.join(sizes[:8])}"
         f"{', ...' * (len(sizes) > 8)} {'samples' if source.size == job.source.size else 'landmarks'}"
         ". They were joined at their closest points, so distances between pieces are doubtful. "
         f"neighbors={enough} (--neighbors {enough}) would connect them."

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.executor import Executor, executor_for
+from mdskit.compute.cluster import executor_for
+from mdskit.compute.executor import Executor
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_count, warn

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.executor import Executor, executor_for
+from mdskit.compute.cluster import executor_for
+from mdskit.compute.executor import Executor
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_count
 from mdskit.methods.diagnosis import SHOWN_PAIRS, Diagnosis, Fitted, stacked

@@ -19,7 +19,7 @@ EXACT_UP_TO = 2_000
 class Spectrum:
     leading: Array
     """The axes' eigenvalues, with zero where an axis has no positive one."""
-    operator: Gram | Scatter | None
+    operator: Gram | Scatter
     count: int
     """How many eigenvalues there are."""
     unit: float = 1.0
@@ -31,7 +31,7 @@ class Spectrum:
 
     @cached_property
     def positive_sum(self) -> float:
-        operator = self._operator()
+        operator = self.operator
         if isinstance(operator, Scatter):
             return operator.trace
         if not self.estimated:
@@ -47,13 +47,19 @@ class Spectrum:
     @cached_property
     def values(self) -> Array:
         """All of them, largest first."""
-        values = np.linalg.eigvalsh(self._operator().dense())[::-1][: self.count] * self.unit
+        values = np.linalg.eigvalsh(self.operator.dense())[::-1][: self.count] * self.unit
         values[np.abs(values) < 1e-13 * values[0]] = 0
         return np.pad(values, (0, self.count - len(values)))
 
-    def _operator(self) -> Gram | Scatter:
-        if self.operator is None:
-            raise InputError(
-                "A saved map holds only the eigenvalues of its own axes. Fit it again for the rest."
-            )
-        return self.operator
+
+class SavedSpectrum(Spectrum):
+    """What a file keeps."""
+
+    def __init__(self, leading: Array, positive_sum: float, estimated: bool) -> None:
+        self.leading, self.positive_sum, self.estimated = leading, positive_sum, estimated
+
+    @cached_property
+    def values(self) -> Array:
+        raise InputError(
+            "A saved map holds only the eigenvalues of its own axes. Fit it again for the rest."
+        )

@@ -108,6 +108,7 @@ def _stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) 
     source = kept(job.source) if chosen is None else subset(job.source, samples)
     labels = job.distances.labels if chosen is None else labels_at(job.distances.labels, samples)
     require_connected(source, weights, labels)
+    job.scale  # noqa: B018  (refuses samples that are all alike)
     least = smallest_distance(source) if sammon else None
     importance = None if chosen is None else chosen.uneven_weights
     problem = Problem(

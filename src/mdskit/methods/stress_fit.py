@@ -77,9 +77,9 @@ def solve(
         executor = job.executor if problem.source.size == job.source.size else None
         passes = Passes(problem.source, problem.weights, job.scale, executor)
         found = _search(job, BandStress(passes), effort, init)
-        coords = found.coords.T / job.scale
-        diagnosis = RatioDiagnosis(passes, coords).detached()
-        return replace(found, coords=coords), diagnosis, Settling(found.coords, job.scale)
+        diagnosis = RatioDiagnosis(passes, found.coords.T / job.scale).at_best_size()
+        rule = Settling(np.ascontiguousarray(diagnosis.coords.T * job.scale), job.scale)
+        return replace(found, coords=diagnosis.coords), diagnosis, rule
 
     pairs = list_pairs(problem.source, problem.weights)
     level = level_for(problem.level, pairs, problem.ties)
@@ -103,7 +103,6 @@ def settling_for(listed: ListDiagnosis, anchors: Array, size: float) -> Settling
 
 def _search(job: Job, stress: BandStress | ListStress, effort: Effort, init: Array | None) -> Found:
     """n samples span at most n - 1 dimensions. Further axes are zero."""
-    job.scale  # noqa: B018  (refuses samples that are all alike)
     dims = min(job.dims, stress.size - 1)
     if init is not None and dims < job.dims:
         init = (init @ to_principal_axes(init)[0])[:, :dims]

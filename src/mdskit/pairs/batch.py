@@ -1,14 +1,16 @@
 """A batch of samples to be measured against some anchors, for placing them on a map."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mdskit.arrays import Array, Selection
+from mdskit.compute.executor import Built
 from mdskit.pairs.feature_source import Features
+from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import cut
+from mdskit.pairs.stored import cut, is_dask
 
 Anchors = Features | Array
 """The anchors' own features, or their positions among the samples."""
@@ -42,15 +44,21 @@ class Batch:
             return self.samples.block(anchors, self.rows)
         return np.ascontiguousarray(self.to(anchors).T)
 
-    def detached(self) -> "Batch":
-        part: Any = self.samples
-        if isinstance(part, Features):
+    def detached(self, room: float) -> Any:
+        if isinstance(self.samples, Features):
             part = self.features()
-        elif isinstance(part, Source):
-            part = part.block(self.rows, slice(0, part.size))
+            if is_dask(part.table):
+                return Built(_of_features, (part.table, part.recipe, self.weights))
+            return _of_features(part.table, part.recipe, self.weights)
+        if isinstance(self.samples, Source):
+            rows = self.samples.block(self.rows, slice(0, self.samples.size))
         else:
-            part = part[self.rows]
-        return replace(self, samples=part, rows=slice(0, len(part)))
+            rows = self.samples[self.rows]
+        return Batch(rows, slice(0, len(rows)))
+
+
+def _of_features(table: Any, recipe: Recipe, weights: Array | None) -> Batch:
+    return Batch(Features(table, recipe), slice(0, table.shape[0]), weights)
 
 
 def anchors_in(source: Source, samples: Array) -> Anchors:

@@ -11,9 +11,10 @@ from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
 from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.source import TILE_CELLS
-from mdskit.pairs.stored import KnownPairs, Square, Triangle, cut, float_type
+from mdskit.pairs.stored import KnownPairs, Square, Triangle, cut, float_type, is_dask
 
 _SIDE = 128
+_LABEL = "Checking the input"
 _SYMMETRIZE = "symmetrize=True (--symmetrize)"
 
 
@@ -24,8 +25,8 @@ def checked_square(
     if isinstance(matrix, np.ndarray) and abs(matrix.strides[0]) < abs(matrix.strides[1]):
         matrix = matrix.T  # the same distances, with rows that are contiguous
     n = len(matrix)
-    bands = spans(n, max(_SIDE, TILE_CELLS // n))[::-1]
-    scans = np.array(each(lambda rows: _scan_band(matrix, rows), bands, "Checking the input"))
+    bands = spans(n, max(_SIDE, (64 if is_dask(matrix) else 1) * TILE_CELLS // n))[::-1]
+    scans = np.array(_scan_bands(matrix, bands))
     lows, highs, gaps, missing, lone = scans.T
     high, noise = highs.max(), np.finfo(float_type(matrix)).eps
 
@@ -55,16 +56,23 @@ def checked_square(
     return Square(matrix, int(missing.sum()), average, bool(np.any(written != 0)))
 
 
-def _scan_band(matrix: Any, rows: slice) -> Array:
-    found = np.zeros(5)
-    mirror = np.empty((_SIDE, _SIDE + 8), float_type(matrix))
-    if Square(matrix).has_ready_rows:
-        whole = frozen(matrix)
-        _scan(whole[rows], whole, rows.start, rows.start, mirror, found)
-    else:
-        left = slice(0, rows.stop)
-        lower, upper = frozen(cut(matrix, rows, left)), frozen(cut(matrix, left, rows))
-        _scan(lower, upper, rows.start, 0, mirror, found)
+def _scan_bands(matrix: Any, bands: list[slice]) -> list[Array]:
+    def halves(rows: slice) -> tuple[Any, Any, int]:
+        return matrix[rows, : rows.stop], matrix[: rows.stop, rows], rows.start
+
+    if is_dask(matrix):  # where its chunks are
+        import dask
+
+        return list(dask.compute(*(dask.delayed(_scan_halves)(*halves(rows)) for rows in bands)))
+    if Square(matrix).has_ready_rows:  # whole rows, which need no copy
+        return each(lambda r: _scan_halves(matrix[r], matrix, r.start, r.start), bands, _LABEL)
+    return each(lambda rows: _scan_halves(*halves(rows)), bands, _LABEL)
+
+
+def _scan_halves(lower: Array, upper: Array, start: int, shift: int = 0) -> Array:
+    real, found = float_type(lower), np.zeros(5)
+    lower, upper = (frozen(np.require(half, real, "CA")) for half in (lower, upper))
+    _scan(lower, upper, start, shift, np.empty((_SIDE, _SIDE + 8), real), found)
     return found
 
 
@@ -120,7 +128,7 @@ def checked_triangle(values: Array, labels: Labels, lower: bool = False) -> Tria
             _refuse_entry(labels, *source.pair_at(span.start + place), part[place])
         return int(np.isnan(part).sum())
 
-    source.missing = sum(each(count_missing, spans(len(values), TILE_CELLS), "Checking the input"))
+    source.missing = sum(each(count_missing, spans(len(values), TILE_CELLS), _LABEL))
     return source
 
 

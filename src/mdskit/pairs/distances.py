@@ -17,7 +17,7 @@ from mdskit.errors import InputError, listing
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
 from mdskit.pairs.labels import Labels, as_labels, ids_of, index_labels, is_frame, locate
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import filled
+from mdskit.pairs.stored import filled, is_dask
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,10 +115,6 @@ def as_distances(value: Any) -> Distances:
 
 def is_sparse(value: object) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
-
-
-def is_dask(value: object) -> bool:
-    return hasattr(value, "dask") and hasattr(value, "chunks")
 
 
 def unwrap(matrix: Any) -> tuple[Any, Labels]:

@@ -12,6 +12,10 @@ from mdskit.compute.jit import frozen, kernel
 from mdskit.pairs.source import Source, positions
 
 
+def is_dask(value: object) -> bool:
+    return hasattr(value, "dask") and hasattr(value, "chunks")
+
+
 def float_type(array: Any) -> type:
     return np.float32 if array.dtype == np.float32 else np.float64
 
@@ -38,6 +42,8 @@ class Square(Source):
 
     def __post_init__(self) -> None:
         self.size = len(self.matrix)
+        if is_dask(self.matrix):  # every tile is a round trip
+            self.tile_width = self.size
 
     def block(self, rows: Selection, columns: Selection) -> Array:
         tile = cut(self.matrix, rows, columns)

@@ -65,7 +65,9 @@ def neighbor_graph(source: Source, neighbors: int | None, radius: float | None) 
 def graph_of(size: int, tails: Array, heads: Array, lengths: Array) -> KnownPairs:
     """An undirected graph, with each edge once and no loops."""
     first, second = np.maximum(tails, heads).astype(np.int64), np.minimum(tails, heads)
-    _, once = np.unique(first * size + second, return_index=True)
+    keys = first * size + second
+    order = np.lexsort((lengths, keys))  # an edge whose directions differ has the shorter length
+    once = order[np.diff(keys[order], prepend=-1) > 0]
     once = once[first[once] != second[once]]
     return KnownPairs(size, first[once], second[once], lengths[once].astype(float))
 

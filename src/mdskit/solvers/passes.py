@@ -12,10 +12,11 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute import band_kernels
 from mdskit.compute.band_kernels import VECTORS, fused_axes
-from mdskit.compute.executor import Executor, Threads
+from mdskit.compute.executor import Built, Executor
 from mdskit.compute.jit import frozen
 from mdskit.compute.threads import checkpoint, spans
 from mdskit.pairs.source import Source
+from mdskit.pairs.stored import Square, float_type, is_dask
 
 Band = tuple[Array, Array | None, int]
 """Dissimilarities, their weights, and the sample of the first row."""
@@ -40,13 +41,35 @@ class Stripe:
             weights = None if self.weights is None else frozen(self.weights.band(rows))
             yield frozen(self.source.band(rows)), weights, rows.start
 
-    def detached(self) -> "Stripe":
-        weights = None if self.weights is None else self.weights.for_bands(self.rows)
-        return Stripe(self.source.for_bands(self.rows), weights, self.rows)
+    def detached(self, room: float) -> Any:
+        source, rows, left = self.source, self.rows, slice(0, self.rows.stop)
+        if source.computed and self.weights is None:
+            return Built(_computed_stripe, (rows, 4 * source.size**2 < room / 3), (source,))
+        weights = self.weights and self.weights.block(rows, left)
+        if isinstance(source, Square) and is_dask(source.matrix) and not source.average_halves:
+            return Built(_stored_stripe, (rows, source.matrix[rows, left], weights))
+        return _stored_stripe(rows, source.block(rows, left), weights)
 
-    def settled(self, room: float) -> "Stripe":
-        """On a worker: the stripe with its bands stored, if they fit in `room` bytes."""
-        return Stripe(self.source.with_bands(self.rows, room), self.weights, self.rows)
+
+@dataclass
+class StoredStripe:
+    """A stripe on a worker, with its bands in memory."""
+
+    rows: slice
+    bands: list[Band]
+
+    def __iter__(self) -> Iterator[Band]:
+        for band, weights, first in self.bands:
+            yield frozen(band), None if weights is None else frozen(weights), first
+
+
+def _stored_stripe(rows: slice, tile: Array, weights: Array | None) -> StoredStripe:
+    return StoredStripe(rows, [(np.ascontiguousarray(tile, float_type(tile)), weights, rows.start)])
+
+
+def _computed_stripe(source: Source, rows: slice, keep: bool) -> Stripe | StoredStripe:
+    stripe = Stripe(source, None, rows)
+    return StoredStripe(rows, list(stripe)) if keep else stripe
 
 
 def stripe_rows(size: int) -> list[slice]:
@@ -83,8 +106,8 @@ class Passes:
         self.source, self.weights, self.scale = source, weights, float(scale)
         self.size = source.size
         self.stripes = [Stripe(source, weights, rows) for rows in stripe_rows(source.size)]
-        self._executor = executor or Threads()
-        self.is_local = isinstance(self._executor, Threads)
+        self._executor = executor or Executor()
+        self.is_local = self._executor.is_local
 
     @cached_property
     def _run(self) -> Any:

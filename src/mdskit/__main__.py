@@ -1,0 +1,3 @@
+from mdskit.cli import main
+
+main()

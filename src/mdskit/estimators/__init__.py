@@ -1,0 +1,1 @@
+"""scikit-learn's interface over the same methods. There are no numerics here."""

@@ -1,0 +1,152 @@
+"""The saved map: a NumPy .npz of plain arrays, one of which is a JSON header. It has no pickle.
+
+Every later release must open these files. So the names in `_PARTS` are the format, and renaming a
+field in the code means keeping its name here or adding a migration.
+"""
+
+import json
+import zipfile
+import zlib
+from os import PathLike
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from mdskit import __version__
+from mdskit.arrays import Array
+from mdskit.compute.memory import require_memory
+from mdskit.errors import InputError, listing
+from mdskit.io.write_map import as_json
+from mdskit.methods.diagnosis import Diagnosis, SavedDiagnosis
+from mdskit.methods.map import Map
+from mdskit.methods.spectrum import SavedSpectrum, Spectrum
+from mdskit.methods.subjects_map import SubjectsMap
+from mdskit.methods.unfolding_map import UnfoldingMap
+from mdskit.pairs.feature_source import Features
+from mdskit.pairs.stored import KnownPairs
+from mdskit.solvers.curve import Curve
+from mdskit.solvers.gram import Gower
+from mdskit.solvers.neighbors import Geodesic
+from mdskit.solvers.pca import Projection
+from mdskit.solvers.placement import Placer
+from mdskit.solvers.settling import Settling
+
+FORMAT_VERSION = 1
+
+_MAP = (
+    "method coords labels settings converged n_iter approximate starts agreement notes warnings "
+    "aligned similarity diagnosis eigen placer"
+)
+_PARTS: dict[str, tuple[type, type, str]] = {
+    # kind: what is saved as it, what is made from it, and its fields
+    "subjects_map": (
+        SubjectsMap,
+        SubjectsMap,
+        f"{_MAP} subjects subject_weights subject_stress subject_rules",
+    ),
+    "unfolding_map": (
+        UnfoldingMap,
+        UnfoldingMap,
+        f"{_MAP} row_count column_labels penalized_stress disparities",
+    ),
+    "map": (Map, Map, _MAP),
+    "diagnosis": (Diagnosis, SavedDiagnosis, "stress point_stress linear_fit estimated"),
+    "spectrum": (Spectrum, SavedSpectrum, "leading positive_sum estimated"),
+    "placer": (Placer, Placer, "rule anchors anchor_coords turn shift rough"),
+    "projection": (Projection, Projection, "mean axes"),
+    "gower": (Gower, Gower, "row_means projection scale correction constant"),
+    "geodesic": (Geodesic, Geodesic, "graph neighbors radius pivots gower"),
+    "graph": (KnownPairs, KnownPairs, "size first second values"),
+    "settling": (Settling, Settling, "anchors scale curve sammon_least anchor_weights"),
+    "curve": (Curve, Curve, "knots heights"),
+}
+_DAMAGE = (ValueError, TypeError, KeyError, IndexError, AttributeError, EOFError, NotImplementedError,
+           RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error)  # fmt: skip
+
+
+def write_saved_map(file: BinaryIO, m: Map) -> None:
+    arrays: dict[str, Any] = {}
+    header = {"format": "mdskit map", "format_version": FORMAT_VERSION, "written_by": __version__}
+    text = as_json(header | {"map": _described(m, "map", arrays)})
+    np.savez(file, header=np.frombuffer(text, np.uint8), **arrays)
+
+
+def _described(value: Any, name: str, arrays: dict[str, Array]) -> Any:
+    """What JSON says of a value. Its arrays go into `arrays`, under their path from the map."""
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"kind": "array", "name": name}
+    if isinstance(value, Features):
+        recipe, own = value.state()
+        held = {key: _described(array, f"{name}.{key}", arrays) for key, array in own.items()}
+        return {"kind": "features", "recipe": recipe, "arrays": held}
+    if isinstance(value, list) and value and isinstance(value[0], Settling):
+        return [_described(item, f"{name}.{k}", arrays) for k, item in enumerate(value)]
+    for kind, (saved, _, fields) in _PARTS.items():
+        if isinstance(value, saved):
+            parts = {key: getattr(value, key) for key in fields.split()}
+            return {"kind": kind} | {
+                k: _described(v, f"{name}.{k}", arrays) for k, v in parts.items()
+            }
+    return value
+
+
+def _rebuilt(value: Any, archive: Any) -> Any:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [_rebuilt(item, archive) for item in value]
+    if not isinstance(value, dict) or "kind" not in value:
+        return value
+    if value["kind"] == "array":
+        return archive[value["name"]]
+    if value["kind"] == "features":
+        arrays = {key: _rebuilt(array, archive) for key, array in value["arrays"].items()}
+        return Features.from_state(value["recipe"], arrays)
+    _, made, fields = _PARTS[value["kind"]]
+    return made(**{key: _rebuilt(value[key], archive) for key in fields.split()})
+
+
+def load(path: str | PathLike[str]) -> Map:
+    """Open a map that was saved as .npz. It can place new samples, and be drawn or written."""
+    name = listing([path])
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:  # noqa: PTH123
+            size = sum(member.file_size for member in archive.zip.infolist())
+            require_memory(size, f"The map in {name}", "Open it on a larger machine.")
+            header = json.loads(archive["header"].tobytes())
+            if header["format_version"] > FORMAT_VERSION:
+                raise _TooNew(
+                    f"{name} was saved by a newer mdskit, in format {header['format_version']}. "
+                    f"This one reads up to format {FORMAT_VERSION}. Upgrade it."
+                )
+            m = _rebuilt(header["map"], archive)
+            m.agreement = m.agreement and tuple(m.agreement)
+            _check(m)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+    except _TooNew as error:
+        raise InputError(str(error)) from None
+    except (*_DAMAGE, OSError) as error:
+        cause = f" ({error})" if isinstance(error, InputError) else ""
+        raise InputError(f"{name} is damaged, or is not a map saved by mdskit{cause}.") from None
+    return m
+
+
+class _TooNew(Exception):
+    pass
+
+
+def _check(m: Map) -> None:
+    """The kernels trust their shapes, so parts that do not belong together must stop here."""
+    sound = m.coords.ndim == 2 and len(m.ids) == len(m) == len(m.point_stress)
+    for rule in m.subject_rules if isinstance(m, SubjectsMap) else []:
+        sound &= rule.anchors.shape == m.coords.T.shape
+    if (placer := m.placer) is not None:
+        rule, count = placer.rule, len(placer.anchors)
+        sound &= placer.anchor_coords.shape == (count, m.dims)
+        if isinstance(rule, Settling):
+            sound &= rule.anchors.shape == (m.dims, count)
+            sound &= rule.curve is None or len(rule.curve.knots) == len(rule.curve.heights) > 2
+        if isinstance(rule, Geodesic):
+            sound &= rule.graph.size == count and bool(np.isin(rule.pivots, range(count)).all())
+    if not sound:
+        raise ValueError

@@ -1,0 +1,102 @@
+"""Writing a labelled table of numbers: as text, as a workbook, or as Parquet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
+SUFFIXES = (*DELIMITERS, ".xlsx", ".parquet")
+_MOST_EXCEL_ROWS, _MOST_EXCEL_COLUMNS = 1_048_576, 16_384
+
+# A sign needs something after it that computes: "-1", "-x" and Morse code's "-..." are harmless.
+_FORMULA = re.compile(
+    r"'*(\s*[=@]|[\t\r]|\s*[+-](?!\d+\.?\d*[eE][+-]?\d+$).*[\w)\"].*[-+*/^&(|!=<>%]|\s*[+-].*[(|!])",
+    re.S,
+)
+
+
+def is_formula(label: str) -> bool:
+    """Whether a spreadsheet would run it. Apostrophes in front count, so that `bare` is exact."""
+    return _FORMULA.match(label) is not None
+
+
+def defused(label: str) -> str:
+    return f"'{label}" if is_formula(label) else label
+
+
+def bare(label: str) -> str:
+    """The id behind a `defused` one."""
+    return label[1:] if label.startswith("'") and is_formula(label) else label
+
+
+def write_table(
+    file: BinaryIO, suffix: str, header: Sequence[str], ids: Sequence[str], values: Array
+) -> None:
+    if suffix in DELIMITERS:
+        write_text(file, DELIMITERS[suffix], header, ids, [values])
+    elif suffix == ".xlsx":
+        _write_workbook(file, header, ids, values)
+    else:
+        import pyarrow as pa
+        import pyarrow.parquet
+
+        columns = [pa.array(ids, pa.string()), *map(pa.array, values.T)]
+        pyarrow.parquet.write_table(pa.table(columns, names=list(header)), file)
+
+
+def write_text(
+    file: BinaryIO,
+    delimiter: str,
+    header: Sequence[str],
+    ids: Iterable[str],
+    blocks: Iterable[Array],
+) -> None:
+    """Numbers get the fewest digits that read back exactly. NaN is written as NA."""
+    text = io.TextIOWrapper(file, "utf-8", newline="")
+    try:
+        table, labels = csv.writer(text, delimiter=delimiter, lineterminator="\n"), iter(ids)
+        table.writerow(header)
+        for block in blocks:
+            for first in range(0, len(block), 4096):
+                part = block[first : first + 4096]
+                rows = (
+                    np.where(np.isnan(part), "NA", part.astype(object))
+                    if np.isnan(part).any()
+                    else part
+                ).tolist()
+                table.writerows([next(labels), *row] for row in rows)
+    finally:
+        text.detach()
+
+
+def _write_workbook(
+    file: BinaryIO, header: Sequence[str], ids: Sequence[str], values: Array
+) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if len(ids) >= _MOST_EXCEL_ROWS or len(header) > _MOST_EXCEL_COLUMNS:
+        raise InputError("This is more than a worksheet holds. Write .csv or .parquet instead.")
+    if odd := [
+        label for label in ids if ILLEGAL_CHARACTERS_RE.search(label) or len(label) > 32_767
+    ]:
+        raise InputError(f"A workbook cannot hold the id {listing(odd)}. Write .csv instead.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("mdskit")
+
+    def text(label: str) -> WriteOnlyCell:
+        cell = WriteOnlyCell(sheet, label)
+        cell.data_type = "s"  # openpyxl would take "=..." for a formula
+        return cell
+
+    sheet.append([text(name) for name in header])
+    for label, row in zip(ids, values, strict=True):
+        sheet.append([text(label), *(v if v == v else "NA" for v in row.tolist())])
+    book.save(file)

@@ -1,0 +1,66 @@
+"""Writing a map in whichever form each path's extension names."""
+
+from collections.abc import Iterable
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from mdskit.errors import InputError, listing
+from mdskit.io import write_map, write_tables
+from mdskit.io.atomic import require_writable, write_all
+from mdskit.io.saved_map import write_saved_map
+from mdskit.methods.map import Map
+
+FIGURES = (".png", ".svg", ".pdf")
+SUFFIXES = (*write_tables.SUFFIXES, ".json", *FIGURES, ".html", ".txt", ".mds", ".npz")
+_DRAWING = ("kind", "labels", "axes", "title")
+
+
+def save(m: Map, paths: Iterable[str | PathLike[str]], **options: Any) -> list[str]:
+    """Write all of the files or none. Gives notes for the summary."""
+    files = [Path(path) for path in paths]
+    for path in files:
+        require_writable(path, SUFFIXES)
+    suffixes = {path.suffix.lower() for path in files}
+    if options and "study" not in options and not suffixes & {*FIGURES, ".html", ".json"}:
+        raise InputError(f"{listing(options)} can only go with a figure, a report or JSON.")
+    write_all({path: partial(_write, m, path.suffix.lower(), options) for path in files})
+    return apostrophe_notes(m.ids, suffixes)
+
+
+def apostrophe_notes(ids: Iterable[str], suffixes: set[str]) -> list[str]:
+    if suffixes & set(write_tables.DELIMITERS) and (odd := [*filter(write_tables.is_formula, ids)]):
+        return [
+            f"In CSV and TSV files, an apostrophe keeps spreadsheets from running {listing(odd)}."
+        ]
+    return []
+
+
+def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None:
+    if suffix in FIGURES:
+        from mdskit.plots.draw import figure_bytes
+
+        file.write(figure_bytes(m, suffix, **options))
+    elif suffix == ".html":
+        from mdskit.report.page import report_html
+
+        file.write(report_html(m, **{k: v for k, v in options.items() if k != "kind"}).encode())
+    elif suffix == ".json":
+        write_map.write_json(file, m, _tests(m, options))
+    elif suffix == ".txt":
+        write_map.write_ordination(file, m)
+    elif suffix == ".mds":
+        write_map.write_plink(file, m)
+    elif suffix == ".npz":
+        write_saved_map(file, m)
+    else:
+        write_map.write_coordinates(file, suffix, m.ids, m.coords)
+
+
+def _tests(m: Map, options: dict[str, Any]) -> dict[str, Any]:
+    if not (own := {name: value for name, value in options.items() if name not in _DRAWING}):
+        return {}
+    from mdskit.stats.study import as_study
+
+    return as_study(m, **own).to_json()

@@ -1,0 +1,10 @@
+"""A pytest plugin that puts our estimators in the place of scikit-learn's, for its own tests."""
+
+import sklearn.manifold
+import sklearn.manifold._mds
+
+import mdskit
+
+for module in (sklearn.manifold, sklearn.manifold._mds):
+    for name in ("MDS", "ClassicalMDS", "Isomap", "smacof"):
+        setattr(module, name, getattr(mdskit, name))
