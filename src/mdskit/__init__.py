@@ -3,6 +3,39 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+if TYPE_CHECKING:
+    from mdskit.errors import InputError as InputError
+    from mdskit.errors import MDSWarning as MDSWarning
+    from mdskit.estimators.classical_mds import ClassicalMDS as ClassicalMDS
+    from mdskit.estimators.isomap import Isomap as Isomap
+    from mdskit.estimators.mds import MDS as MDS
+    from mdskit.estimators.mds import smacof as smacof
+    from mdskit.io.metadata import read_metadata as read_metadata
+    from mdskit.io.read import read as read
+    from mdskit.io.read import read_subjects as read_subjects
+    from mdskit.io.read import read_table as read_table
+    from mdskit.io.saved_map import load as load
+    from mdskit.methods.classical import classical as classical
+    from mdskit.methods.indscal import indscal as indscal
+    from mdskit.methods.isomap import isomap as isomap
+    from mdskit.methods.map import Map as Map
+    from mdskit.methods.scree import scree as scree
+    from mdskit.methods.stress import metric as metric
+    from mdskit.methods.stress import nonmetric as nonmetric
+    from mdskit.methods.unfold import unfold as unfold
+    from mdskit.pairs.distances import Distances as Distances
+    from mdskit.pairs.features import distances as distances
+    from mdskit.pairs.similarity import from_similarity as from_similarity
+    from mdskit.plots.draw import plot_scree as plot_scree
+    from mdskit.stats.envfit import envfit as envfit
+    from mdskit.stats.envfit import feature_scores as feature_scores
+    from mdskit.stats.gaussian import gaussian as gaussian
+    from mdskit.stats.mantel import mantel as mantel
+    from mdskit.stats.permanova import permanova as permanova
+    from mdskit.stats.permdisp import permdisp as permdisp
+    from mdskit.stats.procrustes import procrustes as procrustes
+    from mdskit.stats.study import study as study
+
 __version__ = "0.1.0"
 
 # Loaded on first use, so that the command starts quickly and `--help` loads no numerics.

@@ -1,5 +1,6 @@
 """The `mdskit` command. It loads nothing numerical until a command runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ def main() -> None:
     """Run the command, and turn whatever goes wrong into one plain message."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     warnings.showwarning = _show_warning
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
         from mdskit.cli.commands import app
 
@@ -31,6 +33,8 @@ def main() -> None:
         _fail(FAILED, f"Error: {where}{error.strerror or error}")
     except MemoryError:
         _fail(FAILED, "Error: out of memory. Use --landmarks, or fewer samples.")
+    finally:
+        gc.freeze()  # spares the collections at exit
 
 
 def say(text: str) -> None:

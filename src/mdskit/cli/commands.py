@@ -219,9 +219,7 @@ def place(
     ],
     output: Annotated[
         list[Path] | None,
-        outputs(
-            "Coordinates (.csv .tsv .xlsx .parquet), or a figure of old and new samples (.png .svg .pdf)."
-        ),
+        outputs("Coordinates (.csv .tsv .xlsx .parquet) or a figure (.png .svg .pdf)."),
     ] = None,
     values: Annotated[
         str | None,

@@ -42,7 +42,8 @@ class Reading:
     distance: Annotated[
         str | None,
         _input(
-            "For a table of features: euclidean (default), braycurtis, jaccard, hellinger, aitchison, gower, cosine, great-circle and more.",
+            "For a table of features: euclidean (default), braycurtis, jaccard, hellinger, "
+            "aitchison, gower, cosine, great-circle and more.",
             value="NAME",
         ),
     ] = None
@@ -106,7 +107,8 @@ class Writing:
     output: Annotated[
         list[Path] | None,
         outputs(
-            "Coordinates (.csv .tsv .xlsx .parquet), figure (.png .svg .pdf), report (.html), .json, QIIME 2 (.txt), PLINK (.mds) or the fitted map (.npz)."
+            "Coordinates (.csv .tsv .xlsx .parquet), figure (.png .svg .pdf), report (.html), "
+            ".json, QIIME 2 (.txt), PLINK (.mds) or the fitted map (.npz)."
         ),
     ] = None
     kind: Annotated[
@@ -156,7 +158,9 @@ class Studying:
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer a group's fields in place of the group, and hand them back to `command` as one."""
     own = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @functools.wraps(command)

@@ -37,7 +37,7 @@ def place_file(
         raise InputError("This map needs a table from each subject. Use Map.transform in Python.")
     if format in (None, *TABLES, *DELIMITERS):
         table = mk.read_table(file, format=format, samples=samples)
-        new = _converted(m, table if samples else _facing(m, table), values)
+        new: Any = _converted(m, table if samples else _facing(m, table), values)
     else:
         conversion = m.similarity if m.similarity and values == "similarities" else {}
         new = mk.read(

@@ -64,7 +64,7 @@ def fit(
         backend_at(flags.pop("scheduler", None)) as backend,
     ):
         metadata = studying.metadata and mk.read_metadata(studying.metadata)
-        read = {"indscal": mk.read_subjects, "unfold": mk.read_table}.get(method, mk.read)
+        read: Any = {"indscal": mk.read_subjects, "unfold": mk.read_table}.get(method, mk.read)
         data = read(file, metadata=metadata, **inputs.reading_options(reading))
         d = data if isinstance(data, Distances) else None
         options = inputs.method_options(flags | {"backend": backend}, metadata)

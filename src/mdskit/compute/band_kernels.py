@@ -61,7 +61,7 @@ def stress_band(
             xi, yi, zi = x[i], y[i], z[i]
             stress = own_x = own_y = own_z = zero
             if len(fused) > 3:
-                _further_squares(coords, coords, i, 3, scratch[:width])
+                _further_squares(coords, coords, i, len(fused) - 1, scratch[:width])
             for j in range(width):
                 dx = x[j] - xi
                 dy = y[j] - yi if len(fused) > 1 else zero
@@ -120,7 +120,7 @@ def pull_towards(
         row = targets[i]
         xi, yi, zi = anchors[0, i], anchors[min(1, dims - 1), i], anchors[min(2, dims - 1), i]
         if len(fused) > 3:
-            _further_squares(points, anchors, i, 3, scratch)
+            _further_squares(points, anchors, i, len(fused) - 1, scratch)
         for j in range(count):
             dx = x[j] - xi
             dx = dx if dx != zero else tiny  # points on one spot need a direction to part in
@@ -152,7 +152,7 @@ def residual_band(
     rr, rt, tt, ww = sums[0], sums[1], sums[2], sums[3]
     for r in range(len(band)):
         i, row = first + r, band[r]
-        _further_squares(coords, coords, i, np.intp(0), squares[:i])
+        _further_squares(coords, coords, i, 0, squares[:i])
         own_rr = own_rt = own_tt = own_ww = 0.0
         for j in range(i):
             known = row[j] == row[j]

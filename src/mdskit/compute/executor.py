@@ -28,11 +28,11 @@ class Part(Protocol):
     """One task's share of the data."""
 
     def detached(self, room: float) -> Any:
-        """The part for another machine, or how it is `Built` there, on a cluster of `room` bytes."""
+        """The part for another machine, or how it is `Built` there. `room` is in bytes."""
 
 
 class Executor:
-    """Runs tasks on this machine's threads. As a context, it lets go of what it holds on leaving."""
+    """Runs tasks on this machine's threads. Leaving its context lets go of what it holds."""
 
     is_local = True
 

@@ -12,8 +12,13 @@ from mdskit.compute.progress import announce_compilation
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Enough to vectorise sums. The other fastmath flags would compile NaN checks away.
-_FASTMATH = {"reassoc", "contract", "nsz"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # Enough to vectorise sums. The other fastmath flags would compile NaN checks away.
+    "fastmath": {"reassoc", "contract", "nsz"},
+}
 
 
 class _OptionalCache(FunctionCache):
@@ -35,9 +40,7 @@ def kernel(function: Function) -> Function:
 
     numba's cache only notices edits to the kernel's own file, so keep its callees there too.
     """
-    dispatcher: Any = numba.njit(
-        nogil=True, error_model="numpy", fastmath=_FASTMATH, no_cfunc_wrapper=True
-    )(function)
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # raised when no folder for the cache is writable
         dispatcher._cache = _OptionalCache(function)
     return cast(Function, dispatcher)

@@ -11,5 +11,6 @@ def require_memory(size: float, job: str, remedy: str) -> None:
     """Raise unless `size` bytes are free."""
     if size > _ALWAYS_FITS and size > (free := psutil.virtual_memory().available):
         raise InputError(
-            f"{job} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {remedy}"
+            f"{job} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. "
+            + remedy
         )

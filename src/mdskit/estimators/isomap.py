@@ -106,7 +106,7 @@ class Isomap(MapEstimator):
         if count := pieces(graph.size, graph.first, graph.second).max():
             raise RuntimeError(
                 f"The number of connected components of the neighbors graph is {count + 1}, and a "
-                "sparse graph has no distances to join them by. Give more neighbours, or the full matrix."
+                "sparse graph has no distances to join them by. Give more neighbours."
             )
         d = Distances.over(graph, None)
         with job_for(d, self.n_components, 0, threads_for(self.n_jobs), False) as job:

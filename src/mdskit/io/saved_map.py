@@ -5,6 +5,7 @@ field in the code means keeping its name here or adding a migration.
 """
 
 import json
+import tokenize
 import zipfile
 import zlib
 from os import PathLike
@@ -60,8 +61,20 @@ _PARTS: dict[str, tuple[type, type, str]] = {
     "settling": (Settling, Settling, "anchors scale curve sammon_least anchor_weights"),
     "curve": (Curve, Curve, "knots heights"),
 }
-_DAMAGE = (ValueError, TypeError, KeyError, IndexError, AttributeError, EOFError, NotImplementedError,
-           RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error)  # fmt: skip
+_DAMAGE = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    EOFError,
+    RuntimeError,
+    MemoryError,
+    OSError,
+    zipfile.BadZipFile,
+    zlib.error,
+    tokenize.TokenError,
+    SyntaxError,
+)
 
 
 def write_saved_map(file: BinaryIO, m: Map) -> None:
@@ -110,6 +123,7 @@ def load(path: str | PathLike[str]) -> Map:
     name = listing([path])
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:  # noqa: PTH123
+            assert archive.zip is not None
             size = sum(member.file_size for member in archive.zip.infolist())
             require_memory(size, f"The map in {name}", "Open it on a larger machine.")
             header = json.loads(archive["header"].tobytes())
@@ -125,7 +139,7 @@ def load(path: str | PathLike[str]) -> Map:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     except _TooNew as error:
         raise InputError(str(error)) from None
-    except (*_DAMAGE, OSError) as error:
+    except _DAMAGE as error:
         cause = f" ({error})" if isinstance(error, InputError) else ""
         raise InputError(f"{name} is damaged, or is not a map saved by mdskit{cause}.") from None
     return m
@@ -138,8 +152,8 @@ class _TooNew(Exception):
 def _check(m: Map) -> None:
     """The kernels trust their shapes, so parts that do not belong together must stop here."""
     sound = m.coords.ndim == 2 and len(m.ids) == len(m) == len(m.point_stress)
-    for rule in m.subject_rules if isinstance(m, SubjectsMap) else []:
-        sound &= rule.anchors.shape == m.coords.T.shape
+    for own in m.subject_rules if isinstance(m, SubjectsMap) else []:
+        sound &= own.anchors.shape == m.coords.T.shape
     if (placer := m.placer) is not None:
         rule, count = placer.rule, len(placer.anchors)
         sound &= placer.anchor_coords.shape == (count, m.dims)

@@ -43,7 +43,7 @@ def as_json(record: dict[str, Any]) -> bytes:
 
 
 def write_ordination(file: BinaryIO, m: Map) -> None:
-    """scikit-bio's format. Its reader needs eigenvalues, so a stress map gives its axes' variances."""
+    """scikit-bio's format, which needs eigenvalues. A stress map gives its sums of squares."""
     _refuse(
         m.ids,
         r"[\t\r\n]|^\s|\s$|^$",

@@ -56,7 +56,7 @@ def classical(
         source = job.source
         if source.missing:
             raise InputError(
-                f"Classical scaling needs every distance, and {source.missing:,} pairs are missing. "
+                f"Classical scaling needs every pair, and {source.missing:,} are missing. "
                 "Use metric (mk.metric, or mdskit metric), which leaves them out, or give fill."
             )
         weights = _sample_weights(job, sample_weights)
@@ -75,7 +75,7 @@ def classical(
 
 
 def is_classical_map(d: Distances, coords: Array) -> bool:
-    """Whether these are the classical coordinates. Most others fail the quick test of their axes."""
+    """Whether these are the classical coordinates. Most others fail a quick test of their axes."""
     spread = coords.T @ coords / (np.abs(coords).max() or 1) ** 2
     on_axes = np.allclose(spread, np.diag(spread.diagonal()), atol=1e-6 * len(coords))
     if d.source.missing or not on_axes or not spread.diagonal().all():

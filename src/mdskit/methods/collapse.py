@@ -19,7 +19,7 @@ _REMEDY = "Map each group by itself, or use metric or classical scaling, which k
 
 def collapse_warning(diagnosis: ListDiagnosis, labels: Labels) -> str | None:
     pairs = diagnosis.pairs
-    if diagnosis.stress > _LOW_STRESS or pairs.size < 4:
+    if diagnosis.is_ratio or diagnosis.stress > _LOW_STRESS or pairs.size < 4:
         return None
     for group in (_clumps(diagnosis), _strangers(diagnosis)):
         if group is not None:

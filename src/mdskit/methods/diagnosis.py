@@ -1,4 +1,4 @@
-"""How well a map fits: its stress, and the pairs behind it. Each figure is computed on first use."""
+"""How well a map fits: its stress, and the pairs behind it. Figures are computed on first use."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -43,7 +43,9 @@ class Fitted(NamedTuple):
 
     def worst(self, count: int) -> "Fitted":
         misfit = self.misfit
-        few = np.argpartition(-misfit, min(count, len(misfit) - 1))[:count] if len(misfit) else []
+        few: Iterable[int] = (
+            np.argpartition(-misfit, min(count, len(misfit) - 1))[:count] if len(misfit) else []
+        )
         return self.pick(np.array(sorted(few, key=lambda p: -misfit[p]), int))
 
 
@@ -130,7 +132,7 @@ class RatioDiagnosis(Diagnosis):
         return _Sums(stress, float(1 + excess), misfits, float(size / 2 / scale**2))
 
     def at_best_size(self) -> "RatioDiagnosis":
-        """For the map stretched to the least raw stress. It no longer needs the passes' executor."""
+        """For the map stretched to the least raw stress. It lets go of the passes' executor."""
         stress, ratio, misfits, size = self._sums
         stretch, passes = (1 - stress**2) / ratio, self.passes
         best = RatioDiagnosis(
@@ -219,7 +221,7 @@ class ListDiagnosis(Diagnosis):
     def __init__(
         self, pairs: PairList, level: Level, coords: Array, precision: type = np.float64
     ) -> None:
-        self.pairs, self._is_ratio = pairs, level.is_ratio
+        self.pairs, self.is_ratio = pairs, level.is_ratio
         self._unit = float(np.abs(coords).max())
         self._distances = pairs.distances((coords.T[None] / self._unit).astype(precision))
         self._disparities = np.empty_like(self._distances)
@@ -263,7 +265,7 @@ class ListDiagnosis(Diagnosis):
         np.fill_diagonal(matrix, 0)
 
         def spread(part: Fitted) -> None:
-            residual = (part.dissimilarity if self._is_ratio else part.disparity) - part.distance
+            residual = (part.dissimilarity if self.is_ratio else part.disparity) - part.distance
             matrix[part.first, part.second] = matrix[part.second, part.first] = residual
 
         self.over_pairs(spread)

@@ -79,10 +79,11 @@ def _connected_graph(job: Job, source: Source) -> KnownPairs:
         )
     graph, enough = joined(source, graph, piece)
     sizes = [f"{size:,}" for size in np.sort(np.bincount(piece))[::-1]]
+    nodes = "samples" if source.size == job.source.size else "landmarks"
     job.doubt(
         f"The neighbour graph is in pieces: its number of connected components is {len(sizes):,}, "
         f"of {', '.join(sizes[:8])}"
-        f"{', ...' * (len(sizes) > 8)} {'samples' if source.size == job.source.size else 'landmarks'}"
+        f"{', ...' * (len(sizes) > 8)} {nodes}"
         ". They were joined at their closest points, so distances between pieces are doubtful. "
         f"neighbors={enough} (--neighbors {enough}) would connect them."
     )

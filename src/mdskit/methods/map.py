@@ -106,7 +106,7 @@ class Map:
         return None if self.eigen is None else self.eigen.explained
 
     def spectrum(self) -> pd.DataFrame:
-        """All eigenvalues, with their shares of the positive sum, the trace and the absolute sum."""
+        """All eigenvalues, with shares of the positive sum, the trace and the absolute sum."""
         import pandas as pd
 
         if self.eigen is None:
@@ -231,7 +231,7 @@ class Map:
         return plot(self, kind, ax, **options)
 
     def save(self, path: str | PathLike[str], **options: Any) -> None:
-        """Write what the extension names. `options` are those of `plot`, for figures and reports."""
+        """Write what the extension names. Figures and reports take the options of `plot`."""
         from mdskit.output import save
 
         save(self, [path], **options)

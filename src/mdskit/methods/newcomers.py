@@ -94,7 +94,7 @@ def require_placeable(values: Array, placer: Placer, names: Labels, labels: Labe
                 f"The distance from new sample {named(names, [rows.start + i])} to "
                 f"{named(labels, [j])} is {'missing' if gaps[i, j] else part[i, j]}. {remedy}"
             )
-        if (blank := gaps[:, placer.anchors].all(axis=1)).any():
+        if (blank := gaps[:, np.asarray(placer.anchors)].all(axis=1)).any():
             _refuse_unplaced(names, rows.start + np.flatnonzero(blank))
 
 

@@ -117,9 +117,8 @@ def _stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) 
     usual = 1 if init is not None else default_starts(source.size, model.level == "ratio")
     effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
     found, diagnosis, rule = solve(job, problem, effort, None if start is None else start[samples])
-    if isinstance(diagnosis, ListDiagnosis) and model.level != "ratio":
-        if warning := collapse_warning(diagnosis, labels):
-            job.doubt(warning)
+    if isinstance(diagnosis, ListDiagnosis) and (warning := collapse_warning(diagnosis, labels)):
+        job.doubt(warning)
 
     coords, rule.sammon_least, rule.anchor_weights = found.coords, least, importance
     placer = Placer.of(rule, anchors_in(job.source, samples), rule.anchors.T, chosen is not None)

@@ -70,7 +70,7 @@ def ending(job: Job, found: Found) -> dict[str, Any]:
 def solve(
     job: Job, problem: Problem, effort: Effort, init: Array | None
 ) -> tuple[Found, Diagnosis, Settling]:
-    """The best map found, as (n, dims) at its final size; how well it fits; and how to add to it."""
+    """The best map, as (n, dims) at its final size; how well it fits; and how to add to it."""
     if init is None and problem.level == "ordinal":
         init = _nearly_exact_map(job, problem)
     if problem.level == "ratio" and not problem.is_sparse:

@@ -120,7 +120,8 @@ class SubjectsMap(Map):
                 "Give a table of distances from the new samples for each subject: a list of "
                 f"{len(self.subjects)}, or a dict by subject."
             )
-        seen, names = [], None
+        seen: list[Array] = []
+        names: Labels = None
         for k, table in zip(who, tables, strict=True):
             rule, own = self.subject_rules[k], self.coords @ self._views[k]
             placer = Placer.of(rule, np.arange(len(self)), rule.anchors.T)

@@ -74,4 +74,5 @@ def _search(m: Map) -> str:
     if m.starts == 1:
         return f"{line}, from 1 start."
     agreeing, independent = m.agreement
-    return f"{line}. Best of {m.starts:,} starts; {agreeing} of {independent} independent ones agreed with it."
+    agreed = f"{agreeing} of {independent} independent ones agreed with it"
+    return f"{line}. Best of {m.starts:,} starts; {agreed}."

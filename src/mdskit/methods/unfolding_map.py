@@ -55,7 +55,8 @@ class UnfoldingMap(Map):
         rows, columns = self.disparities.shape
         how = "row by row" if self.settings["by_row"] else "as one table"
         return [
-            f"{rows:,} rows and {columns:,} columns, {how}. Penalised stress: {self.penalized_stress:.4f}"
+            f"{rows:,} rows and {columns:,} columns, {how}. "
+            f"Penalised stress: {self.penalized_stress:.4f}"
         ]
 
     def _placed(self, new: Any, executor: Executor) -> tuple[Array, Labels]:

@@ -28,7 +28,7 @@ def checked_square(
     bands = spans(n, max(_SIDE, (64 if is_dask(matrix) else 1) * TILE_CELLS // n))[::-1]
     scans = np.array(_scan_bands(matrix, bands))
     lows, highs, gaps, missing, lone = scans.T
-    high, noise = highs.max(), np.finfo(float_type(matrix)).eps
+    high, noise = highs.max(), float(np.finfo(float_type(matrix)).eps)
 
     def tiles(band: int) -> tuple[Array, Array, int]:
         rows, everyone = bands[band], slice(0, n)
@@ -71,7 +71,7 @@ def _scan_bands(matrix: Any, bands: list[slice]) -> list[Array]:
 
 def _scan_halves(lower: Array, upper: Array, start: int, shift: int = 0) -> Array:
     real, found = float_type(lower), np.zeros(5)
-    lower, upper = (frozen(np.require(half, real, "CA")) for half in (lower, upper))
+    lower, upper = (frozen(np.require(half, real, ["C", "A"])) for half in (lower, upper))
     _scan(lower, upper, start, shift, np.empty((_SIDE, _SIDE + 8), real), found)
     return found
 
@@ -142,7 +142,7 @@ def checked_pairs(
     tolerance: float,
 ) -> KnownPairs:
     """A pair may be listed in either direction or both. What is listed twice is averaged."""
-    noise = np.finfo(float_type(values)).eps
+    noise = float(np.finfo(float_type(values)).eps)
     values = values.astype(float)
     known = ~np.isnan(values)
     own, other = known & (rows == columns), known & (rows != columns)

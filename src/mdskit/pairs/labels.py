@@ -25,7 +25,7 @@ def as_labels(ids: Iterable[object], count: int | None = None, what: str = "id")
 
 
 def index_labels(index: Any, what: str = "id") -> Labels:
-    """The labels on one axis of a frame or series. pandas' default 0, 1, 2... are only positions."""
+    """The labels on one axis of a frame. pandas' default 0, 1, 2... are only positions."""
     if type(index).__name__ == "RangeIndex" and index.start == 0 and index.step == 1:
         return None
     return as_labels(index, what=what)

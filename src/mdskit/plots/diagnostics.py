@@ -1,6 +1,7 @@
 """How well a map fits: the Shepard diagram, the scree plot and stress per point."""
 
 import warnings
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,16 @@ from matplotlib.ticker import MaxNLocator
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, MDSWarning
+from mdskit.methods.diagnosis import SHOWN_PAIRS
 from mdskit.methods.map import Map
 from mdskit.methods.scree import scree
-from mdskit.methods.spectrum import EXACT_UP_TO, Spectrum
+from mdskit.methods.spectrum import EXACT_UP_TO, SavedSpectrum, Spectrum
 from mdskit.plots import style
 from mdskit.plots.captions import stress_text
 from mdskit.plots.text import lettering, shortened
 from mdskit.solvers.eigen import leading_pairs
 
-_MOST_BARS = 25
+_MOST_BARS, _MOST_CURVES = 25, 50
 _REFIT_SETTINGS = ("level", "ties", "weights", "starts", "max_iter", "tol", "landmarks", "seed")
 _BLUE, _RED = style.COLOURS[:2]
 
@@ -29,10 +31,16 @@ def draw_shepard(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
     ax = sheet.axes(5.2, 4.2)
     dots = style.dots(3 * len(pairs)) | {"linewidths": 0, "alpha": min(0.8, 35 / len(pairs) ** 0.5)}
     ax.scatter(pairs["dissimilarity"], pairs["distance"], color=_BLUE, **dots)
-    (line,) = ax.plot(pairs["dissimilarity"], pairs["disparity"], color=_RED, linewidth=1.2)
-    total = len(m) * (len(m) - 1) // 2
+    # Each subject, or each row of a table, may have a transform of its own.
+    own = "subject" if "subject" in pairs else "a" if m.settings.get("by_row") else None
+    curves = (
+        [pairs] if own is None else [part for _, part in islice(pairs.groupby(own), _MOST_CURVES)]
+    )
+    for curve in curves:
+        look = {"linewidth": 1.2} if len(curves) == 1 else {"linewidth": 0.6, "alpha": 0.6}
+        (line,) = ax.plot(curve["dissimilarity"], curve["disparity"], color=_RED, **look)
     key = Line2D([], [], linestyle="", marker="o", markersize=3, color=_BLUE)
-    count = f"{len(pairs):,}{f' of {total:,}' * (len(pairs) < total)} pairs"
+    count = f"{len(pairs):,}{' sampled' * (len(pairs) > SHOWN_PAIRS / 2 and len(m) > 200)} pairs"
     style.legend(ax, [(key, count), (line, "Fitted disparities")], loc="upper left")
     given = "Geodesic distance" if m.method == "isomap" else "Input dissimilarity"
     style.name_axes(ax, given, "Distance on the map")
@@ -74,7 +82,7 @@ def draw_stress_scree(table: Any, sheet: style.Sheet, dims: int | None = None) -
 
 
 def _leading_eigenvalues(eigen: Spectrum, count: int) -> Array:
-    if eigen.operator is None:
+    if isinstance(eigen, SavedSpectrum):
         return eigen.leading
     if eigen.operator.size <= EXACT_UP_TO:
         return eigen.values[:count]

@@ -11,11 +11,13 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.methods.map import Map
 from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard, draw_stress_scree
-from mdskit.plots.map import draw_map
+from mdskit.plots.map import draw_map, draw_placed
 from mdskit.plots.style import Sheet
+from mdskit.plots.subjects import draw_subjects
 from mdskit.stats.study import study
 
 KINDS: dict[str, Callable[..., Axes]] = {
@@ -23,6 +25,7 @@ KINDS: dict[str, Callable[..., Axes]] = {
     "shepard": draw_shepard,
     "scree": draw_scree,
     "stress": draw_point_stress,
+    "subjects": draw_subjects,
 }
 """Each takes a map, a `Sheet` and the options, and raises InputError if the map lacks its data."""
 
@@ -38,7 +41,7 @@ _saving = threading.Lock()
 
 
 def plot(m: Map, kind: str = "map", ax: Axes | None = None, **options: Any) -> Axes:
-    """Draw the "map", its "shepard" diagram, its "scree" plot or its "stress" per point.
+    """Draw the "map", its "shepard" diagram, "scree" plot, "stress" per point or "subjects".
 
     `options` are those of `study` or a ready `study=`, and `labels`, `axes` and `title`.
     """
@@ -54,6 +57,15 @@ def figure_bytes(m: Map, suffix: str, kind: str = "map", **options: Any) -> byte
     """A ".png", ".svg" or ".pdf" file. The same map gives the same bytes."""
     require_choice("A figure's extension", suffix := suffix.lower(), _UNDATED)
     return _saved(_draw(m, kind, None, False, options), suffix, 300)
+
+
+def scree_bytes(scree: Any, suffix: str) -> bytes:
+    return _saved(draw_stress_scree(scree, Sheet(None, pyplot=False)), suffix, 300)
+
+
+def placed_bytes(m: Map, coords: Array, ids: list[str], suffix: str) -> bytes:
+    """The map with new samples on it."""
+    return _saved(draw_placed(m, coords, ids, Sheet(None, pyplot=False)), suffix, 300)
 
 
 def notebook_html(m: Map) -> str:

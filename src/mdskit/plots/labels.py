@@ -18,6 +18,8 @@ from mdskit.plots.text import lettering, shortened
 _LABELLED_UNASKED = 50
 _MOST_LABELS = 400
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_CROSSING = 25
+"""What it costs, in points of distance, for a label's line to run through another label."""
 _GAPS = np.array([4.0, 11, 19, 28, 38])
 """Points between a label and what it names. From the second on, a line joins the two."""
 
@@ -133,6 +135,9 @@ class _Room:
         near = np.all(abs(self._obstacles - anchor) < 2 * half + 45, axis=1)
         covered = _overlaps(centres, self._obstacles[near], half + 2) * self._weights[near]
         cost = gaps + (0 if atop else covered.max(axis=1, initial=0))
+        leaders = anchor + np.linspace(0.3, 1, 5)[:, None, None] * (edges - anchor)
+        crossing = _overlaps(leaders.reshape(-1, 2), self._centres, self._halves).any(axis=1)
+        cost = cost + _CROSSING * crossing.reshape(5, -1).any(axis=0)
         best = np.argmin(np.where(free, cost, np.inf))
         self._centres = np.r_[self._centres, [centres[best]]]
         self._halves = np.r_[self._halves, [half]]

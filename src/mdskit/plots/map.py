@@ -10,14 +10,17 @@ from matplotlib.patheffects import withStroke
 from mdskit.arrays import Array
 from mdskit.errors import listing
 from mdskit.methods.map import Map
+from mdskit.methods.unfolding_map import UnfoldingMap
 from mdskit.plots import style
 from mdskit.plots.captions import axis_titles, map_caption
 from mdskit.plots.labels import Labels, samples_to_label
 from mdskit.plots.samples import draw_samples
 from mdskit.plots.text import lettering, shortened, write
 from mdskit.stats.study import Study, as_study
+from mdskit.stats.variables import Variable
 
 MOST_SPECIES = 40
+_JOINT_LABELS = 30
 _BACKING = {"boxstyle": "round,pad=0.15", "facecolor": (1, 1, 1, 0.8), "linewidth": 0}
 
 
@@ -26,23 +29,51 @@ def draw_map(
 ) -> Axes:
     shown = style.chosen_axes(axes, m.dims, sheet.most_dims)
     study = as_study(m, **options)
-    named = samples_to_label(labels, m.ids, m.coords[:, shown], study.species is not None)
+    named = named_samples(study, labels, shown)
     picture = (_Strip if len(shown) == 1 else _Picture)(study, shown, sheet)
     picture.draw_groups()
     picture.draw_arrows()
     picture.draw_species()
-    picture.labels.add(picture.points[named], [m.ids[i] for i in named])
-    picture.finish()
-    style.name_axes(picture.ax, *axis_titles(m, shown))
-    sheet.head(picture.ax, picture.caption)
-    return picture.ax
+    return picture.signed(named, [m.ids[i] for i in named])
+
+
+def draw_placed(m: Map, coords: Array, ids: list[str], sheet: style.Sheet) -> Axes:
+    shown = style.chosen_axes(None, m.dims, 3)
+    both = Map(
+        m.method,
+        np.vstack([m.coords, coords]),
+        m.diagnosis,
+        None,
+        settings=m.settings,
+        eigen=m.eigen,
+        aligned=m.aligned,
+        approximate=m.approximate,
+    )
+    study = as_study(both, ellipse="none", test=False)
+    study.groups = Variable("Samples", np.repeat([0, 1], [len(m), len(ids)]), ["Fitted", "New"])
+    picture = (_Strip if len(shown) == 1 else _Picture)(study, shown, sheet)
+    picture.draw_groups()
+    named = samples_to_label(None, ids, coords)
+    return picture.signed(len(m) + named, [ids[i] for i in named])
+
+
+def named_samples(study: Study, labels: Any, shown: list[int] | slice) -> Array:
+    """A joint map is read by its columns, so those are named first, and whatever its size."""
+    m = study.m
+    named = samples_to_label(labels, m.ids, m.coords[:, shown], study.species is not None)
+    if labels is None and isinstance(m, UnfoldingMap):
+        columns = m.row_count + samples_to_label(True, m.column_ids, m.column_coords)
+        return np.r_[columns, named[named < m.row_count] if len(m) <= _JOINT_LABELS else []].astype(
+            int
+        )
+    return named
 
 
 class _Picture:
     """A map in two or three dimensions, as it is built up."""
 
     def __init__(self, study: Study, shown: list[int], sheet: style.Sheet) -> None:
-        self.study, self.shown = study, shown
+        self.study, self.shown, self.sheet = study, shown, sheet
         self.levels = (study.groups and study.groups.levels) or []
         self.points = self.sample_places()
         self.ax = sheet.axes(*self.size(), solid=len(shown) == 3)
@@ -129,6 +160,14 @@ class _Picture:
         some = f"The {MOST_SPECIES} most\nabundant species"
         self.entries.append((crosses, some if len(species) > MOST_SPECIES else "Species"))
         self.extent.append(places)
+
+    def signed(self, samples: Array, names: list[str]) -> Axes:
+        """The finished axes, with these samples named."""
+        self.labels.add(self.points[samples], names)
+        self.finish()
+        style.name_axes(self.ax, *axis_titles(self.study.m, self.shown))
+        self.sheet.head(self.ax, self.caption)
+        return self.ax
 
     def finish(self) -> None:
         style.equal_scales(self.ax, np.concatenate(self.extent))

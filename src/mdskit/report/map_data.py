@@ -10,8 +10,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.plots import style
 from mdskit.plots.captions import axis_titles
-from mdskit.plots.labels import samples_to_label
-from mdskit.plots.map import MOST_SPECIES
+from mdskit.plots.map import MOST_SPECIES, named_samples
 from mdskit.stats.study import Study
 from mdskit.stats.variables import Variable
 
@@ -28,7 +27,7 @@ def map_data(
     m, notes = study.m, []
     first = style.chosen_axes(axes, m.dims, 3)
     offered = sorted([*first, *(a for a in range(m.dims) if a not in first)][:MOST_AXES])
-    named = samples_to_label(labels, m.ids, m.coords, study.species is not None)
+    named = named_samples(study, labels, slice(None))
     rows = np.arange(len(m))
     if len(m) > MOST_SAMPLES:
         drawn = np.random.default_rng(0).choice(len(m), MOST_SAMPLES, replace=False)

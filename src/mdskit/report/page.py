@@ -13,6 +13,7 @@ from plotly.offline import get_plotlyjs
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.methods.map import Map
+from mdskit.methods.subjects_map import SubjectsMap
 from mdskit.plots.draw import data_url, figure_bytes, require_known
 from mdskit.report import words
 from mdskit.report.map_data import map_data
@@ -20,6 +21,7 @@ from mdskit.stats.outlines import outlyingness
 from mdskit.stats.study import Study, as_study
 
 FIGURES = {
+    "subjects": "Subject weights. A subject below the line attends more to the first axis.",
     "shepard": "Shepard diagram. In a perfect map, every pair lies on the line.",
     "stress": "Stress per point. The samples at the top are those that the map places worst.",
     "scree": "Scree plot. Dimensions beyond the bend add little.",
@@ -105,6 +107,8 @@ def _diagnostics(m: Map) -> _Section:
         with suppress(InputError):  # such as a saved map, which has no pairs
             image = data_url(figure_bytes(m, ".svg", kind), "image/svg+xml")
             section.figures.append((image, caption))
+    if isinstance(m, SubjectsMap):
+        section.add_table("Subjects' weights and stress", m.subject_frame().reset_index())
     try:
         pairs = m.worst_pairs().drop(columns="residual")
     except InputError as reason:

@@ -113,7 +113,7 @@ class Guide:
     @cached_property
     def copy(self) -> tuple[Array, Array | None]:
         """In float32, which is small enough to stay in the CPU's cache from sweep to sweep."""
-        weights = self.weights and frozen(self.weights.square(None, np.float32))
+        weights = None if self.weights is None else frozen(self.weights.square(None, np.float32))
         return frozen(self.source.square(None, np.float32, self.scale)), weights
 
     def _cool_copy(self, coords: Array, order: Array, steps: Array) -> None:
@@ -125,7 +125,9 @@ class Guide:
         parts = spans(n, -(-n // (2 * -(-n // (2 * self.source.tile_width)))))
 
         def pull(turn: slice, spots: Array, points: Array, targets: Array, part: Selection) -> None:
-            weights = self.weights and frozen(self.weights.block(order[turn], part))
+            weights = (
+                None if self.weights is None else frozen(self.weights.block(order[turn], part))
+            )
             turns = np.arange(len(targets))
             pull_towards(
                 frozen(targets), weights, self.scale, spots, turns, steps[turn], points, fused

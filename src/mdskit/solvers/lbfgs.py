@@ -6,7 +6,7 @@ loop stays in Python, where Ctrl-C and progress bars work, and the bookkeeping i
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,7 +73,7 @@ def minimize(
     return Minima(points, states["loss"].copy(), states["iterations"].copy(), converged)
 
 
-def _share_done(state: Array, tol: float, max_iter: int) -> float:
+def _share_done(state: Any, tol: float, max_iter: int) -> float:
     """Gains fall about geometrically, so their logarithm says how far there is to go."""
     by_gain = math.log(state["gain"]) / math.log(tol) if 0 < tol < state["gain"] < 1 else 0
     return float(max(by_gain**2, state["iterations"] / max_iter))
@@ -122,7 +122,7 @@ def _advance(
 
 @kernel
 def _remember(
-    point: Array, gradient: Array, own: Array, curvatures: Array, state: Array, scaling: Array
+    point: Array, gradient: Array, own: Array, curvatures: Array, state: Any, scaling: Array
 ) -> None:
     """Move to `point`, keeping the step and its change of gradient if they curve upwards."""
     along = across = 0.0
@@ -144,7 +144,7 @@ def _remember(
 
 
 @kernel
-def _choose_direction(own: Array, curvatures: Array, state: Array, scaling: Array) -> None:
+def _choose_direction(own: Array, curvatures: Array, state: Any, scaling: Array) -> None:
     """The two-loop recursion."""
     gradient, direction = own[1], own[2]
     size, depth = len(gradient), min(state.remembered, _MEMORY)

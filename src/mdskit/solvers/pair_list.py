@@ -116,7 +116,10 @@ class PairList:
 
         def add(c: slice) -> Array:
             weights = None if self.weights is None else self.weights[c]
-            return sum(np.bincount(end[c], weights, self.size) for end in (self.first, self.second))
+            first, second = (
+                np.bincount(e[c], weights, self.size) for e in (self.first, self.second)
+            )
+            return first + second
 
         return np.sum(each(add, self.chunks), axis=0, dtype=float)
 
@@ -153,7 +156,9 @@ def list_pairs(source: Source, weights: Source | None = None) -> PairList:
     listed = source if isinstance(source, KnownPairs) else weights
     if isinstance(listed, KnownPairs):
         ends = listed.first, listed.second
-        pairs = PairList(source.size, *ends, source.at(*ends), weights and weights.at(*ends))
+        pairs = PairList(
+            source.size, *ends, source.at(*ends), None if weights is None else weights.at(*ends)
+        )
     else:
         pairs = _list_bands(source, weights)
     if weights is not None:
@@ -168,7 +173,7 @@ def _list_bands(source: Source, weights: Source | None) -> PairList:
         f"An exact fit of {n:,} samples at this level",
         "Use landmarks='auto' (--landmarks auto).",
     )
-    samples = np.arange(n, dtype=index_type(n))
+    samples: Array = np.arange(n, dtype=index_type(n))
 
     def list_band(rows: slice) -> list[Array]:
         tile = source.band(rows)[:, : rows.stop]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Selection
 from mdskit.compute import band_kernels
 from mdskit.compute.band_kernels import VECTORS, fused_axes
 from mdskit.compute.executor import Built, Executor
@@ -45,7 +45,7 @@ class Stripe:
         source, rows, left = self.source, self.rows, slice(0, self.rows.stop)
         if source.computed and self.weights is None:
             return Built(_computed_stripe, (rows, 4 * source.size**2 < room / 3), (source,))
-        weights = self.weights and self.weights.block(rows, left)
+        weights = None if self.weights is None else self.weights.block(rows, left)
         if isinstance(source, Square) and is_dask(source.matrix) and not source.average_halves:
             return Built(_stored_stripe, (rows, source.matrix[rows, left], weights))
         return _stored_stripe(rows, source.block(rows, left), weights)
@@ -84,7 +84,8 @@ def stripe_rows(size: int) -> list[slice]:
 def typical_size(source: Source) -> float:
     """About the root mean square dissimilarity. Solvers divide by it, so units never matter."""
     n = source.size
-    for rows in (np.unique(np.linspace(0, n - 1, 16).astype(int)), *spans(n, 256)):
+    tries: list[Selection] = [np.unique(np.linspace(0, n - 1, 16).astype(int)), *spans(n, 256)]
+    for rows in tries:
         columns = slice(0, n) if n <= 20_000 else np.arange(0, n, n // 10_000)
         values = source.block(rows, columns).astype(float)
         values = values[values > 0]

@@ -14,7 +14,7 @@ _EDGES_PER_CALL = 20_000_000
 
 
 def shortest_paths(graph: Any, origins: Array | None = None) -> Array:
-    """Path lengths from `origins`, or from all, in a symmetric CSR graph. Stored zeros are edges."""
+    """Path lengths from `origins`, or all, in a symmetric CSR graph. Stored zeros are edges."""
     n = graph.shape[0]
     offsets, ends = graph.indptr.astype(np.int64), graph.indices.astype(np.uint32)
     lengths = graph.data.astype(float)

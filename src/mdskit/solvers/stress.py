@@ -49,7 +49,7 @@ class Stress(Loss):
         """Targets for annealing near a map."""
         return self.guide
 
-    def release_guide(self) -> None:  # noqa: B027
+    def release_guide(self) -> None:
         """No more starts are wanted."""
 
     @property
@@ -135,7 +135,7 @@ class ListStress(Stress):
 
     def objective(self, precision: type, coarse: bool = False) -> Objective:
         pairs, level = self.pairs, self._coarse if coarse else self.level
-        buffers = np.empty((2, 0, len(pairs)), precision)
+        buffers: Array = np.empty((2, 0, len(pairs)), precision)
 
         def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
             nonlocal buffers

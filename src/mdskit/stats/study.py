@@ -13,6 +13,8 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing, require_choice, require_count
 from mdskit.methods.map import Map
+from mdskit.methods.unfolding_map import UnfoldingMap
+from mdskit.pairs.labels import Labels
 from mdskit.pairs.table import as_table
 from mdskit.stats.design import complete_design
 from mdskit.stats.envfit import EnvFit, feature_scores, fit_variables
@@ -46,6 +48,7 @@ class Study:
     envfit: EnvFit | None = None
     untested: list[str] = field(default_factory=list)
     """Why a test did not run."""
+    not_outlined: int | None = None
 
     def outlines(self, axes: list[int]) -> dict[int, Array | None]:
         """Each group's outline on some axes, by its number. None if it is too small or flat."""
@@ -55,6 +58,7 @@ class Study:
         return {
             group: outline(points[members], self.ellipse, self.level)
             for group, members in enumerate(self.groups.members())
+            if group != self.not_outlined
         }
 
     def outline_name(self, dims: int) -> str:
@@ -182,12 +186,9 @@ def study(
         require_count("permutations", permutations, 0),
         require_count("seed", seed, 0),
     )
-    known = Metadata(m.labels, len(m), categorical or ())
-    if (own := getattr(m.distances, "metadata", None)) is not None:
-        known.add(own if m.labels else own.reset_index(drop=True))
-    if metadata is not None:
-        known.add(metadata)
-    known.several(known.categorical, "categorical")  # refuses a misspelt name
+    known = known_about(m.labels, len(m), m.distances, metadata, categorical)
+    if isinstance(m, UnfoldingMap):  # metadata is about its rows or its columns, so seldom both
+        known.notes = [note for note in known.notes if not note.startswith("Samples not found")]
     found = Study(
         m,
         known,
@@ -209,7 +210,34 @@ def study(
             found.envfit = fit_variables(m.coords, found.arrows, found.strata, count, seed)
         if test and found.groups is not None:
             _test_groups(found, found.groups, permutations, seed)
+    if isinstance(m, UnfoldingMap):
+        _tell_rows_from_columns(found, m)
     return found
+
+
+def known_about(labels: Labels, count: int, d: Any, metadata: Any, categorical: Any) -> Metadata:
+    """The columns that came with the distances, and then those of `metadata`."""
+    known = Metadata(labels, count, categorical or ())
+    if (own := getattr(d, "metadata", None)) is not None:
+        known.add(own if labels else own.reset_index(drop=True))
+    if metadata is not None:
+        known.add(metadata)
+    known.several(known.categorical, "categorical")  # refuses a misspelt name
+    return known
+
+
+def _tell_rows_from_columns(found: Study, m: UnfoldingMap) -> None:
+    """A joint map's columns are one more group, or the only other one."""
+    is_column, groups = np.arange(len(m)) >= m.row_count, found.groups
+    if groups is None:
+        found.groups, found.ellipse = (
+            Variable("", is_column.astype(int), ["Rows", "Columns"]),
+            "none",
+        )
+    elif groups.levels is not None and not groups.known[is_column].any():
+        codes = np.where(is_column, len(groups.levels), groups.values)
+        found.groups = Variable(groups.name, codes, [*groups.levels, "Columns"])
+        found.not_outlined = len(groups.levels)
 
 
 def as_study(m: Map, **options: Any) -> Study:
@@ -241,6 +269,8 @@ def _test_groups(found: Study, groups: Variable, permutations: int, seed: int) -
 
 
 def _testable_distances(m: Map) -> Any:
+    if m.method in ("indscal", "unfold"):
+        raise InputError("It needs one matrix of distances, which this fit does not have.")
     if m.distances is None:
         raise InputError("It needs the input distances, which a saved map does not hold.")
     if m.approximate or len(m) > MOST_TESTED:
