@@ -19,6 +19,12 @@ def timed(job, seconds=2.0, most=7):
     return min(times), result
 
 
+def timed_in_turn(*jobs, rounds=15):
+    """Each job's best time. They take turns, so that a slow spell of the machine hits all alike."""
+    times = [[timed(job, most=1)[0] for job in jobs] for _ in range(rounds)]
+    return [min(own) for own in zip(*times, strict=True)]
+
+
 def peak_memory(job):
     """The most bytes that Python and NumPy hold for `job` at any moment."""
     tracemalloc.start()

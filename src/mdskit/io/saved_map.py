@@ -55,7 +55,7 @@ _PARTS: dict[str, tuple[type, type, str]] = {
     "spectrum": (Spectrum, SavedSpectrum, "leading positive_sum estimated"),
     "placer": (Placer, Placer, "rule anchors anchor_coords turn shift rough"),
     "projection": (Projection, Projection, "mean axes"),
-    "gower": (Gower, Gower, "row_means projection scale correction constant"),
+    "gower": (Gower, Gower, "offset projection scale correction constant"),
     "geodesic": (Geodesic, Geodesic, "graph neighbors radius pivots gower"),
     "graph": (KnownPairs, KnownPairs, "size first second values"),
     "settling": (Settling, Settling, "anchors scale curve sammon_least anchor_weights"),

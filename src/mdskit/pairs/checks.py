@@ -1,4 +1,4 @@
-"""Checking dissimilarities in one pass, and wrapping them in the source that suits them."""
+"""Checking dissimilarities, and wrapping them in the source that suits them."""
 
 import math
 from typing import Any, NoReturn
@@ -6,15 +6,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import frozen, kernel
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
 from mdskit.pairs.labels import Labels, named
+from mdskit.pairs.scan import CHECKING, is_plainly_valid, scan_bands
 from mdskit.pairs.source import TILE_CELLS
-from mdskit.pairs.stored import KnownPairs, Square, Triangle, cut, float_type, is_dask
+from mdskit.pairs.stored import KnownPairs, Square, Triangle, cut, float_type
 
-_SIDE = 128
-_LABEL = "Checking the input"
 _SYMMETRIZE = "symmetrize=True (--symmetrize)"
 
 
@@ -24,9 +22,10 @@ def checked_square(
     """Halves may differ by `tolerance`, or by the rounding of their dtype."""
     if isinstance(matrix, np.ndarray) and abs(matrix.strides[0]) < abs(matrix.strides[1]):
         matrix = matrix.T  # the same distances, with rows that are contiguous
-    n = len(matrix)
-    bands = spans(n, max(_SIDE, (64 if is_dask(matrix) else 1) * TILE_CELLS // n))[::-1]
-    scans = np.array(_scan_bands(matrix, bands))
+    n, written = len(matrix), np.asarray(matrix.diagonal(), float)
+    if (any_diagonal or not written.any()) and is_plainly_valid(matrix):
+        return Square(matrix, clear_diagonal=bool(written.any()))
+    bands, scans = scan_bands(matrix)
     lows, highs, gaps, missing, lone = scans.T
     high, noise = highs.max(), float(np.finfo(float_type(matrix)).eps)
 
@@ -37,7 +36,6 @@ def checked_square(
         np.fill_diagonal(mirror[:, rows], 0)
         return tile, mirror, rows.start
 
-    written = np.asarray(matrix.diagonal(), float)
     diagonal = np.where(np.isnan(written) | any_diagonal, 0, written)
     _refuse_similarities(diagonal, high)
     if np.isinf(high) or lows.min() < -4 * noise * high:
@@ -54,61 +52,6 @@ def checked_square(
     # Halves a few bits apart are already their own average, and reading one of them is faster.
     average = bool(lone.any() or gaps.max() > 32 * noise * high)
     return Square(matrix, int(missing.sum()), average, bool(np.any(written != 0)))
-
-
-def _scan_bands(matrix: Any, bands: list[slice]) -> list[Array]:
-    def halves(rows: slice) -> tuple[Any, Any, int]:
-        return matrix[rows, : rows.stop], matrix[: rows.stop, rows], rows.start
-
-    if is_dask(matrix):  # where its chunks are
-        import dask
-
-        return list(dask.compute(*(dask.delayed(_scan_halves)(*halves(rows)) for rows in bands)))
-    if Square(matrix).has_ready_rows:  # whole rows, which need no copy
-        return each(lambda r: _scan_halves(matrix[r], matrix, r.start, r.start), bands, _LABEL)
-    return each(lambda rows: _scan_halves(*halves(rows)), bands, _LABEL)
-
-
-def _scan_halves(lower: Array, upper: Array, start: int, shift: int = 0) -> Array:
-    real, found = float_type(lower), np.zeros(5)
-    lower, upper = (frozen(np.require(half, real, ["C", "A"])) for half in (lower, upper))
-    _scan(lower, upper, start, shift, np.empty((_SIDE, _SIDE + 8), real), found)
-    return found
-
-
-@kernel
-def _scan(lower: Array, upper: Array, start: int, shift: int, mirror: Array, found: Array) -> None:
-    """Compare rows of the lower half with columns of the upper, a cache-sized tile at a time.
-
-    Finds the lowest and highest entry, the largest gap between halves, and how many pairs are
-    missing from both halves or from one.
-    """
-    # The extremes are kept by column, because LLVM does not vectorise a running maximum.
-    lows, highs, gaps = np.zeros((3, _SIDE), mirror.dtype)
-    absent = lone = 0
-    for top in range(0, len(lower), _SIDE):
-        height = min(_SIDE, len(lower) - top)
-        for left in range(0, start + top + height, _SIDE):
-            width = min(_SIDE, start + top + height - left)
-            for c in range(width):
-                column, copy = upper[left + c, shift + top :], mirror[c]
-                for r in range(height):
-                    copy[r] = column[r]
-            for r in range(height):
-                row = lower[top + r, left:]
-                for c in range(min(width, start + top + r - left)):
-                    a, b = row[c], mirror[c, r]
-                    low, high = (a, b) if a < b or b != b else (b, a)
-                    low, high = (low if low == low else high), (high if high == high else low)
-                    lows[c] = low if low < lows[c] else lows[c]
-                    highs[c] = high if high > highs[c] else highs[c]
-                    gaps[c] = high - low if high - low > gaps[c] else gaps[c]
-                    absent += (a != a) & (b != b)
-                    lone += (a != a) != (b != b)
-    for c in range(_SIDE):
-        found[0], found[1] = min(found[0], lows[c]), max(found[1], highs[c])
-        found[2] = max(found[2], gaps[c])
-    found[3], found[4] = absent, lone
 
 
 def checked_triangle(values: Array, labels: Labels, lower: bool = False) -> Triangle:
@@ -128,7 +71,7 @@ def checked_triangle(values: Array, labels: Labels, lower: bool = False) -> Tria
             _refuse_entry(labels, *source.pair_at(span.start + place), part[place])
         return int(np.isnan(part).sum())
 
-    source.missing = sum(each(count_missing, spans(len(values), TILE_CELLS), _LABEL))
+    source.missing = sum(each(count_missing, spans(len(values), TILE_CELLS), CHECKING))
     return source
 
 

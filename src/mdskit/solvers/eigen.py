@@ -21,6 +21,9 @@ class Operator(Protocol):
 
     def dense(self) -> Array: ...
 
+    def head_start(self, vectors: Array) -> Array:
+        """Random vectors, moved towards the leading ones if that is cheap."""
+
 
 @dataclass
 class Eigenpairs:
@@ -45,7 +48,7 @@ def leading_pairs(
     count: int,
     rng: np.random.Generator,
     *,
-    tolerance: float = 1e-7,
+    tolerance: float = 4e-7,
     most_steps: int = 1000,
     sign: int = 1,
 ) -> Eigenpairs:
@@ -59,7 +62,9 @@ def leading_pairs(
     if n <= max(DENSE_SIZE, 40 * width):
         values, vectors = np.linalg.eigh(sign * operator.dense())
         return Eigenpairs(sign * values[::-1][:count], vectors.T[::-1][:count])
-    search = _krylov(operator, rng.standard_normal((width, n)), sign, max(100, 12 * width))
+    search = _krylov(
+        operator, operator.head_start(rng.standard_normal((width, n))), sign, max(100, 12 * width)
+    )
     with progress_bar("Finding the axes", -np.log(tolerance)) as report:
         for step, ritz in enumerate(search, 1):
             error = np.max(ritz.residuals[:count] / _gaps(ritz.values)[:count])

@@ -33,28 +33,37 @@ class Gram:
     def dense(self) -> Array:
         matrix = self.passes.source.square(scale=self.passes.scale)
         matrix *= matrix
-        self.row_means = matrix @ self._shares
-        offsets = self.row_means - self.row_means @ self._shares / 2
+        row_means = matrix @ self._shares
+        offsets = row_means - row_means @ self._shares / 2
         matrix -= offsets
         matrix -= offsets[:, None]
         matrix *= -0.5 * self._roots
         matrix *= self._roots[:, None]
         return matrix
 
-    @cached_property
-    def row_means(self) -> Array:
-        return self.passes.squared_product(self._shares[None])[0]
+    def some_rows(self, count: int) -> Array:
+        return np.arange(0, self.size, max(self.size // count, 1))
 
-    @property
+    def head_start(self, vectors: Array) -> Array:
+        """Random mixes of a few of B's rows are a product for free. Noise keeps every direction."""
+        few = self.some_rows(48)
+        rows = np.square(
+            self.passes.source.block(few, slice(0, self.size)) * np.float64(self.passes.scale)
+        )
+        mixes = (vectors[:, few] - vectors[:, few].mean(axis=1, keepdims=True)) @ rows
+        mixes = self._roots * (mixes - (mixes @ self._shares)[:, None])
+        return mixes + 1e-3 * (mixes.std() or 1) * vectors
+
+    @cached_property
     def trace(self) -> float:
-        return float(self.weights @ self.row_means / 2)
+        return float(self.weights @ self.passes.squared_product(self._shares[None])[0] / 2)
 
 
 @dataclass
 class Gower:
     """Gower's formula, which places a sample from its dissimilarities to the fitted ones."""
 
-    row_means: Array
+    offset: Array
     projection: Array
     scale: float
     correction: str | None = None
@@ -65,7 +74,7 @@ class Gower:
             dissimilarities.astype(float, copy=False), self.correction, self.constant
         )
         values = values * self.scale
-        return self.row_means @ self.projection - np.square(values, out=values) @ self.projection
+        return self.offset - np.square(values, out=values) @ self.projection
 
 
 def positive(values: Array) -> Array:
@@ -79,7 +88,13 @@ def axes(gram: Gram, pairs: Eigenpairs) -> tuple[Array, Gower]:
     lengths = np.sqrt(positive(pairs.values))
     inverse = np.divide(0.5, lengths, out=np.zeros_like(lengths), where=lengths > 0)
     coords = pairs.vectors.T * lengths / roots / scale
-    return coords, Gower(gram.row_means, pairs.vectors.T * roots * inverse / scale, scale)
+    gower = Gower(np.zeros(len(lengths)), pairs.vectors.T * roots * inverse / scale, scale)
+    # The offset is whatever puts fitted samples back in their places. A few rows save a pass.
+    few = gram.some_rows(16)
+    gower.offset = np.mean(
+        coords[few] - gower.place(gram.passes.source.block(few, slice(0, gram.size))), axis=0
+    )
+    return coords, gower
 
 
 def corrected(values: Array, correction: str | None, constant: float) -> Array:

@@ -31,6 +31,9 @@ class Scatter:
     def times(self, vectors: Array) -> Array:
         return np.sum(self._run(_scatter_times, self.mean, vectors), axis=0)
 
+    def head_start(self, vectors: Array) -> Array:
+        return vectors
+
     def dense(self) -> Array:
         require_memory(32 * self.size**2, "The features' covariance", "Ask for fewer dims.")
         return np.sum(self._run(_scatter, self.mean, label="Finding the axes"), axis=0)

@@ -1,0 +1,77 @@
+"""Metric scaling beside s_gd2 and scikit-learn."""
+
+import numpy as np
+import s_gd2
+from scipy.spatial.distance import squareform
+from sklearn.datasets import load_iris, load_wine
+from sklearn.manifold import MDS
+
+import mdskit as mk
+from benchmarks import data
+from benchmarks.harness import heading, peak_memory, row, timed
+
+
+def run() -> None:
+    heading("Metric, default settings, on a float64 matrix")
+    sets = {
+        "digits": lambda: data.matrix(data.digits()),
+        "Bray-Curtis": lambda: data.bray_curtis(2000),
+        "MNIST": lambda: data.matrix(data.mnist()),
+    }
+    for name, make in sets.items():
+        matrix = make()
+        for dims in (2, 3):
+            beside_peers(name, matrix, dims)
+    for matrix in (matrix, data.bray_curtis(10_000)):  # noqa: B020
+        seconds, m = timed(lambda d=matrix: mk.metric(d))
+        share = peak_memory(lambda d=matrix: mk.metric(d)) / matrix.nbytes
+        ours = f"{seconds:.2f} s, {m.stress:.5f}"
+        row(f"Memory, {len(matrix):,}", ours, "its matrix", f"{share:.2f}", "0.6", share <= 0.6)
+    small_problems()
+
+
+def beside_peers(name, matrix, dims):
+    n, condensed = len(matrix), squareform(matrix)
+    mk.metric(matrix, dims=dims)
+    seconds, m = timed(lambda: mk.metric(matrix, dims=dims), most=15)
+    peers = {"s_gd2": lambda: s_gd2.mds_direct(n, condensed, num_dimensions=dims, random_seed=0)}
+    if n < 5000:  # it needs minutes there
+        model = MDS(dims, init="classical_mds", metric="precomputed")
+        peers["scikit-learn"] = lambda: model.fit_transform(matrix)
+    runs = {peer: timed(job) for peer, job in peers.items()}
+    stresses = {peer: data.ratio_stress(matrix, coords) for peer, (_, coords) in runs.items()}
+    ratio = min(time for time, _ in runs.values()) / seconds
+    beside = "; ".join(f"{peer} {runs[peer][0]:.1f} s, {stresses[peer]:.5f}" for peer in runs)
+    met = ratio >= 50 and m.stress <= min(stresses.values())
+    ours = f"{seconds:.3f} s, {m.stress:.5f}"
+    row(f"{name}, {n:,}, {dims}-D", ours, beside, f"{ratio:.0f}x", "50x, stress no higher", met)
+
+
+def small_problems():
+    heading("Small metric problems: the worst of 20 seeds, beside the best of 100 random starts")
+    wine = load_wine().data
+    sets = {
+        "Bray-Curtis": data.bray_curtis(20),
+        "ratings": data.ratings(40),
+        "digits": data.matrix(data.digits()[:100]),
+        "iris": data.matrix(load_iris().data),
+        "wine": data.matrix(wine / wine.std(axis=0)),
+        "graph": data.graph_hops(200),
+        "clusters": data.matrix(data.clusters(300)),
+    }
+    for name, matrix in sets.items():
+        rng, n = np.random.default_rng(0), len(matrix)
+        best = min(mk.metric(matrix, init=rng.normal(size=(n, 2))).stress for _ in range(100))
+        worst = max(mk.metric(matrix, seed=seed).stress for seed in range(20))
+        seconds, _ = timed(lambda d=matrix: mk.metric(d))
+        model = MDS(init="random", n_init=10, metric="precomputed", random_state=0)
+        theirs, coords = timed(lambda d=matrix, model=model: model.fit_transform(d))
+        excess = worst / best - 1
+        row(
+            f"{name}, {n}",
+            f"{seconds:.3f} s, {worst:.5f}",
+            f"scikit-learn {theirs:.3f} s, {data.ratio_stress(matrix, coords):.5f}",
+            f"{theirs / seconds:.0f}x, {excess:+.2%}",
+            "1x, +0.1%",
+            seconds <= theirs and excess <= 1e-3,
+        )
