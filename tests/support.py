@@ -2,15 +2,21 @@
 
 import json
 import os
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import isotonic_regression
+from scipy.spatial import procrustes
 from scipy.spatial.distance import pdist, squareform
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "examples" / "data"
+SHARED = ROOT.parent / "shared"
 
 
 def shared(*parts):
@@ -39,3 +45,44 @@ def square_distances(points, metric="euclidean"):
 def cloud(n, dims=5, seed=0):
     """Normal points whose axes have distinct spreads, so that their principal axes are too."""
     return np.random.default_rng(seed).normal(size=(n, dims)) * 0.8 ** np.arange(dims)
+
+
+def disparity(target, coords):
+    """How far two shapes differ, once shift, turn and size are taken out. 0 is the same shape."""
+    return procrustes(np.asarray(target, float), coords)[2]
+
+
+def ratio_stress(matrix, coords, weights=None):
+    delta, d = squareform(matrix, checks=False), pdist(coords)
+    w = np.ones_like(d) if weights is None else squareform(weights, checks=False)
+    w, delta = np.where(np.isnan(delta), 0, w), np.nan_to_num(delta)
+    fitted = delta * (w * delta @ d) / (w * delta @ delta)
+    return np.sqrt(w @ (fitted - d) ** 2 / (w @ d**2))
+
+
+def ordinal_stress(matrix, coords):
+    """With primary ties."""
+    delta, d = squareform(matrix, checks=False), pdist(coords)
+    delta, d = delta[~np.isnan(delta)], d[~np.isnan(delta)]
+    d = d[np.lexsort((d, delta))]
+    return np.linalg.norm(d - isotonic_regression(d).x) / np.linalg.norm(d)
+
+
+def with_gaps(matrix, share, seed=0):
+    n = len(matrix)
+    gaps = np.random.default_rng(seed).random(n * (n - 1) // 2) < share
+    return np.where(squareform(gaps), np.nan, matrix)
+
+
+def labelled(matrix, ids=None):
+    ids = [f"s{i}" for i in range(len(matrix))] if ids is None else ids
+    return pd.DataFrame(matrix, ids, ids)
+
+
+def dune():
+    return square_distances(reference_table("dune"), "braycurtis")
+
+
+def run_command(*arguments, **options):
+    line = [sys.executable, "-m", "mdskit", *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, encoding="utf-8", timeout=300, **options)

@@ -4,7 +4,6 @@ import json
 import pickle
 import subprocess
 import sys
-import tracemalloc
 from decimal import Decimal
 
 import dask.array as da
@@ -17,6 +16,7 @@ from scipy.spatial.distance import cdist
 from support import square_distances
 
 import mdskit as mk
+from benchmarks.harness import peak_memory
 from mdskit.compute.threads import workers
 from mdskit.pairs.feature_source import Features
 from mdskit.pairs.table import as_table
@@ -180,15 +180,6 @@ def test_a_plain_array_needs_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-def peak_bytes(job):
-    tracemalloc.start()
-    try:
-        job()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 def test_a_large_table_is_never_copied(tmp_path):
     table = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float32, (400_000, 32))
     np.random.default_rng(0).random(out=table, dtype=np.float32)
@@ -203,7 +194,7 @@ def test_a_large_table_is_never_copied(tmp_path):
 
     job(table[:100])
     with workers(2):
-        assert peak_bytes(lambda: job(table)) < table.nbytes / 3
+        assert peak_memory(lambda: job(table)) < table.nbytes / 3
     across = mk.distances(table).source.block(few, slice(1, 400_000))
     assert_allclose(across, cdist(table[few], table[1:]), rtol=1e-12)
 
@@ -220,7 +211,7 @@ def test_a_large_table_is_never_copied(tmp_path):
 def test_sparse_tables_stay_sparse(options):
     table = sparse.random_array((300, 100_000), density=3e-4, random_state=0)
     mk.distances(table, **options).to_numpy()
-    assert peak_bytes(lambda: mk.distances(table, **options).to_numpy()) < 8 * 300 * 100_000 / 10
+    assert peak_memory(lambda: mk.distances(table, **options).to_numpy()) < 8 * 300 * 100_000 / 10
 
 
 def test_dask_arrays_are_read_block_by_block():

@@ -1,7 +1,6 @@
 """What `read` makes of each kind of file and option, and what it refuses."""
 
 import gzip
-import tracemalloc
 import zipfile
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy.spatial.distance import squareform
 from support import cloud, square_distances
 
 import mdskit as mk
+from benchmarks.harness import peak_memory
 from mdskit.compute.threads import workers
 from mdskit.io import cells, containers, text
 from mdskit.io.read import read_subjects
@@ -240,12 +240,7 @@ def test_plink_binaries_in_every_shape(file, kind, shape, dtype):
 
 def peak_of(job):
     job()
-    tracemalloc.start()
-    try:
-        job()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    return peak_memory(job)
 
 
 def test_binary_matrices_are_mapped_not_copied(tmp_path, file):

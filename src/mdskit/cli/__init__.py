@@ -23,7 +23,9 @@ def main() -> None:
         app(prog_name="mdskit")
     except InputError as error:
         _fail(BAD_INPUT, f"Error: {error}")
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit) as ending:
+        if getattr(ending, "code", INTERRUPTED) != INTERRUPTED:  # Typer turns Ctrl-C into this
+            raise
         _fail(INTERRUPTED, "Interrupted.")
     except BrokenPipeError:  # as when the output goes to `head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,14 +1,14 @@
 """Progress bars on standard error. A step that ends quickly never shows one."""
 
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-_QUIET_SECONDS = 0.5
+_QUIET_SECONDS, _TICKS = 0.5, 10_000
 _wanted: ContextVar[bool | None] = ContextVar("progress", default=None)
 
 
@@ -43,30 +43,43 @@ def progress_bar(label: str | None, total: float) -> Iterator[Callable[[float], 
     if label is None or not _visible():
         yield lambda done: None
         return
-    due = time.monotonic() + _QUIET_SECONDS
-    bar: Any = None
-
-    def report(done: float) -> None:
-        nonlocal bar
-        if bar is None and time.monotonic() >= due:
-            bar = _start_bar(label, total)
-        if bar is not None:
-            bar.update(bar.task_ids[0], completed=done)
-
+    bar = _Bar(label, total)
+    timer = threading.Timer(_QUIET_SECONDS, bar.show)
+    timer.start()
     try:
         with showing_progress(False):
-            yield report
+            yield bar.report
     finally:
-        if bar is not None:
-            bar.stop()
+        timer.cancel()
+        timer.join()
+        bar.close()
 
 
-def _start_bar(label: str, total: float) -> Any:
-    from rich.console import Console
-    from rich.progress import Progress
+class _Bar:
+    def __init__(self, label: str, total: float) -> None:
+        self._label, self._total, self._done = label, total, 0
+        self._shown: Any = None
 
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=console.is_terminal, redirect_stdout=False)
-    bar.add_task(label, total=total)
-    bar.start()
-    return bar
+    def show(self) -> None:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        console = Console(stderr=True)
+        shown = Progress(
+            console=console,
+            transient=console.is_terminal,
+            redirect_stdout=False,
+            speed_estimate_period=600,
+        )
+        shown.add_task(self._label, total=_TICKS, completed=self._done)
+        shown.start()
+        self._shown = shown
+
+    def report(self, done: float) -> None:
+        self._done = int(_TICKS * done / self._total)
+        if self._shown is not None:
+            self._shown.update(self._shown.task_ids[0], completed=self._done)
+
+    def close(self) -> None:
+        if self._shown is not None:
+            self._shown.stop()

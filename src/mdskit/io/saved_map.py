@@ -53,12 +53,12 @@ _PARTS: dict[str, tuple[type, type, str]] = {
     "map": (Map, Map, _MAP),
     "diagnosis": (Diagnosis, SavedDiagnosis, "stress point_stress linear_fit estimated"),
     "spectrum": (Spectrum, SavedSpectrum, "leading positive_sum estimated"),
-    "placer": (Placer, Placer, "rule anchors anchor_coords turn shift rough"),
+    "placer": (Placer, Placer, "rule anchors anchor_coords turn shift"),
     "projection": (Projection, Projection, "mean axes"),
     "gower": (Gower, Gower, "offset projection scale correction constant"),
     "geodesic": (Geodesic, Geodesic, "graph neighbors radius pivots gower"),
     "graph": (KnownPairs, KnownPairs, "size first second values"),
-    "settling": (Settling, Settling, "anchors scale curve sammon_least anchor_weights"),
+    "settling": (Settling, Settling, "anchors scale curve sammon_least anchor_weights rough_heat"),
     "curve": (Curve, Curve, "knots heights"),
 }
 _DAMAGE = (

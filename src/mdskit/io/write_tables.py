@@ -15,11 +15,8 @@ DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (*DELIMITERS, ".xlsx", ".parquet")
 _MOST_EXCEL_ROWS, _MOST_EXCEL_COLUMNS = 1_048_576, 16_384
 
-# A sign needs something after it that computes: "-1", "-x" and Morse code's "-..." are harmless.
-_FORMULA = re.compile(
-    r"'*(\s*[=@]|[\t\r]|\s*[+-](?!\d+\.?\d*[eE][+-]?\d+$).*[\w)\"].*[-+*/^&(|!=<>%]|\s*[+-].*[(|!])",
-    re.S,
-)
+# After a sign, a plain number and mere punctuation (such as Morse code) are harmless.
+_FORMULA = re.compile(r"'*([\t\r]|\s*[=@]|\s*[+-](?!(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)\W*\w)")
 
 
 def is_formula(label: str) -> bool:

@@ -161,7 +161,7 @@ def upright(
 
 
 def _from_features(job: Job, features: Features, weights: Array | None) -> Map:
-    job.scale  # noqa: B018  (refuses samples that are all alike)
+    job.require_spread()
     scatter = Scatter(features, weights, job.executor)
     pairs, fit = _solve(job, scatter)
     rule = Projection(scatter.mean, pairs.vectors.T * (pairs.values > 0))

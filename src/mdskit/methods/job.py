@@ -50,15 +50,21 @@ class Job:
         return self.distances.source
 
     @cached_property
+    def _typical_size(self) -> float:
+        return typical_size(self.source)
+
+    @property
     def scale(self) -> float:
         """What brings the dissimilarities to about unit size."""
-        size = typical_size(self.source)
-        if size == 0:
+        self.require_spread()
+        return 1 / self._typical_size
+
+    def require_spread(self) -> None:
+        if self._typical_size == 0:
             raise InputError(
                 "No distance is above zero, so there is nothing to map. The samples are all "
                 "identical, or their distances are missing."
             )
-        return 1 / size
 
     def doubt(self, message: str) -> None:
         self.warnings.append(message)

@@ -9,7 +9,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
 from mdskit.methods.collapse import collapse_warning
 from mdskit.methods.connected import require_connected
-from mdskit.methods.diagnosis import ListDiagnosis, SampledDiagnosis
+from mdskit.methods.diagnosis import Diagnosis, ListDiagnosis, SampledDiagnosis
 from mdskit.methods.given_map import starting_map
 from mdskit.methods.job import Job, job_for
 from mdskit.methods.map import Map
@@ -20,8 +20,9 @@ from mdskit.pairs.labels import labels_at
 from mdskit.pairs.source import Source
 from mdskit.pairs.stored import Square, kept, subset
 from mdskit.pairs.weights import is_sammon, sammon_weights, smallest_distance, weights_for
+from mdskit.solvers.landmarks import Landmarks
 from mdskit.solvers.placement import Placer
-from mdskit.solvers.search import default_starts, root_mean_square_distance
+from mdskit.solvers.search import Found, default_starts, root_mean_square_distance
 
 
 def metric(
@@ -95,8 +96,7 @@ class Model:
 def _stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -> Map:
     sammon = is_sammon(model.weights)
     weights = None if sammon else weights_for(job.distances, model.weights)
-    job.settings["weights"] = "sammon" if sammon else weights and "matrix"
-    job.settings["init"] = init is not None
+    job.settings.update(weights="sammon" if sammon else weights and "matrix", init=init is not None)
     if job.source.missing:
         job.notes.append(f"Missing pairs ({job.source.missing:,}) were left out of the fit.")
     start, given = (None, None) if init is None else starting_map(job.distances, init, job.dims)
@@ -104,38 +104,50 @@ def _stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) 
     if chosen is not None and weights is not None:
         raise InputError("Landmarks cannot honour a matrix of weights. Use landmarks=None.")
 
-    samples = np.arange(job.source.size) if chosen is None else chosen.samples
-    source = kept(job.source) if chosen is None else subset(job.source, samples)
-    labels = job.distances.labels if chosen is None else labels_at(job.distances.labels, samples)
-    require_connected(source, weights, labels)
-    job.scale  # noqa: B018  (refuses samples that are all alike)
-    least = smallest_distance(source) if sammon else None
-    importance = None if chosen is None else chosen.uneven_weights
-    problem = Problem(
-        source, _all_weights(source, weights, least, importance), model.level, model.ties
-    )
-    usual = 1 if init is not None else default_starts(source.size, model.level == "ratio")
-    effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
-    found, diagnosis, rule = solve(job, problem, effort, None if start is None else start[samples])
-    if isinstance(diagnosis, ListDiagnosis) and (warning := collapse_warning(diagnosis, labels)):
-        job.doubt(warning)
-
-    coords, rule.sammon_least, rule.anchor_weights = found.coords, least, importance
-    placer = Placer.of(rule, anchors_in(job.source, samples), rule.anchors.T, chosen is not None)
-    placer = placer.moved(
-        np.eye(job.dims) * np.abs(coords).max() / np.abs(rule.anchors).max(), np.zeros(job.dims)
-    )
+    found, diagnosis, placer = _fit(job, model, weights, chosen, start)
+    coords = found.coords
     if chosen is not None:
         coords = job.place_all(placer, chosen)
         if model.level == "ordinal":
-            turn = np.eye(job.dims) / root_mean_square_distance(coords.T)
-            coords, placer = coords @ turn, placer.moved(turn, np.zeros(job.dims))
-        diagnosis = SampledDiagnosis(job.source, coords, samples, model.level, model.ties, sammon)
+            size = root_mean_square_distance(coords.T)
+            coords, placer = coords / size, placer.resized(1 / size)
+        diagnosis = SampledDiagnosis(
+            job.source, coords, chosen.samples, model.level, model.ties, sammon
+        )
     fitted = Map(method, coords, diagnosis, placer, **ending(job, found), **job.record())
     if start is None:
         return fitted.moved(*to_principal_axes(coords))
     turn, _ = onto(start[given], coords[given])
     return fitted.moved(turn, -coords.mean(axis=0) @ turn)
+
+
+def _fit(
+    job: Job, model: Model, weights: Source | None, chosen: Landmarks | None, start: Array | None
+) -> tuple[Found, Diagnosis, Placer]:
+    """Of all the samples, or of the landmarks alone."""
+    samples, labels, importance = np.arange(job.source.size), job.distances.labels, None
+    if chosen is not None:
+        samples, importance = chosen.samples, chosen.uneven_weights
+        labels = labels_at(labels, samples)
+    source = kept(job.source) if chosen is None else subset(job.source, samples)
+    require_connected(source, weights, labels)
+    job.require_spread()
+    least = smallest_distance(source) if is_sammon(model.weights) else None
+    problem = Problem(
+        source, _all_weights(source, weights, least, importance), model.level, model.ties
+    )
+    usual = default_starts(source.size, model.level == "ratio") if start is None else 1
+    effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
+
+    found, diagnosis, rule = solve(job, problem, effort, None if start is None else start[samples])
+    if isinstance(diagnosis, ListDiagnosis) and (warning := collapse_warning(diagnosis, labels)):
+        job.doubt(warning)
+    rule.sammon_least, rule.anchor_weights = least, importance
+    if chosen is not None:
+        # Long steps add noise as far as the distances disagree, and otherwise only speed.
+        rule.rough_heat = 0.6 if diagnosis.stress < 0.05 else 0.1
+    placer = Placer.of(rule, anchors_in(job.source, samples), rule.anchors.T)
+    return found, diagnosis, placer.resized(np.abs(found.coords).max() / np.abs(rule.anchors).max())
 
 
 def _all_weights(

@@ -71,8 +71,6 @@ def solve(
     job: Job, problem: Problem, effort: Effort, init: Array | None
 ) -> tuple[Found, Diagnosis, Settling]:
     """The best map, as (n, dims) at its final size; how well it fits; and how to add to it."""
-    if init is None and problem.level == "ordinal":
-        init = _nearly_exact_map(job, problem)
     if problem.level == "ratio" and not problem.is_sparse:
         executor = job.executor if problem.source.size == job.source.size else None
         passes = Passes(problem.source, problem.weights, job.scale, executor)
@@ -82,6 +80,8 @@ def solve(
         return replace(found, coords=diagnosis.coords), diagnosis, rule
 
     pairs = list_pairs(problem.source, problem.weights)
+    if init is None and problem.level == "ordinal":
+        init = _nearly_exact_map(job, problem)
     level = level_for(problem.level, pairs, problem.ties)
     found = _search(job, ListStress(pairs, level), effort, init)
     anchors, size = unit_sized(found.coords), 1.0

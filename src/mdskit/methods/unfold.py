@@ -142,7 +142,7 @@ def _unfolded(
         "unfold",
         coords.T * size,
         ListDiagnosis(pairs, fitting, coords.T * size),
-        placer.moved(np.eye(job.dims) * size * anchor_size, np.zeros(job.dims)),
+        placer.resized(size * anchor_size),
         row_count=count,
         column_labels=table.feature_names,
         penalized_stress=penalized,

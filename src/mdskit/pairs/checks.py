@@ -22,7 +22,7 @@ def checked_square(
     """Halves may differ by `tolerance`, or by the rounding of their dtype."""
     if isinstance(matrix, np.ndarray) and abs(matrix.strides[0]) < abs(matrix.strides[1]):
         matrix = matrix.T  # the same distances, with rows that are contiguous
-    n, written = len(matrix), np.asarray(matrix.diagonal(), float)
+    n, written = len(matrix), np.asarray(np.diagonal(matrix), float)
     if (any_diagonal or not written.any()) and is_plainly_valid(matrix):
         return Square(matrix, clear_diagonal=bool(written.any()))
     bands, scans = scan_bands(matrix)

@@ -34,6 +34,8 @@ class Guide:
 
     def __init__(self, passes: Passes) -> None:
         self.passes = passes
+        self.knows_only_near_pairs = False
+        """Whether it is mostly the long pairs that are missing. `classical` finds that out."""
         self.source, self.weights, self.scale = passes.source, passes.weights, passes.scale
 
     @cached_property
@@ -52,19 +54,26 @@ class Guide:
             pairs = leading_pairs(gram, dims, rng, tolerance=0.05, most_steps=6)
             return pairs.vectors * np.sqrt(positive(pairs.values))[:, None]
         pivots = np.sort(rng.choice(n, min(n, max(_PIVOTS, 4 * dims)), replace=False))
-        rows = self._completed_rows(pivots)
+        known = self._known_rows(pivots)
+        rows, gaps = self._completed(known, pivots), np.isnan(known)
+        self.knows_only_near_pairs = bool(
+            gaps.any() and np.median(rows[gaps]) > np.quantile(known[~gaps], 0.99)
+        )
         gram = Gram(Passes(Square(rows[:, pivots]), scale=self.scale))
         _, gower = axes(gram, leading_pairs(gram, dims, rng))
         return np.ascontiguousarray(gower.place(rows.T).T * self.scale)
 
-    def _completed_rows(self, pivots: Array) -> Array:
-        """The pivots' dissimilarities, with shortest paths in place of the missing ones."""
-        if isinstance(self.source, KnownPairs):
-            return shortest_paths(self.source.graph, pivots)
+    def _known_rows(self, pivots: Array) -> Array:
         rows = self.source.block(pivots, slice(0, self.source.size)).astype(float)
         if self.weights is not None:
-            rows[self.weights.block(pivots, slice(0, self.source.size)) == 0] = np.nan
+            rows[~(self.weights.block(pivots, slice(0, self.source.size)) > 0)] = np.nan
             rows[np.arange(len(pivots)), pivots] = 0
+        return rows
+
+    def _completed(self, rows: Array, pivots: Array) -> Array:
+        """With shortest paths in place of the missing pairs: through the pivots, if not sparse."""
+        if isinstance(self.source, KnownPairs):
+            return shortest_paths(self.source.graph, pivots)
         if not np.isnan(rows).any():
             return rows
         among, paths = rows[:, pivots], rows.astype(np.float32) * np.float32(self.scale)

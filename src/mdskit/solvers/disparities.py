@@ -120,7 +120,8 @@ class Monotone(Level):
         self._ranges = self._whole_runs(np.arange(0, len(pairs), _SORTED_AT_ONCE))
         # Finer towards the top, where a few long distances carry much of the stress.
         from_top = np.r_[np.linspace(0, len(pairs), _BINS), np.geomspace(1, len(pairs), _BINS)]
-        self._bins = self._whole_runs(len(pairs) - from_top.round().astype(int))
+        self._zeros = int(np.searchsorted(pairs.values, 0, side="right"))  # duplicates get a bin
+        self._bins = self._whole_runs(np.r_[self._zeros, len(pairs) - from_top.round().astype(int)])
 
     def _whole_runs(self, cuts: Array) -> Array:
         """Bounds at the cuts, or on both sides of any run of ties that a cut would split."""
@@ -158,7 +159,7 @@ class Monotone(Level):
     def by_rank(self, function: Callable[[Array], Array]) -> Array:
         """A function of each pair's rank, from 0 to 1 and to within a bin. Ties share a rank."""
         bins = self._bins
-        middles = (bins[:-1] + bins[1:]) / 2 / bins[-1]
+        middles = (bins[:-1] + bins[1:]) / 2 / bins[-1] * (bins[1:] > self._zeros)
         return np.repeat(function(middles).astype(np.float32), np.diff(bins))
 
 

@@ -65,12 +65,12 @@ def leading_pairs(
     search = _krylov(
         operator, operator.head_start(rng.standard_normal((width, n))), sign, max(100, 12 * width)
     )
-    with progress_bar("Finding the axes", -np.log(tolerance)) as report:
+    with progress_bar("Finding the axes", 1) as report:
         for step, ritz in enumerate(search, 1):
             error = np.max(ritz.residuals[:count] / _gaps(ritz.values)[:count])
             if (step > 1 and error <= tolerance) or step == most_steps:
                 break
-            report(-np.log(np.clip(error, tolerance, 1)))
+            report(max(np.log(max(error, tolerance)) / np.log(tolerance), step / most_steps))
     vectors = ritz.mixes[:count] @ ritz.basis
     return Eigenpairs(sign * ritz.values[:count], vectors, step, bool(error <= tolerance))
 
@@ -125,9 +125,13 @@ def estimated_negative_sum(operator: Operator, trace: float, rng: np.random.Gene
     with progress_bar("Estimating the share explained", most_steps) as report:
         for ritz in islice(_krylov(operator, probes, 1, width * most_steps), most_steps):
             shares = n / width * np.sum(ritz.mixes[:, :width] ** 2, axis=1)
-            counts = np.where(ritz.residuals < 0.05 * np.abs(ritz.values), 1, shares)
-            estimates.append(float(counts @ np.maximum(-ritz.values, 0)))
-            if len(estimates) > 5 and np.ptp(estimates[-5:]) < 0.001 * (trace + estimates[-1]):
+            random = ritz.residuals >= 0.01 * np.abs(ritz.values)
+            parts = np.where(random, shares, 1) * ritz.values
+            # The known trace shows how the probes erred, and the negative side takes its share.
+            noise = parts * ritz.values * random
+            blame = noise[ritz.values < 0].sum() / (noise.sum() or 1)
+            estimates.append(max(blame * (parts.sum() - trace) - parts[parts < 0].sum(), 0))
+            if len(estimates) > 5 and np.ptp(estimates[-5:]) < 0.003 * (trace + estimates[-1]):
                 break
             report(len(estimates))
     return estimates[-1]

@@ -7,13 +7,14 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
+from mdskit.compute.jit import frozen
 from mdskit.compute.threads import checkpoint, spans
 from mdskit.pairs.batch import Anchors, Batch
 from mdskit.pairs.source import Source
 from mdskit.solvers.gram import Gower
 from mdskit.solvers.neighbors import Geodesic
 from mdskit.solvers.pca import Projection
-from mdskit.solvers.settling import Settling
+from mdskit.solvers.settling import Settling, nearest_anchors
 
 Rule = Projection | Gower | Geodesic | Settling
 _TILE_ROWS, _TASK_ROWS = 192, 3072
@@ -29,15 +30,17 @@ class Placer:
     """Where the rule has the anchors, as (count, dims)."""
     turn: Array
     shift: Array
-    rough: bool = False
 
     @classmethod
-    def of(cls, rule: Rule, anchors: Anchors, coords: Array, rough: bool = False) -> Self:
+    def of(cls, rule: Rule, anchors: Anchors, coords: Array) -> Self:
         dims = coords.shape[1]
-        return cls(rule, anchors, coords, np.eye(dims), np.zeros(dims), rough)
+        return cls(rule, anchors, coords, np.eye(dims), np.zeros(dims))
 
     def moved(self, turn: Array, shift: Array) -> Self:
         return replace(self, turn=self.turn @ turn, shift=self.shift @ turn + shift)
+
+    def resized(self, factor: float | Array) -> Self:
+        return replace(self, turn=self.turn * factor, shift=self.shift * factor)
 
     def place(self, samples: Source | Array, executor: Executor) -> Array:
         count = samples.size if isinstance(samples, Source) else len(samples)
@@ -53,11 +56,11 @@ def _place(batch: Batch, placer: Placer) -> Array:
     if isinstance(placer.rule, Projection):
         return placer.rule.place(batch.features().prepared)
     assert isinstance(batch.rows, slice)
-    parts = []
+    parts, rough = [], isinstance(placer.rule, Settling) and placer.rule.rough_heat is not None
     for rows in spans(batch.rows.stop, _TILE_ROWS, batch.rows.start):
         checkpoint()
         part = Batch(batch.samples, rows)
-        parts.append(_place_roughly(part, placer) if placer.rough else _place_exactly(part, placer))
+        parts.append((_place_roughly if rough else _place_exactly)(part, placer))
     return np.vstack(parts)
 
 
@@ -70,9 +73,10 @@ def _place_exactly(batch: Batch, placer: Placer) -> Array:
 def _place_roughly(batch: Batch, placer: Placer) -> Array:
     assert isinstance(placer.rule, Settling) and isinstance(batch.rows, slice)
     tile = batch.roughly_from(placer.anchors)
-    coords, nearest = placer.rule.place_roughly(tile), np.fmin.reduce(tile, axis=0)
-    coords[np.isnan(nearest)] = np.nan
-    close = np.flatnonzero(nearest <= 1e-3 * np.fmax.reduce(tile[:8], axis=0))
+    gaps, nearest = nearest_anchors(frozen(tile))
+    coords = placer.rule.place_roughly(tile, nearest)
+    coords[np.isinf(gaps)] = np.nan
+    close = np.flatnonzero(gaps <= 1e-3 * np.fmax.reduce(tile[:8], axis=0))
     if len(close):
         exact = Batch(batch.samples, close + batch.rows.start).to(placer.anchors)
         coords[close] = snapped(coords[close], exact, placer.anchor_coords)

@@ -104,6 +104,8 @@ def _fresh_starts(stress: Stress, dims: int, count: int, rng: np.random.Generato
     views = rng.standard_normal((count, dims, len(wide)))
     views[:2] = np.eye(dims, len(wide))
     starts = unit_sized(views @ wide)
+    if guide.knows_only_near_pairs and count < 8:
+        return starts  # nothing would stop annealing from folding the map over itself
     if count == 1 and stress.size <= COPIED:
         # Annealing is cheap and serial, so a lone start can be the better of two.
         tries = guide.anneal(np.repeat(starts, 2, axis=0), np.array([0.3, 0.6]), rng)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.band_kernels import fused_axes, pull_towards, stress_band
-from mdskit.compute.jit import frozen
+from mdskit.compute.jit import frozen, kernel
 from mdskit.pairs.weights import inverse_of
 from mdskit.solvers.curve import Curve
 from mdskit.solvers.lbfgs import minimize
@@ -15,6 +15,18 @@ from mdskit.solvers.lbfgs import minimize
 _LEAST_STEPS = 1000
 _TRIES = ((1, 0.02), (1, 0.3), (1, 0.6), (-1, 0.05))
 """Each try starts at the nearest anchor (1) or opposite it (-1), with this first step."""
+
+
+@kernel
+def nearest_anchors(tile: Array) -> tuple[Array, Array]:
+    """Each column's smallest known value and its row. NumPy's argmin would transpose the tile."""
+    gaps, anchors = np.full(tile.shape[1], np.inf, tile.dtype), np.zeros(tile.shape[1], np.int32)
+    for a in range(len(tile)):
+        row = tile[a]
+        for j in range(len(row)):
+            anchors[j] = a if row[j] < gaps[j] else anchors[j]
+            gaps[j] = row[j] if row[j] < gaps[j] else gaps[j]
+    return gaps, anchors
 
 
 @dataclass
@@ -26,14 +38,16 @@ class Settling:
     curve: Curve | None = None
     sammon_least: float | None = None
     anchor_weights: Array | None = None
+    rough_heat: float | None = None
+    """The first step of `place_roughly`, on a map whose samples were placed that way."""
 
     @cached_property
     def _schedules(self) -> list[tuple[Array, Array]]:
-        """Anchors and steps for each try. They are the same for every new sample."""
+        """Anchors and steps for each try, and then for rough placement. They are the same for every new sample."""
         rng, count = np.random.default_rng(0), self.anchors.shape[1]
         weights = np.ones(count) if self.anchor_weights is None else self.anchor_weights
         schedules = []
-        for _, heat in _TRIES:
+        for heat in [*(heat for _, heat in _TRIES), self.rough_heat or 0.1]:
             order = np.concatenate(
                 [rng.permutation(count) for _ in range(-(-_LEAST_STEPS // count))]
             )
@@ -47,12 +61,12 @@ class Settling:
             weights = frozen(inverse_of(tile, self.sammon_least) / (self.sammon_least * self.scale))
         return frozen(tile if self.curve is None else self.curve(tile)), weights
 
-    def place_roughly(self, tile: Array) -> Array:
-        """By annealing alone, from an anchors x samples tile. Good enough among many anchors."""
+    def place_roughly(self, tile: Array, nearest: Array) -> Array:
+        """By annealing alone, from an anchors x samples tile and each sample's nearest anchor."""
         anchors = self.anchors.astype(np.float32)
-        points = np.zeros((len(anchors), tile.shape[1]), np.float32)
+        points = np.ascontiguousarray(anchors[:, nearest])
         fused = fused_axes(len(anchors))
-        pull_towards(*self._targets(tile), self.scale, anchors, *self._schedules[1], points, fused)
+        pull_towards(*self._targets(tile), self.scale, anchors, *self._schedules[-1], points, fused)
         return points.T.astype(float)
 
     def place(self, tile: Array) -> Array:
@@ -84,10 +98,10 @@ class Settling:
         ).points
 
     def _tries(self, tile: Array) -> Array:
-        nearest = self.anchors[:, np.nan_to_num(tile, nan=np.inf).argmin(axis=1)]
-        by_anchor = self._targets(np.ascontiguousarray(tile.T))
+        turned = frozen(np.ascontiguousarray(tile.T))
+        nearest, by_anchor = self.anchors[:, nearest_anchors(turned)[1]], self._targets(turned)
         tries = np.ascontiguousarray([side * nearest for side, _ in _TRIES])
-        for points, schedule in zip(tries, self._schedules, strict=True):
+        for points, schedule in zip(tries, self._schedules, strict=False):
             pull_towards(
                 *by_anchor, self.scale, self.anchors, *schedule, points, fused_axes(len(points))
             )

@@ -1,0 +1,62 @@
+"""Save a map of each kind in the current format, with what it must go on giving.
+
+Run this when the format version changes. Files of earlier formats stay as they are.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+from scipy.spatial.distance import cdist
+
+import mdskit as mk
+from mdskit.io.saved_map import FORMAT_VERSION
+
+FIELDS = (
+    *("method", "ids", "coords", "stress", "point_stress", "linear_r2", "eigenvalues", "explained"),
+    *("converged", "n_iter", "approximate", "starts", "agreement", "settings", "notes", "warnings"),
+    *("subjects", "subject_weights", "subject_stress", "row_coords", "penalized_stress"),
+)
+
+
+def examples():
+    """Each map, and new samples for it."""
+    counts = np.random.default_rng(0).poisson(6, (27, 6)) + 1
+    old, new = counts[:24], counts[24:]
+    ids = ["001", "1e3", "NA", "北京", "=1+1", *(f"s{i}" for i in range(19))]
+    frame, across = (
+        pd.DataFrame(cdist(old, old, "cityblock"), ids, ids),
+        cdist(new, old, "cityblock"),
+    )
+    bray = mk.distances(scipy.sparse.csr_array(old), "braycurtis", preprocess="wisconsin", ids=ids)
+    views = [(1, 2, 1, 1, 1, 1), (2, 1, 1, 1, 1, 1), (1, 1, 1, 1, 1, 1)]
+    judges, judged = ([cdist(x * v, old * v) for v in views] for x in (old, new))
+    return {
+        "classical": (mk.classical(frame, correction="lingoes"), across),
+        "classical_features": (mk.classical(mk.distances(old, preprocess="standardize")), new),
+        "metric": (mk.metric(frame, weights="sammon").aligned_to(old[:, :2]), across),
+        "metric_landmarks": (mk.metric(mk.distances(old, "mahalanobis"), landmarks=20), new),
+        "spline": (mk.metric(frame, level="spline", dims=3), across),
+        "nonmetric": (mk.nonmetric(bray), new),
+        "isomap": (mk.isomap(mk.distances(old), neighbors=6), new),
+        "indscal": (mk.indscal(judges, level="ordinal"), judged),
+        "idioscal": (mk.indscal(judges, model="idioscal"), judged),
+        "unfold": (mk.unfold(old, level="interval", by_row=True, higher_is_closer=True), new),
+    }
+
+
+def facts(m, new):
+    found = {name: getattr(m, name) for name in FIELDS if hasattr(m, name)}
+    found |= {"summary": m.summary(), "new": new, "placed": m.transform(new)}
+    return json.loads(json.dumps(found, default=np.ndarray.tolist))
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).parent / f"format{FORMAT_VERSION}"
+    folder.mkdir()
+    for name, (m, new) in examples().items():
+        m.save(folder / f"{name}.npz")
+        record = {key: value for key, value in facts(m, new).items() if key != "summary"}
+        (folder / f"{name}.json").write_text(json.dumps(record) + "\n")

@@ -1,0 +1,135 @@
+"""The scikit-learn face."""
+
+import os
+import pickle
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.manifold
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist, squareform
+from sklearn.base import clone
+from sklearn.datasets import load_iris, make_s_curve
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+from support import ROOT, cloud, disparity, square_distances, with_gaps
+
+import mdskit as mk
+
+ESTIMATORS = [mk.MDS(), mk.MDS(metric_mds=False), mk.ClassicalMDS(), mk.Isomap(n_neighbors=30)]
+every_estimator = pytest.mark.parametrize("model", ESTIMATORS, ids=repr)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+@pytest.mark.parametrize(
+    "model", [mk.MDS(), mk.MDS(metric_mds=False), mk.ClassicalMDS(), mk.Isomap()], ids=repr
+)
+def test_check_estimator(model, metric):
+    results = check_estimator(clone(model).set_params(metric=metric), on_fail=None)
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+def test_scikit_learns_own_tests_pass_on_our_estimators(tmp_path):
+    modules = [f"sklearn.manifold.tests.test_{name}" for name in ("mds", "classical_mds", "isomap")]
+    settings = os.environ | {
+        "PYTHONPATH": str(ROOT / "tests" / "conformance"),
+        "SKLEARN_RUN_FLOAT32_TESTS": "1",
+    }
+    line = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-rf",
+        "--tb=no",
+        "-p",
+        "swap_estimators",
+        "--pyargs",
+    ]
+    output = subprocess.run(
+        [*line, *modules], cwd=tmp_path, env=settings, capture_output=True, text=True
+    ).stdout
+    failed = set(re.findall(r"^FAILED \S*::(\w+)", output, re.M))
+    assert failed == {
+        "test_smacof",
+        "test_normalized_stress_auto",
+        "test_future_warning_init_and_metric",
+    }
+    assert int(re.search(r"(\d+) passed", output)[1]) > 100
+
+
+@every_estimator
+@pytest.mark.filterwarnings("ignore::mdskit.MDSWarning")
+@pytest.mark.parametrize("precomputed", [False, True])
+def test_a_grid_search_over_a_pipeline(model, precomputed):
+    rows, species = load_iris(return_X_y=True)
+    model = clone(model).set_params(metric="precomputed") if precomputed else model
+    pipeline = make_pipeline(model, KNeighborsClassifier())
+    search = GridSearchCV(
+        pipeline, {f"{pipeline.steps[0][0]}__n_components": [2, 3]}, cv=2, error_score="raise"
+    )
+    assert search.fit(square_distances(rows) if precomputed else rows, species).best_score_ > 0.85
+
+
+@every_estimator
+def test_frames_names_and_pickle(model):
+    frame = pd.DataFrame(cloud(50), [f"s{i}" for i in range(50)], list("abcde"))
+    model = clone(model).set_output(transform="pandas")
+    fitted = model.fit_transform(frame)
+    assert list(fitted.columns) == [f"{type(model).__name__.lower()}{axis}" for axis in (0, 1)]
+    assert list(model.feature_names_in_) == list("abcde")
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).transform(frame), fitted)
+
+
+@pytest.mark.parametrize("metric_mds", [True, False])
+@pytest.mark.parametrize("normalized", [True, False])
+def test_stress_and_size_follow_scikit_learns_conventions(metric_mds, normalized):
+    rows, options = cloud(40, 4), {"metric_mds": metric_mds, "normalized_stress": normalized}
+    ours = mk.MDS(**options).fit(rows)
+    theirs = sklearn.manifold.MDS(init="random", eps=1e-13, max_iter=3000, **options)
+    theirs.fit(rows, init=ours.embedding_)
+    assert ours.stress_ == pytest.approx(theirs.stress_, rel=1e-5)
+    assert_allclose(ours.embedding_, theirs.embedding_, atol=1e-3)
+    assert_allclose(ours.dissimilarity_matrix_, theirs.dissimilarity_matrix_, atol=1e-7)
+
+
+def test_older_spellings_still_work():
+    matrix = square_distances(cloud(20))
+    old = mk.MDS(dissimilarity="precomputed", metric=False, n_init=4, random_state=1).fit(matrix)
+    assert_array_equal(
+        old.embedding_, mk.MDS(metric="precomputed", metric_mds=False).fit_transform(matrix)
+    )
+    with pytest.raises(ValueError, match="provided both `dissimilarity`"):
+        mk.MDS(dissimilarity="euclidean", metric="cosine").fit(matrix)
+
+
+def test_nan_is_missing_and_so_is_zero_in_a_nonmetric_matrix():
+    points = cloud(30, 2)
+    gappy = with_gaps(square_distances(points), 0.3)
+    coords, stress = mk.smacof(gappy)
+    assert disparity(points, coords) < 1e-12 and stress < 1e-12
+    assert disparity(points, mk.smacof(np.nan_to_num(gappy), metric=False)[0]) < 1e-9
+
+
+def test_square_attributes_wait_until_they_are_read():
+    model = mk.MDS().fit(cloud(30))
+    assert not any(getattr(value, "shape", None) == (30, 30) for value in vars(model).values())
+    assert_allclose(squareform(model.dissimilarity_matrix_), pdist(cloud(30)))
+    assert model.fit(cloud(10)).dissimilarity_matrix_.shape == (10, 10)
+    assert not hasattr(mk.MDS(), "dissimilarity_matrix_")
+
+
+def test_isomaps_attributes_match():
+    rows = make_s_curve(300, random_state=0)[0]
+    ours, theirs = (make(n_neighbors=8).fit(rows) for make in (mk.Isomap, sklearn.manifold.Isomap))
+    assert_allclose(ours.dist_matrix_, theirs.dist_matrix_)
+    assert_allclose(ours.kernel_pca_.eigenvalues_, theirs.kernel_pca_.eigenvalues_)
+    assert_array_equal(ours.nbrs_.kneighbors()[1], theirs.nbrs_.kneighbors()[1])
+    assert ours.reconstruction_error() == pytest.approx(theirs.reconstruction_error())

@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from support import cloud, disparity, expected, reference_table
+
+import mdskit as mk
+from benchmarks.harness import peak_memory
+
+PEOPLE, ITEMS = cloud(50, 2), cloud(12, 2, seed=1)
+TABLE = cdist(PEOPLE, ITEMS)
+
+
+@pytest.mark.parametrize(
+    "case",
+    ["ratio_unconditional", "ordinal_unconditional", "ratio_row", "ordinal_row", "interval_row"],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_breakfast_is_no_worse_than_smacof_and_not_degenerate(case, seed):
+    theirs, (level, scope) = expected(f"unfolding_breakfast_{case}"), case.split("_")
+    ranks = reference_table("breakfast")
+    m = mk.unfold(ranks, level=level, by_row=scope == "row", seed=seed)
+    d, fitted = cdist(m.row_coords, m.column_coords), m.disparities
+    stress = np.sqrt(1 - np.vdot(d, fitted) ** 2 / np.vdot(d, d) / np.vdot(fitted, fitted))
+    groups = fitted if scope == "row" else fitted.reshape(1, -1)
+    penalty = np.sum(1 + groups.mean(axis=1) ** 2 / groups.var(axis=1))
+    assert m.penalized_stress == pytest.approx(np.sqrt(stress * penalty))
+    assert m.penalized_stress <= 1.005 * theirs["penalized_stress_normalized"]
+    assert fitted.min() >= 0
+    assert np.all(np.diff(np.take_along_axis(fitted, ranks.to_numpy().argsort(), 1)) >= -1e-9)
+    assert np.corrcoef(d.ravel(), ranks.to_numpy().ravel())[0, 1] > 0.65
+    if case == "ratio_unconditional":
+        assert m.stress == pytest.approx(theirs["stress1_refit"], rel=1e-3)
+
+
+@pytest.mark.parametrize("by_row", [False, True])
+@pytest.mark.parametrize("level", ["ratio", "interval", "ordinal"])
+@pytest.mark.parametrize("gaps", [0, 0.15])
+def test_a_planted_map_is_recovered(level, by_row, gaps):
+    rng = np.random.default_rng(0)
+    table = {"ratio": TABLE, "interval": TABLE - 2, "ordinal": TABLE**2}[level]
+    table = table * (rng.uniform(1, 5, (50, 1)) if by_row else 1)
+    m = mk.unfold(
+        np.where(rng.random(table.shape) < gaps, np.nan, table), level=level, by_row=by_row
+    )
+    loose = level == "ordinal"
+    assert m.stress < (0.01 if loose else 1e-5)
+    assert disparity(ITEMS, m.column_coords) < (0.05 if loose else 1e-8)
+    assert disparity(PEOPLE, m.row_coords) < (0.15 if loose else 1e-8)
+
+
+def test_a_ratio_map_is_in_the_tables_units_and_places_new_rows():
+    m, new = mk.unfold(1e-6 * TABLE), cdist(cloud(5, 2, seed=9), ITEMS)
+    assert_allclose(cdist(m.row_coords, m.column_coords), 1e-6 * TABLE, atol=1e-11)
+    assert_allclose(cdist(m.transform(1e-6 * new), m.column_coords), 1e-6 * new, atol=1e-10)
+    assert m.residuals().shape == TABLE.shape
+
+
+def test_ratings_are_turned_round_by_the_flag():
+    ranks = TABLE.argsort().argsort()
+    rated = mk.unfold(20 - ranks, higher_is_closer=True)
+    assert_array_equal(rated.coords, mk.unfold(ranks).coords)
+    assert_allclose(rated.transform(20 - ranks[:3]), rated.row_coords[:3], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("cells", "value", "words"),
+    [
+        (np.s_[3], 2, "Row 'p3' has the same value throughout"),
+        (np.s_[3], np.nan, "Row 'p3' is empty"),
+        (np.s_[:, 2], np.nan, "Column 'c' is empty"),
+        (np.s_[3, 2], -1, "Row 'p3', column 'c' is -1"),
+    ],
+)
+def test_a_bad_row_or_column_is_named(cells, value, words):
+    table = TABLE.copy()
+    table[cells] = value
+    with pytest.raises(mk.InputError, match=words):
+        mk.unfold(pd.DataFrame(table, [f"p{i}" for i in range(50)], list("abcdefghijkl")))
+
+
+def test_memory_follows_the_cells():
+    table = cdist(cloud(20_000, 3), cloud(10, 3))
+    mk.unfold(table[:500])
+    assert peak_memory(lambda: mk.unfold(table)) < 400 * table.size
