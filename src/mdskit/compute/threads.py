@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
@@ -49,7 +49,7 @@ def workers(threads: int | None = None, progress: bool | None = None) -> Iterato
             yield
             return
         size = _usable_cores() if threads is None else require_count("threads", threads)
-        with _serial_blas, ThreadPoolExecutor(max(size - 1, 1), "mdskit") as pool:
+        with _serial_blas(), ThreadPoolExecutor(max(size - 1, 1), "mdskit") as pool:
             token = _team.set(_Team(pool, size))
             try:
                 yield
@@ -136,29 +136,16 @@ def _blas_libraries(scipy_loaded: bool) -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SerialBlas:
-    """Holds BLAS at one thread while any fit runs: its spinning threads would fight the kernels."""
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                self._limit = _blas_libraries("scipy.linalg" in sys.modules).limit(limits=1)
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                self._limit.restore_original_limits()
+_limiting: dict[int, threading.Lock] = {}
+"""By process, because a fork can copy a lock that is held."""
 
 
-_serial_blas = _SerialBlas()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_serial_blas.reset)
+def _serial_blas() -> Any:
+    """A context that holds BLAS at one thread, since its spinning threads would fight the kernels.
+
+    A library that another fit is holding is left alone, or we would "restore" it to one thread.
+    """
+    libraries = _blas_libraries("scipy.linalg" in sys.modules)
+    with _limiting.setdefault(os.getpid(), threading.Lock()):
+        wide = [own.filepath for own in libraries.lib_controllers if own.num_threads > 1]
+        return libraries.select(filepath=wide).limit(limits=1) if wide else nullcontext()

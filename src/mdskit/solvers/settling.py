@@ -43,7 +43,7 @@ class Settling:
 
     @cached_property
     def _schedules(self) -> list[tuple[Array, Array]]:
-        """Anchors and steps for each try, and then for rough placement. They are the same for every new sample."""
+        """Anchors and steps for each try, then for rough placement. All samples share them."""
         rng, count = np.random.default_rng(0), self.anchors.shape[1]
         weights = np.ones(count) if self.anchor_weights is None else self.anchor_weights
         schedules = []
