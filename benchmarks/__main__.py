@@ -16,6 +16,7 @@ NAMES = (
     "group_tests",
     "judges",
     "scale",
+    "survey",
 )
 
 if __name__ == "__main__":
