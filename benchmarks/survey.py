@@ -59,7 +59,18 @@ def step_times(method, matrix, folder):
 
 
 def run(sizes=(30, 1000, 10_000)) -> None:
-    steps = "fit summary shepard worst_pairs residuals transform csv npz png html".split()
+    steps = [
+        "fit",
+        "summary",
+        "shepard",
+        "worst_pairs",
+        "residuals",
+        "transform",
+        "csv",
+        "npz",
+        "png",
+        "html",
+    ]
     with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:
         for n in sizes:
             # The largest size has its slowest levels in two dimensions only.

@@ -7,11 +7,11 @@ import shutil
 
 import pytest
 from matplotlib import pyplot
+from support import EXAMPLES, ROOT
 from typer.testing import CliRunner
 
 import mdskit as mk
 from mdskit.cli.commands import app
-from support import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCRIPTS = [path for path in sorted(EXAMPLES.parent.glob("*.py")) if path.stem != "make_data"]

@@ -18,7 +18,7 @@ from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
 from mdskit.io.write_map import as_json
-from mdskit.methods.diagnosis import Diagnosis, SavedDiagnosis
+from mdskit.methods.diagnosis.base import Diagnosis, SavedDiagnosis
 from mdskit.methods.map import Map
 from mdskit.methods.spectrum import SavedSpectrum, Spectrum
 from mdskit.methods.subjects_map import SubjectsMap

@@ -7,7 +7,9 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
-from mdskit.methods.diagnosis import Diagnosis, RatioDiagnosis, SampledDiagnosis
+from mdskit.methods.diagnosis.base import Diagnosis
+from mdskit.methods.diagnosis.ratio import RatioDiagnosis
+from mdskit.methods.diagnosis.sampled import SampledDiagnosis
 from mdskit.methods.job import EXACT_UP_TO, Job, job_for
 from mdskit.methods.map import Map
 from mdskit.methods.orientation import positive_signs, to_principal_axes

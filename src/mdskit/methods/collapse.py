@@ -10,7 +10,8 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.methods.connected import describe, pieces
-from mdskit.methods.diagnosis import Fitted, ListDiagnosis
+from mdskit.methods.diagnosis.base import Fitted
+from mdskit.methods.diagnosis.listed import ListDiagnosis
 from mdskit.pairs.labels import Labels
 
 _LOW_STRESS = 0.02

@@ -11,7 +11,9 @@ from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.methods.collapse import collapse_warning
 from mdskit.methods.connected import require_connected
-from mdskit.methods.diagnosis import Diagnosis, ListDiagnosis, RatioDiagnosis
+from mdskit.methods.diagnosis.base import Diagnosis
+from mdskit.methods.diagnosis.listed import ListDiagnosis
+from mdskit.methods.diagnosis.ratio import RatioDiagnosis
 from mdskit.methods.job import Job, job_for
 from mdskit.methods.orientation import positive_signs, to_principal_axes
 from mdskit.methods.stress_fit import MAX_ITER, effort_for, ending, settling_for
@@ -151,7 +153,8 @@ def _matched(subjects: dict[str, Distances], level: str) -> list[Source]:
 
 
 def _notes(subjects: dict[str, Distances]) -> list[str]:
-    notes = list(dict.fromkeys(note for own in subjects.values() for note in own.notes))[:5]
+    first, *others = subjects.values()
+    notes = [note for note in first.notes if all(note in own.notes for own in others)]
     missing = sum(own.source.missing for own in subjects.values())
     return notes + [f"Missing pairs ({missing:,} over all subjects) were left out."] * bool(missing)
 

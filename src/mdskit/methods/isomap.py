@@ -9,7 +9,7 @@ from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, require_count
 from mdskit.methods.classical import on_own_axes, ratio_diagnosis, scaled, upright
 from mdskit.methods.connected import pieces, require_connected
-from mdskit.methods.diagnosis import SampledDiagnosis
+from mdskit.methods.diagnosis.sampled import SampledDiagnosis
 from mdskit.methods.job import Job, job_for
 from mdskit.methods.map import Map
 from mdskit.pairs.batch import anchors_in

@@ -14,7 +14,7 @@ from mdskit.compute.cluster import executor_for
 from mdskit.compute.executor import Executor
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_count
-from mdskit.methods.diagnosis import SHOWN_PAIRS, Diagnosis, Fitted, stacked
+from mdskit.methods.diagnosis.base import SHOWN_PAIRS, Diagnosis, Fitted, stacked
 from mdskit.methods.given_map import shared_rows
 from mdskit.methods.newcomers import placed
 from mdskit.methods.orientation import onto

@@ -9,7 +9,9 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
 from mdskit.methods.collapse import collapse_warning
 from mdskit.methods.connected import require_connected
-from mdskit.methods.diagnosis import Diagnosis, ListDiagnosis, SampledDiagnosis
+from mdskit.methods.diagnosis.base import Diagnosis
+from mdskit.methods.diagnosis.listed import ListDiagnosis
+from mdskit.methods.diagnosis.sampled import SampledDiagnosis
 from mdskit.methods.given_map import starting_map
 from mdskit.methods.job import Job, job_for
 from mdskit.methods.map import Map

@@ -8,7 +8,9 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_count
-from mdskit.methods.diagnosis import Diagnosis, ListDiagnosis, RatioDiagnosis
+from mdskit.methods.diagnosis.base import Diagnosis
+from mdskit.methods.diagnosis.listed import ListDiagnosis
+from mdskit.methods.diagnosis.ratio import RatioDiagnosis
 from mdskit.methods.job import Job
 from mdskit.methods.orientation import to_principal_axes
 from mdskit.pairs.source import Source

@@ -8,7 +8,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
 from mdskit.methods.connected import pieces, require_one_piece
-from mdskit.methods.diagnosis import ListDiagnosis
+from mdskit.methods.diagnosis.listed import ListDiagnosis
 from mdskit.methods.indscal import LEVELS
 from mdskit.methods.job import Job, job_for
 from mdskit.methods.newcomers import dense_with_gaps

@@ -9,7 +9,7 @@ from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
-from mdskit.methods.diagnosis import Fitted
+from mdskit.methods.diagnosis.base import Fitted
 from mdskit.methods.map import Map
 from mdskit.methods.newcomers import distances_to, require_placeable
 from mdskit.pairs.labels import Labels, named

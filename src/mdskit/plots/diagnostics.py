@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, MDSWarning
-from mdskit.methods.diagnosis import SHOWN_PAIRS
+from mdskit.methods.diagnosis.base import SHOWN_PAIRS
 from mdskit.methods.map import Map
 from mdskit.methods.scree import scree
 from mdskit.methods.spectrum import EXACT_UP_TO, SavedSpectrum, Spectrum

@@ -141,6 +141,9 @@ class _Room:
         best = np.argmin(np.where(free, cost, np.inf))
         self._centres = np.r_[self._centres, [centres[best]]]
         self._halves = np.r_[self._halves, [half]]
+        if gaps[best] > _GAPS[0]:  # later labels keep off its line
+            self._obstacles = np.r_[self._obstacles, leaders[:, best]]
+            self._weights = np.r_[self._weights, np.full(len(leaders), _CROSSING)]
         return centres[best], edges[best]
 
 

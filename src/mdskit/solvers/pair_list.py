@@ -191,3 +191,20 @@ def _list_bands(source: Source, weights: Source | None) -> PairList:
 
     bands = each(list_band, spans(n, max(64, 2**18 // n)), "Listing the pairs")
     return PairList(n, *(np.concatenate(column) for column in zip(*bands, strict=True)))
+
+
+def random_pairs(source: Source, weights: Source | None, among: Array, count: int) -> PairList:
+    """About `count` pairs, from small tiles between disjoint random sets of samples."""
+    shuffled = np.random.default_rng(0).permutation(among)
+    side = min(max(16, 2 * count // len(among), int(np.sqrt(count / 128))), len(among) // 2)
+    tiles = max(1, min(count // side**2, len(among) // (2 * side)))
+    rows, columns = np.sort(shuffled[: 2 * tiles * side].reshape(2, tiles, side))
+
+    def read(of: Source) -> Array:
+        return np.ravel(each(lambda k: of.block(rows[k], columns[k]), range(tiles))).astype(float)
+
+    ends = np.broadcast_arrays(rows[:, :, None], columns[:, None, :])
+    pairs = PairList(source.size, ends[0].ravel(), ends[1].ravel(), read(source))
+    pairs.weights = None if weights is None else read(weights)
+    pairs.drop_unknown()
+    return pairs

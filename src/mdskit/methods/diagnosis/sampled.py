@@ -1,0 +1,79 @@
+"""The diagnosis of a map too large to check in full."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.threads import each, spans
+from mdskit.methods.diagnosis.base import Diagnosis, Fitted, Result, map_distances, shares
+from mdskit.methods.diagnosis.listed import ListDiagnosis
+from mdskit.methods.diagnosis.ratio import ratio_residuals
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import Mapped
+from mdskit.pairs.weights import inverse_of, smallest_positive
+from mdskit.solvers.disparities import level_for
+from mdskit.solvers.pair_list import random_pairs
+
+
+@dataclass
+class SampledDiagnosis(Diagnosis):
+    """Estimated on random pairs among the samples that were not `seen` by the fit."""
+
+    source: Source
+    coords: Array
+    seen: Array | None = None
+    level: str = "ratio"
+    ties: str = "primary"
+    sammon: bool = False
+    estimated = True
+
+    @cached_property
+    def _unseen(self) -> Array:
+        unseen = np.delete(np.arange(self.source.size), [] if self.seen is None else self.seen)
+        return unseen if len(unseen) >= 32 else np.arange(self.source.size)
+
+    @cached_property
+    def _listed(self) -> ListDiagnosis:
+        pairs = random_pairs(self.source, None, self._unseen, 500_000)
+        if self.sammon:
+            pairs.weights = inverse_of(pairs.values, smallest_positive(pairs.values))
+        return ListDiagnosis(pairs, level_for(self.level, pairs, self.ties), self.coords)
+
+    @property
+    def stress(self) -> float:
+        return self._listed.stress
+
+    @property
+    def squared_distances(self) -> float:
+        return float(len(self.coords) ** 2 * self.coords.var(axis=0).sum())
+
+    @cached_property
+    def point_stress(self) -> Array:
+        """Each sample against the same hundred others."""
+        rng, curve = np.random.default_rng(0), self._listed.curve()
+        others = np.sort(rng.choice(self._unseen, min(100, len(self._unseen)), replace=False))
+        least = smallest_positive(self._listed.pairs.values)
+
+        def misfit(rows: slice) -> Array:
+            tile = self.source.block(rows, others)
+            squares = np.square(curve(tile) - map_distances(self.coords, rows, others))
+            return np.nansum(squares * inverse_of(tile, least) if self.sammon else squares, axis=1)
+
+        return shares(
+            np.concatenate(each(misfit, spans(self.source.size, 1024), "Measuring stress"))
+        )
+
+    def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
+        return self._listed.over_pairs(task)
+
+    def sample(self, most: int) -> Fitted:
+        return self._listed.sample(most)
+
+    def residuals(self) -> Array:
+        source = self.source
+        if self.level != "ratio":
+            source = Mapped(source, self._listed.curve())
+        return ratio_residuals(source, None, self.coords)
