@@ -198,3 +198,53 @@ def test_help_loads_no_numerical_library():
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     assert "--weights" in done.stdout
     assert not [name for name in ("numpy", "scipy", "numba", "pandas") if name in done.stderr]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "json", "txt", "mds", "npz"])
+def test_every_form_of_our_coordinates_can_be_aligned_to(suffix):
+    turned = mk.metric(mk.read("cities.csv")).moved(np.array([[0, 1], [-1, 0]]), np.array([5, 9]))
+    turned.save(f"turned.{suffix}")
+    assert_allclose(
+        coords(run(f"metric cities.csv --align-to turned.{suffix}").stdout), turned.coords
+    )
+
+
+def test_axes_to_align_to_are_taken_by_name_and_never_guessed():
+    earlier = -coords(run("metric cities.csv").stdout)
+    earlier.assign(people=1e6)[["people", "MDS2", "MDS1"]].to_csv("named.csv")
+    assert_allclose(coords(run("metric cities.csv --align-to named.csv").stdout), earlier)
+    with pytest.raises(mk.InputError, match="not clear which 2 columns"):
+        run("metric cities.csv --align-to cities.csv")
+
+
+def test_metadata_about_items_does_not_turn_an_unfolding(tmp_path):
+    drinks = pd.read_csv("ranks.csv", index_col=0).columns
+    pd.DataFrame({"kind": ["hot", "cold"] * 5}, drinks).to_csv("drinks.csv")
+    line = "unfold ranks.csv --by-row --starts 1"
+    assert run(f"{line} --metadata drinks.csv --groups kind").stdout == run(line).stdout
+
+
+@pytest.mark.parametrize("layout", ["pairs", "triangle", "square"])
+def test_weights_come_in_any_layout(layout):
+    cities = mk.read("cities.csv").to_frame()
+    weights = 1 / (1 + cities)
+    lower = weights.where(np.tri(20, k=-1, dtype=bool))
+    forms = {"pairs": lower.stack().dropna().rename("weight"), "triangle": lower, "square": weights}
+    forms[layout].to_csv("weights.csv")
+    found = coords(run("metric cities.csv --weights weights.csv").stdout)
+    assert_allclose(found, mk.metric(cities, weights=weights).coords, atol=1e-3)
+
+
+@pytest.mark.parametrize("layout", ["pairs", "table", "turned", "matrix"])
+def test_new_distances_come_in_any_layout(layout):
+    cities = mk.read("cities.csv").to_frame()
+    m, new = mk.metric(cities.iloc[:17, :17]), cities.iloc[17:, :17]
+    m.save("map.npz")
+    forms = {
+        "pairs": new.stack().rename("distance"),
+        "table": new,
+        "turned": new.T,
+        "matrix": cities,
+    }
+    forms[layout].to_csv("new.csv")
+    assert_allclose(coords(run("place map.npz new.csv").stdout), m.transform(new))

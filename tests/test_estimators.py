@@ -133,3 +133,13 @@ def test_isomaps_attributes_match():
     assert_allclose(ours.kernel_pca_.eigenvalues_, theirs.kernel_pca_.eigenvalues_)
     assert_array_equal(ours.nbrs_.kneighbors()[1], theirs.nbrs_.kneighbors()[1])
     assert ours.reconstruction_error() == pytest.approx(theirs.reconstruction_error())
+
+
+def test_a_mask_marks_missing_pairs_and_a_frames_index_names_samples():
+    points = cloud(12, 2)
+    matrix = square_distances(points)
+    matrix[0, 1] = matrix[1, 0] = 99
+    assert disparity(points, mk.smacof(np.ma.masked_equal(matrix, 99))[0]) < 1e-12
+    with pytest.raises(ValueError, match="NaN"):
+        mk.ClassicalMDS(metric="precomputed").fit(np.ma.masked_equal(matrix, 99))
+    assert mk.MDS().fit(pd.DataFrame(points, list("abcdefghijkl"))).map_.ids[:2] == ["a", "b"]

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import cloud, square_distances
 
 import mdskit as mk
-from mdskit.methods.diagnosis import SavedDiagnosis
+from mdskit.methods.diagnosis.base import SavedDiagnosis
 from mdskit.report.page import report_html
 
 MARKUP = [

@@ -205,3 +205,11 @@ def test_scree_shows_the_true_number_of_dimensions(method):
     options = {"neighbors": 29} if method is mk.isomap else {}
     stress = mk.scree(mk.distances(cloud(30, 3)), method, max_dims=3, **options).stress
     assert stress[1] > stress[2] > 0.05 and stress[3] < 1e-5
+
+
+@pytest.mark.parametrize("wrap", [np.array, lambda m: scipy.sparse.csr_array(np.nan_to_num(m))])
+def test_a_sample_with_too_few_distances_is_named(wrap):
+    matrix = square_distances(cloud(10, 2))
+    matrix[9, 2:9] = matrix[2:9, 9] = np.nan
+    with pytest.warns(mk.MDSWarning, match="'10' has fewer than 3 known"):
+        mk.metric(wrap(matrix))

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
-from support import cloud, dune, expected, labelled, ratio_stress, square_distances
+from support import EXAMPLES, cloud, dune, expected, labelled, ratio_stress, square_distances
 from test_every_method import METHODS, every_method
 
 import mdskit as mk
@@ -113,3 +113,20 @@ def test_an_aligned_map_places_in_its_new_frame(name):
     assert_allclose(aligned.coords, m.coords @ turn + shift, atol=1e-10)
     assert_allclose(aligned.transform(NEW), m.transform(NEW) @ turn + shift, atol=1e-10)
     assert aligned.stress == m.stress
+
+
+def test_a_point_needs_one_more_distance_than_there_are_dimensions():
+    m = mk.metric(square_distances(OLD))
+    with pytest.raises(mk.InputError, match="3 or more"):
+        m.transform(np.r_[1, 1, np.full(58, np.nan)])
+
+
+def test_counts_that_resemble_nothing_on_the_map_get_a_warning():
+    counts = pd.read_csv(EXAMPLES / "counts.csv", index_col=0)
+    m = mk.classical(mk.distances(counts, "braycurtis"))
+    with pytest.warns(mk.MDSWarning, match=r"'site01' is far outside the fitted totals"):
+        m.transform(100 * counts[:1])
+    with pytest.warns(mk.MDSWarning, match="Most of new sample 'site01' is in columns"):
+        m.transform(
+            counts[:1].rename(columns=lambda name: name if name == "sp01" else name.upper())
+        )

@@ -84,3 +84,10 @@ def test_memory_follows_the_cells():
     table = cdist(cloud(20_000, 3), cloud(10, 3))
     mk.unfold(table[:500])
     assert peak_memory(lambda: mk.unfold(table)) < 400 * table.size
+
+
+def test_fitted_rows_land_where_they_are():
+    ranks = TABLE.argsort().argsort()
+    ranks = ranks[np.sort(np.unique(ranks, axis=0, return_index=True)[1])]
+    m = mk.unfold(ranks, level="ordinal", by_row=True, starts=1)
+    assert_array_equal(m.transform(ranks), m.row_coords)

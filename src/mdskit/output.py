@@ -14,7 +14,7 @@ from mdskit.methods.map import Map
 
 FIGURES = (".png", ".svg", ".pdf")
 SUFFIXES = (*write_tables.SUFFIXES, ".json", *FIGURES, ".html", ".txt", ".mds", ".npz")
-_DRAWING = ("kind", "labels", "axes", "title")
+_DRAWING = ("kind", "labels", "axes", "title", "placed")
 
 
 def save(m: Map, paths: Iterable[str | PathLike[str]], **options: Any) -> list[str]:
@@ -45,7 +45,11 @@ def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None
     elif suffix == ".html":
         from mdskit.report.page import report_html
 
-        file.write(report_html(m, **{k: v for k, v in options.items() if k != "kind"}).encode())
+        file.write(
+            report_html(
+                m, **{k: v for k, v in options.items() if k not in ("kind", "placed")}
+            ).encode()
+        )
     elif suffix == ".json":
         write_map.write_json(file, m, _tests(m, options))
     elif suffix == ".txt":

@@ -9,6 +9,7 @@ import typer
 
 from mdskit import __version__
 from mdskit.cli.options import (
+    Drawing,
     Fitting,
     Format,
     Pairs,
@@ -234,12 +235,16 @@ def place(
     threads: Threads = None,
     progress: Progress = None,
     scheduler: Scheduler = None,
+    *,
+    drawing: Drawing,
+    studying: Studying,
 ) -> None:
     """Put new samples on a saved map, without changing it."""
-    from mdskit.cli.placing import place_file
+    from mdskit.cli import placing
 
     with _steps().running(threads, progress), _steps().backend_at(scheduler) as backend:
-        place_file(saved, file, output or [], values, samples, format, backend)
+        new = placing.NewFile(file, values, samples, format)
+        placing.place_file(saved, new, output or [], drawing, studying, backend)
 
 
 @command()

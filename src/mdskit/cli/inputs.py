@@ -1,13 +1,12 @@
 """Turning the command's flags and files into the library's arguments."""
 
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any
 
-import mdskit as mk
-from mdskit.cli.options import Reading, Studying, Writing
+from mdskit.cli.options import Drawing, Reading, Studying, Writing
 from mdskit.errors import InputError, listing
-from mdskit.io.write_tables import bare
+from mdskit.io.read import read_weights
+from mdskit.io.read_coordinates import read_coordinates
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.feature_source import Features
 from mdskit.pairs.table import Table
@@ -39,7 +38,7 @@ def method_options(flags: dict[str, Any], metadata: Any) -> dict[str, Any]:
     if "init" in options:
         options["init"] = read_coordinates(options["init"])
     if options.get("weights", "sammon") != "sammon":
-        options["weights"] = mk.read_table(options["weights"]).to_frame()
+        options["weights"] = read_weights(options["weights"])
     if column := options.get("sample_weights"):
         if metadata is None or column not in metadata:
             raise InputError(
@@ -47,13 +46,6 @@ def method_options(flags: dict[str, Any], metadata: Any) -> dict[str, Any]:
             )
         options["sample_weights"] = metadata[column]
     return options
-
-
-def read_coordinates(path: Path) -> Any:
-    if path.suffix.lower() == ".npz":
-        return mk.load(path)
-    table = mk.read_table(path)
-    return replace(table, labels=table.labels and [bare(label) for label in table.labels])
 
 
 def study_options(studying: Studying, metadata: Any, d: Distances | None) -> dict[str, Any]:
@@ -90,10 +82,10 @@ def _own_table(d: Distances | None) -> Table:
     return Table(d.source.table, d.labels, d.source.feature_names)
 
 
-def drawing_options(writing: Writing) -> dict[str, Any]:
+def drawing_options(writing: Drawing) -> dict[str, Any]:
     options: dict[str, Any] = {"labels": writing.labels, "title": writing.title}
     if writing.axes is not None:
         options["axes"] = [_number_or(axis, int) for axis in writing.axes.split(",")]
-    if writing.kind != "map":
+    if isinstance(writing, Writing) and writing.kind != "map":
         options["kind"] = writing.kind
     return {name: value for name, value in options.items() if value is not None}

@@ -103,7 +103,18 @@ class Pairs:
 
 
 @dataclass
-class Writing:
+class Drawing:
+    axes: Annotated[
+        str | None, _output("Which axes a figure shows, such as 1,3.", value="LIST")
+    ] = None
+    labels: Annotated[bool | None, _output("Name the points. By default, if they are few.")] = None
+    title: Annotated[str | None, _output("A title for figures and the report.", value="TEXT")] = (
+        None
+    )
+
+
+@dataclass
+class Writing(Drawing):
     output: Annotated[
         list[Path] | None,
         outputs(
@@ -114,13 +125,6 @@ class Writing:
     kind: Annotated[
         str, _output("What a figure shows: map, shepard, scree, stress or subjects.", value="KIND")
     ] = "map"
-    axes: Annotated[
-        str | None, _output("Which axes a figure shows, such as 1,3.", value="LIST")
-    ] = None
-    labels: Annotated[bool | None, _output("Name the points. By default, if they are few.")] = None
-    title: Annotated[str | None, _output("A title for figures and the report.", value="TEXT")] = (
-        None
-    )
     align_to: Annotated[
         Path | None,
         _output("Turn the map onto an earlier one, or onto known coordinates.", value="FILE"),

@@ -16,6 +16,7 @@ from mdskit.errors import InputError
 from mdskit.io import write_distances as matrices
 from mdskit.io import write_tables
 from mdskit.io.atomic import require_writable, write_all
+from mdskit.io.read_coordinates import read_coordinates
 from mdskit.io.write_map import write_coordinates
 from mdskit.methods.map import Map
 from mdskit.pairs.distances import Distances
@@ -65,10 +66,15 @@ def fit(
     ):
         metadata = studying.metadata and mk.read_metadata(studying.metadata)
         read: Any = {"indscal": mk.read_subjects, "unfold": mk.read_table}.get(method, mk.read)
-        data = read(file, metadata=metadata, **inputs.reading_options(reading))
+        # Metadata may be about an unfolding's rows or its columns, so it must not turn that table.
+        data = read(
+            file,
+            metadata=None if method == "unfold" else metadata,
+            **inputs.reading_options(reading),
+        )
         d = data if isinstance(data, Distances) else None
         options = inputs.method_options(flags | {"backend": backend}, metadata)
-        target = writing.align_to and inputs.read_coordinates(writing.align_to)
+        target = writing.align_to and read_coordinates(writing.align_to)
         wanted = inputs.study_options(studying, metadata, d)
         if wanted and d is not None:
             _check_columns(d, wanted)
@@ -91,7 +97,7 @@ def show(saved: Path, writing: Writing, studying: Studying) -> None:
     check_outputs(writing.output or [], output.SUFFIXES, saved, studying.metadata, writing.align_to)
     m = mk.load(saved)
     if writing.align_to is not None:
-        m = m.aligned_to(inputs.read_coordinates(writing.align_to))
+        m = m.aligned_to(read_coordinates(writing.align_to))
     metadata = studying.metadata and mk.read_metadata(studying.metadata)
     _deliver(m, writing, inputs.study_options(studying, metadata, None), 0)
 

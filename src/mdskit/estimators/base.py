@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.methods.map import Map
-from mdskit.pairs.distances import Distances
+from mdskit.pairs.distances import Distances, real_array
 from mdskit.pairs.features import distances
+from mdskit.pairs.labels import index_labels, is_frame
 
 
 class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -45,6 +46,8 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _validated(self, X: Any, fitting: bool) -> Any:
         # A matrix is checked by the method's own pass, which is faster and names the pair.
+        if isinstance(X, np.ma.MaskedArray):
+            X = real_array(X)
         finite: Any = "allow-nan" if self._allows_nan else True
         return validate_data(
             self,
@@ -62,7 +65,9 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             return precomputed(X)
         return distances(X, self._distance, **params | (self.metric_params or {}))
 
-    def _keep(self, fitted: Map, embedding: Array) -> Self:
+    def _keep(self, fitted: Map, embedding: Array, given: Any) -> Self:
+        if is_frame(given) and given.index.is_unique:
+            fitted.labels = index_labels(given.index)
         self.map_, self.embedding_, self._n_features_out = fitted, embedding, fitted.dims
         self._built: dict[str, Any] = {}
         return self

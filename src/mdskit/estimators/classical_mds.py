@@ -27,7 +27,7 @@ class ClassicalMDS(MapEstimator):
         d = self._distances(self._validated(X, fitting=True))
         fitted = classical(d, dims=self.n_components, landmarks=self.landmarks, progress=False)
         self.eigenvalues_ = fitted.eigenvalues
-        return self._keep(fitted, fitted.coords)
+        return self._keep(fitted, fitted.coords, X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         return self.fit(X).embedding_

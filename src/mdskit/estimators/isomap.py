@@ -76,7 +76,8 @@ class Isomap(MapEstimator):
             )
         if self.radius is None:
             require_count("n_neighbors", self.n_neighbors)
-        self._fit_X = X = self._validated(X, fitting=True)
+        given, X = X, self._validated(X, fitting=True)
+        self._fit_X = X
         if self.metric == "precomputed":
             check_non_negative(X, "Isomap")
             if X.shape[0] != X.shape[1]:
@@ -84,7 +85,7 @@ class Isomap(MapEstimator):
         fitted = (
             self._of_graph(X) if self.metric == "precomputed" and issparse(X) else self._of_all(X)
         )
-        return self._keep(fitted, _like(X, fitted.coords))
+        return self._keep(fitted, _like(X, fitted.coords), given)
 
     def _of_all(self, X: Any) -> Map:
         if self.metric == "precomputed":  # each row finds its own neighbours, so halves may differ

@@ -76,7 +76,7 @@ class MDS(MapEstimator):
             raise InputError(f"metric_mds must be True or False, not {is_metric!r}.")
         if not _is_bool(self.normalized_stress):
             require_choice("normalized_stress, if not a bool,", self.normalized_stress, ["auto"])
-        X = self._validated(X, fitting=True)
+        given, X = X, self._validated(X, fitting=True)
         if self._distance == "precomputed":
             d = precomputed(X if is_metric else _zeros_as_missing(X))
         else:
@@ -90,7 +90,7 @@ class MDS(MapEstimator):
         fitted = (metric if is_metric else nonmetric)(d, **self._options(d, is_metric, init))
         # scikit-learn sizes the disparities rather than the distances.
         self._size = 1.0 if is_metric else float(np.sqrt(1 - fitted.stress**2))
-        self._keep(fitted, fitted.coords * self._size)
+        self._keep(fitted, fitted.coords * self._size, given)
         normalized = not is_metric if self.normalized_stress == "auto" else self.normalized_stress
         self.stress_, self.n_iter_ = self._stress(fitted, bool(normalized)), max(fitted.n_iter, 1)
         return self

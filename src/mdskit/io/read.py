@@ -25,6 +25,7 @@ from mdskit.pairs.features import distances
 from mdskit.pairs.labels import as_labels
 from mdskit.pairs.similarity import RULES
 from mdskit.pairs.table import Table, as_table
+from mdskit.pairs.weights import checked_weights
 
 FilePath = str | PathLike[str]
 
@@ -86,6 +87,29 @@ def read_table(
             grid = replace(trimmed(found), has_ids=TABLES.get(format or "", found.has_ids))
             found = table_sheet(with_ids_first(grid), metadata)
         return _as_table(found, samples, metadata)
+
+
+def read_weights(path: FilePath) -> Distances:
+    """Weights on pairs, in any layout that distances have. The diagonal is ignored."""
+    with reading(path) as name:
+        found = recognise(name, None, "symmetrize", None)
+        if not isinstance(found, Matrix):
+            raise InputError("Weights must be a square, a triangle or a list of pairs.")
+        return Distances.over(checked_weights(found.values, found.labels), found.labels)
+
+
+def read_distances_to(
+    path: FilePath, format: str | None, samples: str | None, options: MatrixOptions
+) -> Distances | Table:
+    """New samples' distances to fitted ones: a matrix or list among both, or a table of them."""
+    require_choice("format", format, (None, *FORMATS))
+    with reading(path) as name:
+        if format == "plink" or (format is None and is_plink(name)):
+            return read_plink(name, options)
+        found = recognise(name, format, "table", None)
+        if isinstance(found, Matrix):
+            return distances_of(replace(found, far=None), options)
+        return _as_table(found, samples, None)
 
 
 def read_subjects(

@@ -48,7 +48,7 @@ _PARTS: dict[str, tuple[type, type, str]] = {
     "unfolding_map": (
         UnfoldingMap,
         UnfoldingMap,
-        f"{_MAP} row_count column_labels penalized_stress disparities",
+        f"{_MAP} row_count column_labels penalized_stress table disparities",
     ),
     "map": (Map, Map, _MAP),
     "diagnosis": (Diagnosis, SavedDiagnosis, "stress point_stress linear_fit estimated"),

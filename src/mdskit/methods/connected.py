@@ -11,6 +11,7 @@ from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.source import TILE_CELLS, Source
 from mdskit.pairs.stored import KnownPairs
 from mdskit.solvers.pair_list import list_pairs
+from mdskit.solvers.passes import Passes
 
 
 def pieces(size: int, first: Array, second: Array) -> Array:
@@ -54,6 +55,23 @@ def require_connected(source: Source, weights: Source | None, labels: Labels) ->
     else:
         piece = flood(source, lambda rows, tile: _known(tile, weights, rows))
     require_one_piece(piece, labels)
+
+
+def loose_warning(source: Source, dims: int, labels: Labels) -> str | None:
+    """It takes dims + 1 distances to fix a point."""
+    if not source.missing:
+        return None
+    if isinstance(source, KnownPairs):
+        known = np.bincount(np.r_[source.first, source.second], minlength=source.size)
+    else:
+        known = Passes(source).residual_sums(np.zeros((0, source.size)))[3]
+    loose = np.flatnonzero(known < min(dims + 1, source.size - 1))
+    if not len(loose):
+        return None
+    return (
+        f"Sample {named(labels, loose)} has fewer than {dims + 1} known distances, so other places "
+        "fit it equally well. Add distances, or leave it out."
+    )
 
 
 def _known(tile: Array, weights: Source | None, rows: Array) -> Array:

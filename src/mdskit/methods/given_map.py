@@ -1,5 +1,6 @@
 """Coordinates that the user brings: a map to start from, or one to line up with."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,36 @@ from mdskit.errors import InputError, listing
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.labels import Labels, ids_of, join
 from mdskit.pairs.source import TILE_CELLS
-from mdskit.pairs.table import as_table
+from mdskit.pairs.table import Table, as_table
+
+_AXIS = re.compile(r"(?:N?MDS|PCoA?|PC|C|Axis|Dim)[ ._]?(\d+)", re.I)
 
 
-def shared_rows(given: Any, labels: Labels, count: int, what: str) -> tuple[Array, Array]:
+def _axes_of(table: Table, dims: int, what: str) -> Array:
+    """Columns that are named as axes, in their order. Otherwise all, if none could be spare."""
+    values, names = np.asarray(table.values, float), table.feature_names or []
+    numbered = {
+        k: int(found[1]) for k, name in enumerate(names) if (found := _AXIS.fullmatch(name))
+    }
+    if numbered:
+        return values[:, sorted(numbered, key=numbered.__getitem__)]
+    if len(names) > dims:
+        raise InputError(
+            f"It is not clear which {dims} columns of {what} are its axes: {listing(names)}. "
+            "Keep only those, or name them MDS1, MDS2 and so on."
+        )
+    return values
+
+
+def shared_rows(
+    given: Any, labels: Labels, count: int, dims: int, what: str
+) -> tuple[Array, Array]:
     """The samples that a map, frame or array also has, and its coordinates for them."""
     if hasattr(given, "coords") and hasattr(given, "labels"):
         coords, theirs = given.coords, given.labels
     else:
         table = as_table(np.reshape(given, (-1, 1)) if np.ndim(given) == 1 else given)
-        coords, theirs = np.asarray(table.values, float), table.labels
+        coords, theirs = _axes_of(table, dims, what), table.labels
     if not np.isfinite(coords).all():
         bad = np.array(ids_of(theirs, len(coords)))[~np.isfinite(coords).all(axis=1)]
         raise InputError(f"In {what}, {listing(bad)} must have finite coordinates.")
@@ -38,7 +59,7 @@ def shared_rows(given: Any, labels: Labels, count: int, what: str) -> tuple[Arra
 def starting_map(distances: Distances, init: Any, dims: int) -> tuple[Array, Array]:
     """A start for every sample, and which of them `init` gave. The rest start beside those."""
     n = len(distances)
-    given, coords = shared_rows(init, distances.labels, n, "init")
+    given, coords = shared_rows(init, distances.labels, n, dims, "init")
     if coords.shape[1] != dims:
         raise InputError(
             f"init has {coords.shape[1]} dimensions and dims is {dims}. Set dims={coords.shape[1]}."

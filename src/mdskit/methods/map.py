@@ -201,7 +201,9 @@ class Map:
 
         Its size stays as it is. Samples are matched by id, and the two need share only some.
         """
-        samples, there = shared_rows(target, self.labels, len(self), "the map to align to")
+        samples, there = shared_rows(
+            target, self.labels, len(self), self.dims, "the map to align to"
+        )
         there = np.pad(there[:, : self.dims], ((0, 0), (0, max(self.dims - there.shape[1], 0))))
         note = f"Turned onto another map by the {len(samples):,} samples that they share."
         turned = self.moved(*onto(there, self.coords[samples]))

@@ -8,14 +8,16 @@ from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import spans
-from mdskit.errors import InputError
+from mdskit.errors import InputError, warn
 from mdskit.pairs.distances import Distances, is_sparse
 from mdskit.pairs.feature_source import Features
 from mdskit.pairs.labels import Labels, as_labels, join, named
+from mdskit.pairs.measures.comparable import doubts_on_new_rows
 from mdskit.pairs.source import TILE_CELLS
 from mdskit.pairs.table import Table, as_table
 from mdskit.solvers.gram import Gower
 from mdskit.solvers.placement import Placer, snapped
+from mdskit.solvers.settling import Settling
 
 
 def placed(
@@ -24,6 +26,10 @@ def placed(
     """The new samples' coordinates on a map, and their labels."""
     if isinstance(placer.anchors, Features):
         features, names = placer.anchors.like(new)
+        for doubt in doubts_on_new_rows(
+            Table(features.table, names), placer.anchors.table, features.recipe
+        ):
+            warn(doubt)
         found = placer.place(features, executor)
     else:
         values, names = distances_to(new, labels, len(coords))
@@ -80,6 +86,8 @@ def _to_fitted(table: Table, labels: Labels, count: int) -> Array:
 
 
 def require_placeable(values: Array, placer: Placer, names: Labels, labels: Labels) -> None:
+    count, dims = placer.anchor_coords.shape
+    needed = min(dims + 1, count) if isinstance(placer.rule, Settling) else 1  # to fix a point
     for rows in spans(len(values), TILE_CELLS // values.shape[1]):
         part = values[rows]
         gaps = np.isnan(part)
@@ -94,12 +102,13 @@ def require_placeable(values: Array, placer: Placer, names: Labels, labels: Labe
                 f"The distance from new sample {named(names, [rows.start + i])} to "
                 f"{named(labels, [j])} is {'missing' if gaps[i, j] else part[i, j]}. {remedy}"
             )
-        if (blank := gaps[:, np.asarray(placer.anchors)].all(axis=1)).any():
-            _refuse_unplaced(names, rows.start + np.flatnonzero(blank))
+        known = np.count_nonzero(~gaps[:, np.asarray(placer.anchors)], axis=1)
+        if len(loose := np.flatnonzero((known < needed) & ~np.any(part == 0, axis=1))):
+            _refuse_unplaced(names, rows.start + loose, needed)
 
 
-def _refuse_unplaced(names: Labels, rows: Array) -> None:
+def _refuse_unplaced(names: Labels, rows: Array, needed: int = 1) -> None:
     raise InputError(
         f"New sample {named(names, rows)} has too few known distances to the fitted samples to "
-        "be placed. Add some, or leave it out."
+        f"be placed. Give it {needed} or more, or leave it out."
     )

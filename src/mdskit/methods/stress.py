@@ -8,7 +8,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
 from mdskit.methods.collapse import collapse_warning
-from mdskit.methods.connected import require_connected
+from mdskit.methods.connected import loose_warning, require_connected
 from mdskit.methods.diagnosis.base import Diagnosis
 from mdskit.methods.diagnosis.listed import ListDiagnosis
 from mdskit.methods.diagnosis.sampled import SampledDiagnosis
@@ -134,6 +134,8 @@ def _fit(
     source = kept(job.source) if chosen is None else subset(job.source, samples)
     require_connected(source, weights, labels)
     job.require_spread()
+    if warning := loose_warning(source, job.dims, labels):
+        job.doubt(warning)
     least = smallest_distance(source) if is_sammon(model.weights) else None
     problem = Problem(
         source, _all_weights(source, weights, least, importance), model.level, model.ties

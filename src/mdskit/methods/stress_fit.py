@@ -59,7 +59,7 @@ def ending(job: Job, found: Found) -> dict[str, Any]:
     if not found.converged:
         job.doubt(
             f"The fit has not converged after {found.iterations:,} iterations, so a better map may "
-            "exist. Raise max_iter (--max-iter), or continue from this map with init (--init)."
+            "exist. Raise max_iter (--max-iter)."
         )
     return {
         "converged": found.converged,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -67,11 +68,15 @@ class SubjectsMap(Map):
         return self.coords @ self._views[locate([str(subject)], self.subjects, "the subjects")[0]]
 
     def subject_frame(self) -> pd.DataFrame:
-        """Each subject's stretch of each axis, and its stress."""
+        """Each subject's stretch of each axis, its stress, and for IDIOSCAL the axes' cosines."""
         import pandas as pd
 
         index = pd.Index(self.subjects, name="subject")
         frame = pd.DataFrame(np.linalg.norm(self._views, axis=2), index, self.axis_names)
+        if self.subject_weights.ndim == 3:
+            units = self._views / np.maximum(frame.to_numpy(), 1e-300)[..., None]
+            for a, b in combinations(range(self.dims), 2):
+                frame[f"cos{a + 1}_{b + 1}"] = np.sum(units[:, a] * units[:, b], axis=1)
         return frame.assign(stress=self.subject_stress)
 
     def shepard(self, max_pairs: int = SHOWN_PAIRS) -> pd.DataFrame:

@@ -146,6 +146,7 @@ def _unfolded(
         row_count=count,
         column_labels=table.feature_names,
         penalized_stress=penalized,
+        table=values,
         disparities=transformed,
         **ending(job, found),
         **job.record(),

@@ -22,6 +22,8 @@ class UnfoldingMap(Map):
     column_labels: Labels
     penalized_stress: float
     """What the fit minimised, as R's smacof defines it for a map of unit size."""
+    table: Array
+    """rows x columns: the input as dissimilarities."""
     disparities: Array
     """rows x columns: the penalised transform of the table, at the size of the map."""
 
@@ -60,7 +62,7 @@ class UnfoldingMap(Map):
         ]
 
     def _placed(self, new: Any, executor: Executor) -> tuple[Array, Labels]:
-        """New rows, through the transform of the average row."""
+        """New rows, through the transform of the average row. A fitted row keeps its place."""
         placer, settings = self.placer, self.settings
         assert placer is not None and isinstance(placer.rule, Settling)
         values, labels = distances_to(new, self.column_labels, len(self.column_coords))
@@ -70,8 +72,17 @@ class UnfoldingMap(Map):
         require_placeable(values, placer, labels, self.column_labels)
         if settings["by_row"]:
             require_varied(values, labels)
-        values = comparable(values, settings["level"], settings["by_row"])
-        return settled(placer.rule, values) @ placer.turn + placer.shift, labels
+        common = comparable(values, settings["level"], settings["by_row"])
+        coords = settled(placer.rule, common) @ placer.turn + placer.shift
+        fitted = {key: k for k, key in reversed(list(enumerate(_keys(self.table))))}
+        for row, key in enumerate(_keys(values)):
+            if key in fitted:
+                coords[row] = self.coords[fitted[key]]
+        return coords, labels
+
+
+def _keys(values: Array) -> list[bytes]:
+    return [row.tobytes() for row in np.nan_to_num(values + 0.0, nan=-1).astype(float)]
 
 
 def settled(rule: Settling, values: Array) -> Array:

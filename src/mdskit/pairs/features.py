@@ -14,12 +14,12 @@ from mdskit.pairs.feature_source import Features
 from mdskit.pairs.labels import as_labels, is_frame, named
 from mdskit.pairs.measures.catalog import Distance, resolve
 from mdskit.pairs.measures.columns import fit_columns
+from mdskit.pairs.measures.comparable import DEPTH_RATIO, compares_amounts
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import Rows, Survey, cells
 from mdskit.pairs.measures.steps import PREPROCESSING
 from mdskit.pairs.table import Table, as_table, set_aside
 
-_DEPTH_RATIO = 3
 _TOP_COVER_CLASS = 9  # a table of single digits holds classes or presences, not reads
 
 
@@ -110,9 +110,7 @@ def _stray_words(column: Any) -> Array:
 
 def _doubts_on_amounts(table: Table, recipe: Recipe) -> list[str]:
     """Bray-Curtis and its kin compare amounts, and mislead on signed values or unequal effort."""
-    if recipe.distance not in ("braycurtis", "ruzicka"):
-        return []
-    if recipe.preprocess in ("proportions", "wisconsin"):
+    if not compares_amounts(recipe):
         return []
     convert = recipe.preprocessed if recipe.preprocess == "standardize" else recipe.raw
     summaries = Survey(table.values, convert, recipe.sparse).map(_amounts)
@@ -125,7 +123,7 @@ def _doubts_on_amounts(table: Table, recipe: Recipe) -> list[str]:
     depth = np.concatenate(totals)
     least, most = int(depth.argmin()), int(depth.argmax())
     counts = all(whole) and max(highs) > _TOP_COVER_CLASS
-    if not counts or depth[most] <= _DEPTH_RATIO * depth[least]:
+    if not counts or depth[most] <= DEPTH_RATIO * depth[least]:
         return []
     return [
         f"Sample totals run from {depth[least]:,.0f} ({named(table.labels, [least])}) to "

@@ -19,11 +19,11 @@ def weights_for(distances: Distances, weights: Any) -> Source | None:
     """A matrix of weights, checked and in the samples' order. Absent weights are zero."""
     if weights is None:
         return None
-    try:
-        source, labels = _checked(weights)
-    except InputError as error:
-        cause = str(error).replace("distance", "weight").split(". ")[0]
-        raise InputError(f"{cause}. Give weights as a symmetric matrix of 0 or more.") from None
+    if isinstance(weights, Distances):
+        source, labels = weights.source, weights.labels
+    else:
+        values, labels = unwrap(weights)
+        source = checked_weights(values, labels)
     order = join(distances.labels, len(distances), labels, source.size, "the weights")
     if not np.array_equal(order, np.arange(source.size)):
         source = subset(source, order)
@@ -31,18 +31,20 @@ def weights_for(distances: Distances, weights: Any) -> Source | None:
     return source if isinstance(source, KnownPairs) else filled(source, 0.0)
 
 
-def _checked(weights: Any) -> tuple[Source, Labels]:
-    if isinstance(weights, Distances):
-        return weights.source, weights.labels
-    values, labels = unwrap(weights)
-    if values.ndim == 1:
-        return checked_triangle(values, labels), labels
-    if is_sparse(values):
+def checked_weights(values: Any, labels: Labels) -> Source:
+    """The checks on distances, except that the diagonal may hold anything."""
+    try:
+        if values.ndim == 1:
+            return checked_triangle(values, labels)
+        if not is_sparse(values):
+            return checked_square(values, labels, False, 0.0, any_diagonal=True)
         cells = values.tocoo()
-        off = cells.row != cells.col
-        pairs = cells.row[off], cells.col[off], cells.data[off]
-        return checked_pairs(values.shape[0], *pairs, labels, False, 0.0), labels
-    return checked_square(values, labels, False, 0.0, any_diagonal=True), labels
+        pairs = (part[cells.row != cells.col] for part in (cells.row, cells.col, cells.data))
+        first, second, known = pairs
+        return checked_pairs(values.shape[0], first, second, known, labels, False, 0.0)
+    except InputError as error:
+        cause = str(error).replace("distance", "weight").split(". ")[0]
+        raise InputError(f"{cause}. Give weights as a symmetric matrix of 0 or more.") from None
 
 
 def is_sammon(weights: Any) -> bool:

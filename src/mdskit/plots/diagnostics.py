@@ -93,8 +93,9 @@ def _leading_eigenvalues(eigen: Spectrum, count: int) -> Array:
 def _refitted(m: Map) -> Any:
     """The same fit in other numbers of dimensions, whose warnings would not be about this map."""
     settings = {name: m.settings[name] for name in _REFIT_SETTINGS if m.settings.get(name)}
-    repeatable = m.method in ("metric", "nonmetric") and settings.get("weights") != "matrix"
-    if m.distances is None or not repeatable:
+    if m.method not in ("metric", "nonmetric"):
+        raise InputError("This method has no scree plot. Compare fits with other dims (--dims).")
+    if m.distances is None or settings.get("weights") == "matrix":
         raise InputError(
             "A scree plot repeats the fit, and this map does not hold all that it was made from. "
             "Use mk.plot_scree(mk.scree(d, method))."

@@ -11,11 +11,10 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 
-from mdskit.arrays import Array
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.methods.map import Map
 from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard, draw_stress_scree
-from mdskit.plots.map import draw_map, draw_placed
+from mdskit.plots.map import draw_map
 from mdskit.plots.style import Sheet
 from mdskit.plots.subjects import draw_subjects
 from mdskit.stats.study import study
@@ -29,7 +28,14 @@ KINDS: dict[str, Callable[..., Axes]] = {
 }
 """Each takes a map, a `Sheet` and the options, and raises InputError if the map lacks its data."""
 
-_OPTIONS = ("study", "labels", "axes", "title", *list(inspect.signature(study).parameters)[1:])
+_OPTIONS = (
+    "study",
+    "labels",
+    "axes",
+    "title",
+    "placed",
+    *list(inspect.signature(study).parameters)[1:],
+)
 _UNDATED: dict[str, dict[str, Any]] = {
     ".png": {},
     ".svg": {"Date": None},
@@ -61,11 +67,6 @@ def figure_bytes(m: Map, suffix: str, kind: str = "map", **options: Any) -> byte
 
 def scree_bytes(scree: Any, suffix: str) -> bytes:
     return _saved(draw_stress_scree(scree, Sheet(None, pyplot=False)), suffix, 300)
-
-
-def placed_bytes(m: Map, coords: Array, ids: list[str], suffix: str) -> bytes:
-    """The map with new samples on it."""
-    return _saved(draw_placed(m, coords, ids, Sheet(None, pyplot=False)), suffix, 300)
 
 
 def notebook_html(m: Map) -> str:

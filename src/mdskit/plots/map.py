@@ -17,7 +17,6 @@ from mdskit.plots.labels import Labels, samples_to_label
 from mdskit.plots.samples import draw_samples
 from mdskit.plots.text import lettering, shortened, write
 from mdskit.stats.study import Study, as_study
-from mdskit.stats.variables import Variable
 
 MOST_SPECIES = 40
 _JOINT_LABELS = 30
@@ -25,36 +24,23 @@ _BACKING = {"boxstyle": "round,pad=0.15", "facecolor": (1, 1, 1, 0.8), "linewidt
 
 
 def draw_map(
-    m: Map, sheet: style.Sheet, labels: Any = None, axes: Any = None, **options: Any
+    m: Map,
+    sheet: style.Sheet,
+    labels: Any = None,
+    axes: Any = None,
+    placed: Any = None,
+    **options: Any,
 ) -> Axes:
     shown = style.chosen_axes(axes, m.dims, sheet.most_dims)
     study = as_study(m, **options)
     named = named_samples(study, labels, shown)
-    picture = (_Strip if len(shown) == 1 else _Picture)(study, shown, sheet)
+    picture = (_Strip if len(shown) == 1 else _Picture)(study, shown, sheet, placed is not None)
     picture.draw_groups()
     picture.draw_arrows()
     picture.draw_species()
+    if placed is not None:
+        picture.draw_placed(*placed)
     return picture.signed(named, [m.ids[i] for i in named])
-
-
-def draw_placed(m: Map, coords: Array, ids: list[str], sheet: style.Sheet) -> Axes:
-    shown = style.chosen_axes(None, m.dims, 3)
-    both = Map(
-        m.method,
-        np.vstack([m.coords, coords]),
-        m.diagnosis,
-        None,
-        settings=m.settings,
-        eigen=m.eigen,
-        aligned=m.aligned,
-        approximate=m.approximate,
-    )
-    study = as_study(both, ellipse="none", test=False)
-    study.groups = Variable("Samples", np.repeat([0, 1], [len(m), len(ids)]), ["Fitted", "New"])
-    picture = (_Strip if len(shown) == 1 else _Picture)(study, shown, sheet)
-    picture.draw_groups()
-    named = samples_to_label(None, ids, coords)
-    return picture.signed(len(m) + named, [ids[i] for i in named])
 
 
 def named_samples(study: Study, labels: Any, shown: list[int] | slice) -> Array:
@@ -72,7 +58,8 @@ def named_samples(study: Study, labels: Any, shown: list[int] | slice) -> Array:
 class _Picture:
     """A map in two or three dimensions, as it is built up."""
 
-    def __init__(self, study: Study, shown: list[int], sheet: style.Sheet) -> None:
+    def __init__(self, study: Study, shown: list[int], sheet: style.Sheet, roomy: bool) -> None:
+        self._roomy = roomy
         self.study, self.shown, self.sheet = study, shown, sheet
         self.levels = (study.groups and study.groups.levels) or []
         self.points = self.sample_places()
@@ -91,7 +78,7 @@ class _Picture:
 
     def size(self) -> tuple[float, float]:
         if self.study.groups is None and self.study.species is None:
-            return 5.6, 4.8
+            return 5.6 + 1.2 * self._roomy, 4.8
         column = 0.4 + 0.07 * min(max(map(len, self.levels), default=0), 30)
         columns = style.legend_columns(min(len(self.levels), style.MOST_GROUPS) + 2)
         return 5.6 + max(column, 1.3) + (columns - 1) * column, 4.8
@@ -159,6 +146,23 @@ class _Picture:
         self.labels.add(places, list(scores.index), color=style.SPECIES, fontstyle="italic")
         some = f"The {MOST_SPECIES} most\nabundant species"
         self.entries.append((crosses, some if len(species) > MOST_SPECIES else "Species"))
+        self.extent.append(places)
+
+    def draw_placed(self, coords: Array, ids: list[str]) -> None:
+        """New samples, as `Map.place` gives them."""
+        places = self.at(coords[:, self.shown], -0.5)
+        size = max(2, 8 * style.dots(len(places))["s"] ** 0.5 / 5)
+        look = {
+            "color": style.INK,
+            "mec": "white",
+            "mew": 0.4,
+            "rasterized": len(places) > style.MANY_POINTS,
+        }
+        (stars,) = self.ax.plot(*places.T, "*", markersize=size, zorder=2.9, **look)
+        named = samples_to_label(None, ids, places)
+        self.labels.avoid(places)
+        self.labels.add(places[named], [ids[i] for i in named], fontweight="bold")
+        self.entries.append((stars, "New samples"))
         self.extent.append(places)
 
     def signed(self, samples: Array, names: list[str]) -> Axes:

@@ -22,6 +22,8 @@ def draw_subjects(
     shown = style.chosen_axes(axes, m.dims, 2)
     if len(shown) != 2:
         raise InputError(f"Subject weights are drawn on two axes, not {axes}.")
+    if m.settings["model"] == "idioscal":
+        return _draw_views(m, sheet, labels, shown)
     weights = m.subject_frame().to_numpy()[:, shown]
     ax = sheet.axes(5, 4.8)
     ax.scatter(*weights.T, color=style.COLOURS[0], **style.dots(len(weights)))
@@ -34,4 +36,23 @@ def draw_subjects(
     style.legend(ax, [(Line2D([], [], **look), "The average subject's balance")], loc="lower right")
     style.name_axes(ax, *(f"Weight on {name}" for name in np.array(m.axis_names)[shown]))
     sheet.head(ax, [f"{m.title}, {len(m.subjects):,} subjects: {stress_text(m)}"])
+    return ax
+
+
+def _draw_views(m: SubjectsMap, sheet: style.Sheet, labels: Any, shown: list[int]) -> Axes:
+    """A free view stretches the map along a direction of its own, shown by one line each."""
+    views = m.subject_weights[:, shown]
+    stretches, directions = np.linalg.eigh(views @ views.swapaxes(1, 2))
+    upwards = np.where(directions[:, 1:, -1] < 0, -1, 1)
+    tips = directions[:, :, -1] * upwards * (1 - np.sqrt(stretches[:, :1] / stretches[:, 1:]))
+    ax = sheet.axes(5.6, 4)
+    for tip in tips:
+        ax.plot([0, tip[0]], [0, tip[1]], color=style.FAINT, linewidth=0.6)
+    ax.scatter(*tips.T, color=style.COLOURS[0], **style.dots(len(tips)))
+    named = samples_to_label(labels, m.subjects, tips)
+    Labels(ax, tips).add(tips[named], [m.subjects[k] for k in named])
+    style.equal_scales(ax, np.vstack([tips, [0, 0]]))
+    style.name_axes(ax, *np.array(m.axis_names)[shown])
+    how = "Each subject's most stretched direction, at length 1 - least / most stretch"
+    sheet.head(ax, [f"{m.title}, {len(m.subjects):,} subjects: {stress_text(m)}", how])
     return ax

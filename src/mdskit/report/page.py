@@ -21,7 +21,7 @@ from mdskit.stats.outlines import outlyingness
 from mdskit.stats.study import Study, as_study
 
 FIGURES = {
-    "subjects": "Subject weights. A subject below the line attends more to the first axis.",
+    "subjects": "Subject weights. They show which directions each subject attends to most.",
     "shepard": "Shepard diagram. In a perfect map, every pair lies on the line.",
     "stress": "Stress per point. The samples at the top are those that the map places worst.",
     "scree": "Scree plot. Dimensions beyond the bend add little.",
