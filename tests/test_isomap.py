@@ -65,3 +65,11 @@ def test_missing_pairs_are_no_edges():
 def test_bad_neighbourhoods_are_refused(options):
     with pytest.raises(mk.InputError, match=next(iter(options))):
         mk.isomap(mk.distances(cloud(9)), **options)
+
+
+def test_a_crowd_of_duplicates_adds_few_edges():
+    rows = np.zeros((1000, 2))
+    rows[:20] = cloud(20, 2)
+    m = mk.isomap(mk.distances(rows))
+    assert len(m.placer.rule.graph.values) < 40 * 1000
+    assert np.ptp(m.coords[20:], axis=0).max() < 1e-6

@@ -119,3 +119,20 @@ def test_a_job_that_cannot_fit_is_refused_before_it_allocates(name):
             METHODS[name](d, landmarks=None)
 
     assert peak_memory(refused) < 200e6
+
+
+@every_method
+@pytest.mark.filterwarnings("ignore::mdskit.MDSWarning")
+@pytest.mark.parametrize(("distinct", "landmarks"), [(5, 100), (50, 10)])
+def test_landmarks_cope_with_samples_that_are_nearly_all_one(name, distinct, landmarks, tmp_path):
+    rows = np.zeros((2000, 3))
+    rows[100 : 100 + distinct] = cloud(distinct, 3)
+    m = METHODS[name](mk.distances(rows), landmarks=landmarks)
+    m.save(tmp_path / "map.npz")
+    assert m.stress < 0.5 and np.isfinite(m.point_stress).all()
+
+
+def test_sparse_data_is_fitted_exactly_and_refuses_landmarks():
+    graph = kneighbors_graph(roll(600)[0], 10, mode="distance")
+    with pytest.raises(mk.InputError, match="landmarks=None"):
+        mk.isomap(graph, landmarks=200)

@@ -213,3 +213,41 @@ def test_a_sample_with_too_few_distances_is_named(wrap):
     matrix[9, 2:9] = matrix[2:9, 9] = np.nan
     with pytest.warns(mk.MDSWarning, match="'10' has fewer than 3 known"):
         mk.metric(wrap(matrix))
+
+
+@pytest.mark.parametrize(("method", "options"), LEVELS)
+@pytest.mark.parametrize("gap", [1e-15, 1e-7, 1e-4])
+def test_sammon_is_not_taken_over_by_a_near_duplicate(method, options, gap):
+    points = cloud(60, 4)
+    points[1] = points[0] + gap
+    m = method(square_distances(points), weights="sammon", **options)
+    assert np.corrcoef(pdist(points), pdist(m.coords))[0, 1] > 0.8
+
+
+def test_an_init_with_a_flat_axis_grows_into_it():
+    matrix = square_distances(cloud(80, 3))
+    assert (
+        mk.metric(matrix, dims=3, init=np.c_[mk.metric(matrix).coords, np.zeros(80)]).stress < 1e-9
+    )
+
+
+@pytest.mark.parametrize("n", [1200, 5000])
+def test_random_sparse_pairs_leave_no_sample_stranded(n):
+    rng = np.random.default_rng(0)
+    points, first = rng.random((n, 2)), np.repeat(np.arange(n), 8)
+    second = (first + rng.integers(1, n, len(first))) % n
+    lengths = np.linalg.norm(points[first] - points[second], axis=1)
+    assert mk.metric(scipy.sparse.coo_array((lengths, (first, second)), shape=(n, n))).stress < 1e-6
+
+
+@both
+@pytest.mark.parametrize("size", [1e-50, 1e40])
+def test_the_size_of_the_weights_does_not_matter(method, size):
+    matrix = square_distances(cloud(500))
+    weighted = method(matrix, weights=np.full(matrix.shape, size))
+    assert weighted.stress == pytest.approx(method(matrix).stress, rel=2e-3)
+
+
+def test_distances_that_cannot_be_squared_are_refused():
+    with pytest.raises(mk.InputError, match="units"):
+        mk.metric(square_distances(cloud(9)) * 1e-170)

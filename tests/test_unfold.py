@@ -91,3 +91,14 @@ def test_fitted_rows_land_where_they_are():
     ranks = ranks[np.sort(np.unique(ranks, axis=0, return_index=True)[1])]
     m = mk.unfold(ranks, level="ordinal", by_row=True, starts=1)
     assert_array_equal(m.transform(ranks), m.row_coords)
+
+
+@pytest.mark.parametrize("level", ["ratio", "interval"])
+def test_a_new_row_is_placed_through_its_own_transform(level):
+    m, new = mk.unfold(TABLE, level=level, by_row=True), cdist(cloud(40, 2, seed=9), ITEMS)
+    placed = m.transform(7 * new + (level == "interval"))
+    assert (
+        disparity(np.vstack([ITEMS, cloud(40, 2, seed=9)]), np.vstack([m.column_coords, placed]))
+        < 1e-8
+    )
+    assert_allclose(m.transform(7 * new[3] + (level == "interval")), placed[3:4], atol=1e-7)

@@ -20,11 +20,11 @@ from mdskit.methods.stress_fit import MAX_ITER, effort_for, ending, settling_for
 from mdskit.methods.subjects_map import SubjectsDiagnosis, SubjectsMap
 from mdskit.pairs.distances import Distances, as_distances, real_array
 from mdskit.pairs.labels import as_labels, is_frame, join
-from mdskit.pairs.source import Source
+from mdskit.pairs.source import Source, typical_size
 from mdskit.pairs.stored import Square, kept, subset
 from mdskit.solvers.disparities import level_for
 from mdskit.solvers.pair_list import list_pairs
-from mdskit.solvers.passes import Passes, typical_size
+from mdskit.solvers.passes import Passes
 from mdskit.solvers.search import (
     Effort,
     Found,

@@ -47,7 +47,7 @@ def isomap(
         raise InputError(f"radius must be a distance above 0, not {radius!r}.")
     with job_for(d, dims, seed, threads, progress, backend) as job:
         job.settings.update(neighbors=neighbors, radius=radius and min(float(radius), 1e300))
-        chosen = job.landmarks(landmarks)
+        chosen = job.landmarks(landmarks, exact_is_cheap=bool(job.source.missing))
         if chosen is not None:
             return _from_landmarks(job, chosen)
         n = job.source.size

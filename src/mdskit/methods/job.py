@@ -17,9 +17,8 @@ from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_count, warn
 from mdskit.pairs.distances import Distances, as_distances
 from mdskit.pairs.labels import named
-from mdskit.pairs.source import Source
+from mdskit.pairs.source import Source, typical_size
 from mdskit.solvers.landmarks import Landmarks, choose_landmarks
-from mdskit.solvers.passes import typical_size
 from mdskit.solvers.placement import Placer
 
 EXACT_UP_TO = 10_000
@@ -65,6 +64,10 @@ class Job:
                 "No distance is above zero, so there is nothing to map. The samples are all "
                 "identical, or their distances are missing."
             )
+        if not 1e-120 < self._typical_size < 1e120:
+            raise InputError(
+                f"Distances near {self._typical_size:.0e} cannot be squared. Change their units."
+            )
 
     def doubt(self, message: str) -> None:
         self.warnings.append(message)
@@ -80,6 +83,12 @@ class Job:
             self.settings["landmarks"] = None
             return None
         self.settings["landmarks"] = int(wanted)
+        self.require_spread()
+        if self.source.missing > self.source.size**2 / 4:
+            raise InputError(
+                "Over half of the pairs are missing, so landmarks would share too few. Use "
+                "landmarks=None (--landmarks none)."
+            )
         return choose_landmarks(self.source, int(wanted), self.rng, self.executor)
 
     def place_all(self, placer: Placer, landmarks: Landmarks) -> Array:

@@ -25,6 +25,7 @@ from mdskit.pairs.weights import is_sammon, sammon_weights, smallest_distance, w
 from mdskit.solvers.landmarks import Landmarks
 from mdskit.solvers.placement import Placer
 from mdskit.solvers.search import Found, default_starts, root_mean_square_distance
+from mdskit.solvers.settling import Settling
 
 
 def metric(
@@ -113,8 +114,9 @@ def _stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) 
         if model.level == "ordinal":
             size = root_mean_square_distance(coords.T)
             coords, placer = coords / size, placer.resized(1 / size)
+        assert isinstance(placer.rule, Settling)
         diagnosis = SampledDiagnosis(
-            job.source, coords, chosen.samples, model.level, model.ties, sammon
+            job.source, coords, chosen.samples, model.level, model.ties, placer.rule.sammon_least
         )
     fitted = Map(method, coords, diagnosis, placer, **ending(job, found), **job.record())
     if start is None:
@@ -136,7 +138,7 @@ def _fit(
     job.require_spread()
     if warning := loose_warning(source, job.dims, labels):
         job.doubt(warning)
-    least = smallest_distance(source) if is_sammon(model.weights) else None
+    least = _sammon_least(job, source, model) if is_sammon(model.weights) else None
     problem = Problem(
         source, _all_weights(source, weights, least, importance), model.level, model.ties
     )
@@ -152,6 +154,11 @@ def _fit(
         rule.rough_heat = 0.6 if diagnosis.stress < 0.05 else 0.1
     placer = Placer.of(rule, anchors_in(job.source, samples), rule.anchors.T)
     return found, diagnosis, placer.resized(np.abs(found.coords).max() / np.abs(rule.anchors).max())
+
+
+def _sammon_least(job: Job, source: Source, model: Model) -> float:
+    """Near-duplicates count as this far apart. A free transform would part them to gain weight."""
+    return max(smallest_distance(source), (1e-6 if model.level == "ratio" else 0.02) / job.scale)
 
 
 def _all_weights(

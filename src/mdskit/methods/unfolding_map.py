@@ -13,6 +13,7 @@ from mdskit.methods.diagnosis.base import Fitted
 from mdskit.methods.map import Map
 from mdskit.methods.newcomers import distances_to, require_placeable
 from mdskit.pairs.labels import Labels, named
+from mdskit.solvers.own_scale import refined
 from mdskit.solvers.settling import Settling
 
 
@@ -62,7 +63,7 @@ class UnfoldingMap(Map):
         ]
 
     def _placed(self, new: Any, executor: Executor) -> tuple[Array, Labels]:
-        """New rows, through the transform of the average row. A fitted row keeps its place."""
+        """New rows start from the average row's transform. A fitted row keeps its place."""
         placer, settings = self.placer, self.settings
         assert placer is not None and isinstance(placer.rule, Settling)
         values, labels = distances_to(new, self.column_labels, len(self.column_coords))
@@ -73,7 +74,12 @@ class UnfoldingMap(Map):
         if settings["by_row"]:
             require_varied(values, labels)
         common = comparable(values, settings["level"], settings["by_row"])
-        coords = settled(placer.rule, common) @ placer.turn + placer.shift
+        coords, items = settled(placer.rule, common), placer.rule.anchors
+        if settings["by_row"]:
+            how = settings["level"], settings["ties"]
+            parts = spans(len(values), 512)
+            coords = np.vstack(each(lambda r: refined(items, common[r], coords[r], *how), parts))
+        coords = coords @ placer.turn + placer.shift
         fitted = {key: k for k, key in reversed(list(enumerate(_keys(self.table))))}
         for row, key in enumerate(_keys(values)):
             if key in fitted:

@@ -78,3 +78,16 @@ def positions(selection: Selection) -> Array:
     if isinstance(selection, slice):
         return np.arange(selection.start, selection.stop)
     return selection
+
+
+def typical_size(source: Source) -> float:
+    """About the root mean square dissimilarity. Solvers divide by it, so units never matter."""
+    n = source.size
+    tries: list[Selection] = [np.unique(np.linspace(0, n - 1, 16).astype(int)), *spans(n, 256)]
+    for rows in tries:
+        columns = slice(0, n) if n <= 20_000 else np.arange(0, n, n // 10_000)
+        values = source.block(rows, columns).astype(float)
+        values = values[values > 0]
+        if len(values):
+            return float(values.max() * np.sqrt(np.mean((values / values.max()) ** 2)))
+    return 0.0

@@ -1,5 +1,6 @@
 """Weights on pairs, as a second source beside the dissimilarities."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,8 @@ from mdskit.errors import InputError, require_choice
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
 from mdskit.pairs.distances import Distances, is_sparse, unwrap
 from mdskit.pairs.labels import Labels, join
-from mdskit.pairs.source import TILE_CELLS, Source
-from mdskit.pairs.stored import KnownPairs, Mapped, filled, kept, subset
+from mdskit.pairs.source import TILE_CELLS, Source, typical_size
+from mdskit.pairs.stored import KnownPairs, Mapped, Square, filled, kept, subset
 
 
 def weights_for(distances: Distances, weights: Any) -> Source | None:
@@ -27,8 +28,16 @@ def weights_for(distances: Distances, weights: Any) -> Source | None:
     order = join(distances.labels, len(distances), labels, source.size, "the weights")
     if not np.array_equal(order, np.arange(source.size)):
         source = subset(source, order)
-    source = kept(source)
+    size = typical_size(source := kept(source))
+    if size and not 1e-10 < size < 1e10:  # the kernels hold weights in float32
+        source = _times(source, 1 / size)
     return source if isinstance(source, KnownPairs) else filled(source, 0.0)
+
+
+def _times(source: Source, factor: float) -> Source:
+    if isinstance(source, KnownPairs):
+        return replace(source, values=source.values * factor)
+    return Square(source.square(scale=factor), source.missing)
 
 
 def checked_weights(values: Any, labels: Labels) -> Source:

@@ -30,6 +30,8 @@ class Curve:
         from_top = np.r_[np.linspace(1, len(values), _KNOTS), np.geomspace(1, len(values), 20)]
         kept = np.unique(len(values) - from_top.round().astype(int))
         knots, heights = values[kept], means[kept]
+        if knots[-1] == 0:
+            return cls(np.arange(3.0), np.full(3, heights[0]))
         if knots[0] > 0:
             knots, heights = np.r_[0, knots], np.r_[min(0, heights[0]), heights]
         return cls(np.r_[knots, 2 * knots[-1]], np.r_[heights, 2 * heights[-1]])

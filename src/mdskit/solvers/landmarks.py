@@ -27,10 +27,10 @@ class Landmarks:
 def choose_landmarks(
     source: Source, count: int, rng: np.random.Generator, executor: Executor
 ) -> Landmarks:
-    """The far-off ones come last, and are at most a twentieth of `count`."""
+    """The far-off ones come last, and are a small part of `count`."""
     n = source.size
     usual = rng.choice(n, count, replace=False)
-    far, sizes = _far_groups(source, usual, count // 20, executor)
+    far, sizes = _far_groups(source, usual, max(count // 20, min(count // 2, 4)), executor)
     usual = usual[: count - len(far)]
     share = max(n - sizes.sum(), len(usual)) / len(usual)
     return Landmarks(np.r_[usual, far], np.r_[np.full(len(usual), share), sizes])
@@ -49,7 +49,7 @@ def _far_groups(source: Source, usual: Array, most: int, executor: Executor) -> 
     from_scouts, scouts = np.full(source.size, np.inf), usual[:_SCOUTS]
     far: list[int] = []
     sizes: list[int] = []
-    for _ in range(_ROUNDS if most else 0):
+    for _ in range(_ROUNDS):
         anchors = anchors_in(source, scouts)
         found = executor.stream(_nearest, batches, anchors, label="Choosing landmarks")
         from_scouts = np.fmin(from_scouts, np.concatenate(found))

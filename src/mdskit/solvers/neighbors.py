@@ -17,6 +17,7 @@ from mdskit.solvers.paths import shortest_paths
 
 _TIE = 1 + 1e-12
 _MOST_JOINED_DIRECTLY = 100
+_MOST_TWINS = 16
 
 
 def reach(tile: Array, neighbors: int | None, radius: float | None) -> Array:
@@ -55,7 +56,11 @@ def neighbor_graph(source: Source, neighbors: int | None, radius: float | None) 
     def edges(rows: slice) -> tuple[Array, Array, Array]:
         tile = source.block(rows, slice(0, source.size))
         limits = reach(tile, neighbors and neighbors + 1, radius)  # each is its own nearest
-        cells = np.flatnonzero(tile <= limits[:, None])
+        near = tile <= limits[:, None]
+        for row in np.flatnonzero(limits == 0):  # a crowd of duplicates needs a star, not a clique
+            twins = np.flatnonzero(near[row])
+            near[row, twins[_MOST_TWINS:]] = False
+        cells = np.flatnonzero(near)
         return cells // source.size + rows.start, cells % source.size, tile.ravel()[cells]
 
     found = each(edges, _row_spans(source.size), "Finding neighbours")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mdskit.arrays import Array, Selection
+from mdskit.arrays import Array
 from mdskit.compute import band_kernels
 from mdskit.compute.band_kernels import VECTORS, fused_axes
 from mdskit.compute.executor import Built, Executor
@@ -79,19 +79,6 @@ def stripe_rows(size: int) -> list[slice]:
     count = 1 if wanted < 1 else min(2 * math.ceil(wanted / 4), most)
     edges = [round(size * math.sqrt(k / count)) for k in range(count + 1)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
-
-
-def typical_size(source: Source) -> float:
-    """About the root mean square dissimilarity. Solvers divide by it, so units never matter."""
-    n = source.size
-    tries: list[Selection] = [np.unique(np.linspace(0, n - 1, 16).astype(int)), *spans(n, 256)]
-    for rows in tries:
-        columns = slice(0, n) if n <= 20_000 else np.arange(0, n, n // 10_000)
-        values = source.block(rows, columns).astype(float)
-        values = values[values > 0]
-        if len(values):
-            return float(values.max() * np.sqrt(np.mean((values / values.max()) ** 2)))
-    return 0.0
 
 
 class Passes:

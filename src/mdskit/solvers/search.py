@@ -6,8 +6,10 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
+from mdskit.pairs.stored import KnownPairs
 from mdskit.solvers.anneal import COPIED
 from mdskit.solvers.lbfgs import Minima, minimize
+from mdskit.solvers.rescue import rescued
 from mdskit.solvers.stress import Loss, Stress
 
 SMALL = 400
@@ -15,7 +17,7 @@ SMALL = 400
 _ROUGH_TOL, _SEARCH_TOL, _FINE_TOL = 1e-5, 1e-6, 1e-13
 _FLOAT32_FLOOR = 1e-7
 _AGREEMENT, _SAME_LOSS = 1e-3, 1e-5
-_REHEAT_ROUNDS = 4
+_REHEAT_ROUNDS, _RESCUE_ROUNDS = 4, 8
 
 
 @dataclass
@@ -49,7 +51,7 @@ def search(
     stress: Stress, dims: int, effort: Effort, rng: np.random.Generator, init: Array | None = None
 ) -> Found:
     independent = effort.starts if effort.starts < 8 else effort.starts // 2
-    starts = [] if init is None else [unit_sized(init[None])]
+    starts = [] if init is None else [_unflattened(stress, init, rng)[None]]
     if independent > len(starts):
         starts.append(_fresh_starts(stress, dims, independent - len(starts), rng))
     if effort.starts == independent:
@@ -64,7 +66,33 @@ def search(
             maps = stress.guide_near(coords[0]).anneal(copies, heats, rng)
             rival = _lowest(_descend(stress, maps, effort))
             best = rival if rival.loss < best.loss * (1 - _SAME_LOSS) else best
+    if stress.is_sparse:
+        best = _rescue(stress, best, effort, rng)
     return _concluded(stress, best, first, effort, effort.starts)
+
+
+def _unflattened(stress: Stress, init: Array, rng: np.random.Generator) -> Array:
+    """Descent never leaves a flat direction, so those get a little of the last classical axes."""
+    init = unit_sized(init)
+    spreads, directions = np.linalg.eigh(init @ init.T)
+    if flat := np.count_nonzero(spreads < 1e-14 * spreads[-1]):
+        init = init + 0.1 * directions[:, :flat] @ stress.guide.classical(len(init), rng)[-flat:]
+    return init
+
+
+def _rescue(stress: Stress, best: Found, effort: Effort, rng: np.random.Generator) -> Found:
+    for _ in range(_RESCUE_ROUNDS):
+        if not best.converged or best.loss < 10 * _FLOAT32_FLOOR:
+            break
+        targets = stress.guide_near(best.coords).source
+        assert isinstance(targets, KnownPairs)
+        if (moved := rescued(targets, best.coords, rng)) is None:
+            break
+        rival = _lowest(_descend(stress, unit_sized(moved[None]), effort))
+        if not rival.loss < 0.99 * best.loss:
+            break
+        best = rival
+    return best
 
 
 def best_descent(loss: Loss, starts: Array, effort: Effort) -> Found:

@@ -35,6 +35,8 @@ class Loss(ABC):
 class Stress(Loss):
     """The loss of one map against one set of dissimilarities."""
 
+    is_sparse = False
+
     @property
     @abstractmethod
     def sample_weights(self) -> Array:
@@ -93,7 +95,7 @@ class ListStress(Stress):
     def __init__(self, pairs: PairList, level: Level) -> None:
         self.pairs, self.level = pairs, level
         self.size, self.pair_count, self.floor = pairs.size, len(pairs), level.floor
-        self._coarse = level.coarse()
+        self._coarse, self.is_sparse = level.coarse(), pairs.is_sparse
         self.has_coarse = self._coarse is not level
 
     @cached_property

@@ -12,10 +12,10 @@ from mdskit.methods.diagnosis.base import Diagnosis, Fitted, Result, map_distanc
 from mdskit.methods.diagnosis.listed import ListDiagnosis
 from mdskit.methods.diagnosis.ratio import ratio_residuals
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import Mapped
-from mdskit.pairs.weights import inverse_of, smallest_positive
+from mdskit.pairs.stored import Mapped, subset
+from mdskit.pairs.weights import inverse_of
 from mdskit.solvers.disparities import level_for
-from mdskit.solvers.pair_list import random_pairs
+from mdskit.solvers.pair_list import PairList, list_pairs, random_pairs
 
 
 @dataclass
@@ -27,7 +27,7 @@ class SampledDiagnosis(Diagnosis):
     seen: Array | None = None
     level: str = "ratio"
     ties: str = "primary"
-    sammon: bool = False
+    sammon_least: float | None = None
     estimated = True
 
     @cached_property
@@ -38,8 +38,15 @@ class SampledDiagnosis(Diagnosis):
     @cached_property
     def _listed(self) -> ListDiagnosis:
         pairs = random_pairs(self.source, None, self._unseen, 500_000)
-        if self.sammon:
-            pairs.weights = inverse_of(pairs.values, smallest_positive(pairs.values))
+        if not pairs.values.any():  # nearly all samples are one, so look at those that stand out
+            remote = np.argsort(
+                np.linalg.norm(self.coords - np.median(self.coords, axis=0), axis=1)
+            )
+            few = np.union1d(remote[-300:], self._unseen[:700])
+            pairs = list_pairs(subset(self.source, few))
+            pairs = PairList(self.source.size, few[pairs.first], few[pairs.second], pairs.values)
+        if self.sammon_least is not None:
+            pairs.weights = inverse_of(pairs.values, self.sammon_least)
         return ListDiagnosis(pairs, level_for(self.level, pairs, self.ties), self.coords)
 
     @property
@@ -55,12 +62,16 @@ class SampledDiagnosis(Diagnosis):
         """Each sample against the same hundred others."""
         rng, curve = np.random.default_rng(0), self._listed.curve()
         others = np.sort(rng.choice(self._unseen, min(100, len(self._unseen)), replace=False))
-        least = smallest_positive(self._listed.pairs.values)
 
         def misfit(rows: slice) -> Array:
             tile = self.source.block(rows, others)
             squares = np.square(curve(tile) - map_distances(self.coords, rows, others))
-            return np.nansum(squares * inverse_of(tile, least) if self.sammon else squares, axis=1)
+            return np.nansum(
+                squares
+                if self.sammon_least is None
+                else squares * inverse_of(tile, self.sammon_least),
+                axis=1,
+            )
 
         return shares(
             np.concatenate(each(misfit, spans(self.source.size, 1024), "Measuring stress"))
