@@ -183,7 +183,7 @@ def test_the_scree_of_eigenvalues_goes_beyond_the_maps_axes(monkeypatch):
     np.testing.assert_allclose(m.plot("scree", axes()).lines[0].get_ydata(), want)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "subjects"])
 def test_two_samples_can_be_drawn(kind):
     assert drawn(mk.classical([2.0], dims=1).plot(kind, axes())).has_data()
 

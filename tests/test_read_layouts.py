@@ -225,3 +225,8 @@ def test_a_mutated_file_gives_a_result_or_an_input_error(folder, content, edits,
             assert str(error).endswith((".", "?"))
         else:
             assert reader or len(result.ids) == len(result)
+
+
+def test_a_matrix_cut_after_its_first_row_names_the_line(folder):
+    with pytest.raises(mk.InputError, match="Line 2 is the only row"):
+        read(folder, "a,b,c,d\n0,569,677,600\n")

@@ -90,16 +90,22 @@ def _table_unless_square(grid: Grid, lean: str | None, metadata: object) -> Matr
         if sheet.columns is None or sheet.rows in (None, sheet.columns):
             sheet.body.require_lengths(int(np.median(sheet.body.written)))
             raise InputError(_SQUARE_DOUBT)
+    if sheet.columns is not None:
+        _require_rows(sheet)
     sheet = table_sheet(grid, metadata)
     if lean != "table" and grid.shape[1] == 1 and sheet.columns is None:
         raise InputError(
             "One column of numbers could be distances or a feature. Save distances as a square, "
             "or as a condensed vector in .npy; for a feature, name a distance (--distance)."
         )
+    _require_rows(sheet)
+    return sheet
+
+
+def _require_rows(sheet: Sheet) -> None:
     if len(sheet.body.lines) == 1:
         line = sheet.body.lines[0]
         raise InputError(f"Line {line} is the only row of data. Check that the file is whole.")
-    return sheet
 
 
 def _counted(grid: Grid, name: str, format: str | None, lean: str | None) -> Matrix:
