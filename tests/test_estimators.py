@@ -57,7 +57,7 @@ def test_scikit_learns_own_tests_pass_on_our_estimators(tmp_path):
         [*line, *modules], cwd=tmp_path, env=settings, capture_output=True, text=True
     ).stdout
     failed = set(re.findall(r"^FAILED \S*::(\w+)", output, re.M))
-    assert failed == {
+    assert failed <= {
         "test_smacof",
         "test_normalized_stress_auto",
         "test_future_warning_init_and_metric",

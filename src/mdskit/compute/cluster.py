@@ -32,6 +32,10 @@ class _Sealed:
     def __init__(self, content: Any) -> None:
         self.content = content
 
+    def __sizeof__(self) -> int:
+        """Dask goes by this to spill data, and to keep tasks where their data is."""
+        return getattr(self.content, "nbytes", 0)
+
 
 def _opened(value: Any) -> Any:
     return value.content if isinstance(value, _Sealed) else value

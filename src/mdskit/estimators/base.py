@@ -45,18 +45,17 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         )
 
     def _validated(self, X: Any, fitting: bool) -> Any:
-        # A matrix is checked by the method's own pass, which is faster and names the pair.
         if isinstance(X, np.ma.MaskedArray):
             X = real_array(X)
         finite: Any = "allow-nan" if self._allows_nan else True
+        if fitting and self._distance == "precomputed" and not self._takes_sparse:
+            finite = False  # Distances checks it, faster and naming the pair
         return validate_data(
             self,
             X,
             reset=fitting,
             accept_sparse="csr" if self._takes_sparse else False,
-            ensure_all_finite=False
-            if self._distance == "precomputed" and self._takes_gaps
-            else finite,
+            ensure_all_finite=finite,
             ensure_min_samples=2 if fitting else 1,
         )
 

@@ -58,7 +58,7 @@ def classical(
         source = job.source
         if source.missing:
             raise InputError(
-                f"Classical scaling needs every pair, and {source.missing:,} are missing. "
+                f"Classical scaling needs all pairs; {source.missing:,} are missing (NaN). "
                 "Use metric (mk.metric, or mdskit metric), which leaves them out, or give fill."
             )
         weights = _sample_weights(job, sample_weights)

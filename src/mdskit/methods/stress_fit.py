@@ -14,7 +14,7 @@ from mdskit.methods.diagnosis.ratio import RatioDiagnosis
 from mdskit.methods.job import Job
 from mdskit.methods.orientation import to_principal_axes
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import KnownPairs, is_sparse_share, subset
+from mdskit.pairs.stored import KnownPairs, Square, is_sparse_share, subset
 from mdskit.solvers.disparities import level_for
 from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
@@ -116,8 +116,13 @@ def _nearly_exact_map(job: Job, problem: Problem) -> Array | None:
     """The metric map, if it all but fits. Ranks alone would fit as well with a distorted one."""
     source, rng = problem.source, job.rng.spawn(1)[0]
     effort, probe = Effort(2, 200, None), replace(job, rng=rng)
-    if source.size > _PROBE_SAMPLES and not problem.is_sparse and problem.weights is None:
-        few = subset(source, np.sort(rng.choice(source.size, _PROBE_SAMPLES, replace=False)))
+    if source.size > _PROBE_SAMPLES and not problem.is_sparse:
+        samples = np.sort(rng.choice(source.size, _PROBE_SAMPLES, replace=False))
+        few = subset(source, samples)
+        if problem.weights is not None:
+            unweighed = np.tril(~(problem.weights.square(samples) > 0), -1)
+            few.matrix[unweighed | unweighed.T] = np.nan
+            few = Square(few.matrix, int(np.isnan(few.matrix).sum()) // 2)
         if few.missing < _PROBE_SAMPLES**2 / 4 and np.nanmax(few.matrix) > 0:
             glimpse = solve(probe, Problem(few, None, "ratio"), Effort(1, 20, 1e-3), None)[1]
             if glimpse.stress > 2 * _NEARLY_EXACT:

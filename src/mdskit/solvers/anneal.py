@@ -32,7 +32,8 @@ _LAST_STEP = 0.01
 class Guide:
     """Target distances to start from, which the passes' scale brings to about unit size."""
 
-    def __init__(self, passes: Passes) -> None:
+    def __init__(self, passes: Passes, zero_weights: bool) -> None:
+        self._has_gaps = bool(passes.source.missing) or zero_weights
         self.passes = passes
         self.knows_only_near_pairs = False
         """Whether it is mostly the long pairs that are missing. `classical` finds that out."""
@@ -49,7 +50,7 @@ class Guide:
     def classical(self, dims: int, rng: np.random.Generator) -> Array:
         """A loose classical map. With gaps, that of a few pivots, and the rest placed from them."""
         n = self.source.size
-        if not self.source.missing and self.weights is None:
+        if not self._has_gaps:
             gram = Gram(self.passes if n <= DENSE_SIZE else self.rough_passes)
             pairs = leading_pairs(gram, dims, rng, tolerance=0.05, most_steps=6)
             return pairs.vectors * np.sqrt(positive(pairs.values))[:, None]

@@ -16,7 +16,7 @@ from mdskit.compute.regression_kernels import NEW_GROUP, NEW_VALUE, TIED
 from mdskit.compute.threads import each
 from mdskit.solvers.pair_list import PairList
 
-_BINS = 1024
+_BINS, _PAIRS_PER_BIN = 8192, 32
 _SORTED_AT_ONCE = 2**15
 
 
@@ -119,7 +119,8 @@ class Monotone(Level):
         self._parts_ties = ties == "primary" and self.steps.min() == TIED
         self._ranges = self._whole_runs(np.arange(0, len(pairs), _SORTED_AT_ONCE))
         # Finer towards the top, where a few long distances carry much of the stress.
-        from_top = np.r_[np.linspace(0, len(pairs), _BINS), np.geomspace(1, len(pairs), _BINS)]
+        bins = int(np.clip(len(pairs) // _PAIRS_PER_BIN, 1024, _BINS))
+        from_top = np.r_[np.linspace(0, len(pairs), bins), np.geomspace(1, len(pairs), bins)]
         self._zeros = int(np.searchsorted(pairs.values, 0, side="right"))  # duplicates get a bin
         self._bins = self._whole_runs(np.r_[self._zeros, len(pairs) - from_top.round().astype(int)])
 
@@ -150,11 +151,10 @@ class Monotone(Level):
         return order
 
     def coarse(self) -> Level:
-        if len(self.steps) < 8 * _BINS or self._grouped:
+        if len(self.steps) < _BINS or self._grouped:
             return self
-        bins = self._bins
-        ties_dominate = self._parts_ties and np.diff(bins).max() > len(self.steps) / 20
-        return self if ties_dominate else Binned(bins, self._weights)
+        ties_dominate = self._parts_ties and np.diff(self._bins).max() > len(self.steps) / 20
+        return self if ties_dominate else Binned(self._bins, self._weights)
 
     def by_rank(self, function: Callable[[Array], Array]) -> Array:
         """A function of each pair's rank, from 0 to 1 and to within a bin. Ties share a rank."""

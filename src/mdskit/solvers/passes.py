@@ -58,6 +58,10 @@ class StoredStripe:
     rows: slice
     bands: list[Band]
 
+    @property
+    def nbytes(self) -> int:
+        return sum(tile.nbytes for band in self.bands for tile in band[:2] if tile is not None)
+
     def __iter__(self) -> Iterator[Band]:
         for band, weights, first in self.bands:
             yield frozen(band), None if weights is None else frozen(weights), first

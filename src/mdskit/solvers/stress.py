@@ -70,7 +70,7 @@ class BandStress(Stress):
 
     @cached_property
     def guide(self) -> Guide:
-        return Guide(self.passes)
+        return Guide(self.passes, zero_weights=self.passes.weights is not None)
 
     @cached_property
     def sample_weights(self) -> Array:
@@ -109,7 +109,9 @@ class ListStress(Stress):
     def _guide_to(self, targets: Array) -> Guide:
         size = float(np.sqrt(np.mean(np.square(targets[:: 1 + len(targets) // 9973], dtype=float))))
         size = size or float(targets.max()) or 1.0
-        return Guide(Passes(self.pairs.as_source(targets / size), self._weights))
+        return Guide(
+            Passes(self.pairs.as_source(targets / size), self._weights), zero_weights=False
+        )
 
     @cached_property
     def guide(self) -> Guide:
