@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from harness import heading, row, timed
 from scipy.spatial.distance import pdist, squareform
 
 import mdskit as mk
+from benchmarks.harness import heading, row, timed
 from mdskit.report.page import report_html
 
 

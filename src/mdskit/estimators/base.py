@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_symmetric
+from sklearn.utils import assert_all_finite, check_symmetric
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mdskit.arrays import Array
@@ -61,7 +61,7 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _distances(self, X: Any, **params: Any) -> Distances:
         if self._distance == "precomputed":
-            return precomputed(X)
+            return precomputed(X, self._allows_nan)
         return distances(X, self._distance, **params | (self.metric_params or {}))
 
     def _keep(self, fitted: Map, embedding: Array, given: Any) -> Self:
@@ -87,12 +87,13 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self.map_.transform(self._validated(X, fitting=False), threads=threads)
 
 
-def precomputed(matrix: Array) -> Distances:
+def precomputed(matrix: Array, allow_nan: bool) -> Distances:
     """Where scikit-learn would refuse the matrix too, the error has its words."""
     try:
         return Distances(matrix)
     except InputError as error:
         try:
+            assert_all_finite(matrix, allow_nan=allow_nan)
             check_symmetric(np.nan_to_num(matrix), raise_exception=True)
         except ValueError as theirs:
             raise InputError(f"{str(theirs).rstrip('.')}. {error}") from None

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from mdskit.arrays import Array
+from mdskit.compute.threads import workers
 from mdskit.estimators.base import MapEstimator
 from mdskit.methods.classical import classical
 
@@ -24,8 +25,9 @@ class ClassicalMDS(MapEstimator):
         self.landmarks = landmarks
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        d = self._distances(self._validated(X, fitting=True))
-        fitted = classical(d, dims=self.n_components, landmarks=self.landmarks, progress=False)
+        with workers(progress=False):  # one pool for the check and the fit
+            d = self._distances(self._validated(X, fitting=True))
+            fitted = classical(d, dims=self.n_components, landmarks=self.landmarks)
         self.eigenvalues_ = fitted.eigenvalues
         return self._keep(fitted, fitted.coords, X)
 

@@ -9,7 +9,7 @@ from sklearn.utils import check_array, check_random_state
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice, require_count, warn
-from mdskit.estimators.base import MapEstimator, precomputed, threads_for
+from mdskit.estimators.base import MapEstimator, threads_for
 from mdskit.methods.classical import is_classical_map
 from mdskit.methods.job import EXACT_UP_TO, LANDMARKS
 from mdskit.methods.map import Map
@@ -78,7 +78,7 @@ class MDS(MapEstimator):
             require_choice("normalized_stress, if not a bool,", self.normalized_stress, ["auto"])
         given, X = X, self._validated(X, fitting=True)
         if self._distance == "precomputed":
-            d = precomputed(X if is_metric else _zeros_as_missing(X))
+            d = self._distances(X if is_metric else _zeros_as_missing(X))
         else:
             if X.shape[0] == X.shape[1]:
                 warn(
