@@ -1,5 +1,7 @@
 """The numerical parts, against SciPy and against finite differences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -12,6 +14,7 @@ from scipy.spatial.distance import squareform
 from support import cloud, square_distances, with_gaps
 
 import mdskit as mk
+from benchmarks import data
 from mdskit.methods.connected import pieces
 from mdskit.pairs.stored import Square, Triangle
 from mdskit.solvers.curve import Curve
@@ -21,6 +24,8 @@ from mdskit.solvers.neighbors import graph_of
 from mdskit.solvers.pair_list import PairList, list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.paths import shortest_paths
+from mdskit.solvers.ranking import ranked
+from mdskit.solvers.search import unit_sized
 from mdskit.solvers.stress import BandStress, ListStress
 from mdskit.solvers.subjects import SubjectsLoss
 from mdskit.solvers.unfolding import UnfoldingLoss
@@ -116,12 +121,39 @@ def test_monotone_regression_matches_scipy(seed, count, distinct, weighted, prim
 
 @quick
 @given(seeds, st.sampled_from([1.0, 1e-9, 1e-14]))
-def test_pairs_sort_exactly_however_close_their_values(seed, spread):
-    values = np.r_[0.0, -0.0, 1 + spread * np.random.default_rng(seed).random(5000)]
-    pairs = PairList(5002, np.arange(5002), np.zeros(5002), values.copy())
-    pairs.sort()
-    assert_array_equal(pairs.values, np.sort(values))
-    assert_array_equal(values[pairs.first], pairs.values)
+def test_values_are_ranked_exactly_however_close_they_are(seed, spread):
+    close = 1 + spread * np.random.default_rng(seed).random(5000)
+    values = np.r_[1e-300 * close, 0.0, -0.0, close, 1e99 * close]
+    order, rising = ranked(values)
+    assert_array_equal(rising, np.sort(values))
+    assert_array_equal(values[order], rising)
+    assert len(set(order)) == len(values)
+
+
+@quick
+@given(seeds, st.sampled_from([1, 2, 7]), st.sampled_from([0, 0.4]), st.booleans())
+def test_a_list_by_rows_gives_what_any_list_does(seed, dims, share_missing, weighted):
+    rng = np.random.default_rng(seed)
+    source = mk.Distances(with_gaps(square_distances(cloud(40, seed=seed)), share_missing)).source
+    rows = list_pairs(source, Square(squareform(rng.random(780).round(1))) if weighted else None)
+    plain, maps = replace(rows, row_bounds=None), rng.normal(size=(3, dims, 40))
+    assert_array_equal(rows.values, source.square()[rows.first, rows.second])
+    assert_allclose(distances := rows.distances(maps), plain.distances(maps))
+    fit = maps, distances, rng.random(distances.shape), rng.random(3)
+    assert_allclose(rows.pulls(*fit), plain.pulls(*fit))
+
+
+@pytest.mark.parametrize("ties", ["primary", "secondary"])
+@pytest.mark.parametrize("kind", ["ratings", "capped", "outliers"])
+def test_bins_give_nearly_the_exact_stress(kind, ties):
+    points = data.heavy_tails(700)[:, :3] if kind == "outliers" else cloud(700, 3)
+    matrix = square_distances(points)
+    matrix = {"ratings": np.ceil(matrix), "capped": np.minimum(matrix, 2)}.get(kind, matrix)
+    pairs, coords = list_pairs(Square(matrix)), unit_sized(points.T[None, :2])
+    stress = ListStress(pairs, level_for("ordinal", pairs, ties))
+    coarse, exact = (stress.objective(np.float64, way)(coords, None)[0] for way in (True, False))
+    assert stress.rough_below > 0
+    assert coarse == pytest.approx(exact, rel=2e-3)
 
 
 @quick

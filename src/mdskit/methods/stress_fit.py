@@ -85,12 +85,11 @@ def solve(
     if init is None and problem.level == "ordinal":
         init = _nearly_exact_map(job, problem)
     level = level_for(problem.level, pairs, problem.ties)
-    found = _search(job, ListStress(pairs, level), effort, init)
+    bands = None if pairs.is_sparse else Passes(problem.source, problem.weights, job.scale)
+    found = _search(job, ListStress(pairs, level, bands), effort, init)
     anchors, size = unit_sized(found.coords), 1.0
     if problem.level != "ordinal":
-        distances = pairs.distances(anchors[None])[0]
-        weighted = distances if pairs.weights is None else distances * pairs.weights
-        size = float(weighted @ pairs.values / (weighted @ distances))
+        size = pairs.best_size(anchors)
     lean = len(pairs) > _FLOAT32_PAIRS and found.loss > 1e-4
     listed = ListDiagnosis(pairs, level, anchors.T * size, np.float32 if lean else np.float64)
     rule = Settling(anchors, 1 / size) if level.is_ratio else settling_for(listed, anchors, size)

@@ -20,7 +20,8 @@ from mdskit.pairs.labels import as_labels, ids_of, named
 from mdskit.pairs.stored import KnownPairs, Square
 from mdskit.pairs.table import Table, as_table, set_aside
 from mdskit.solvers.curve import Curve
-from mdskit.solvers.disparities import Level, level_for
+from mdskit.solvers.disparities import level_for
+from mdskit.solvers.level import Level
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement import Placer
@@ -130,7 +131,7 @@ def _unfolded(
     anchor_size = np.sqrt(np.mean(distances**2))
     size = 1 / anchor_size
     if level == "ratio" and not by_row:
-        size = distances @ pairs.values / (distances @ distances)
+        size = pairs.best_size(coords)
     cells = pairs.second.astype(int), pairs.first.astype(int) - count
     transformed = np.full(values.shape, np.nan)
     transformed[cells] = disparities * size

@@ -1,17 +1,20 @@
-"""The known pairs as flat arrays: for sparse data, and for levels that must sort the pairs."""
+"""The known pairs as flat arrays: for sparse data, and for levels other than ratio."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute import list_kernels
+from mdskit.compute import list_kernels as kernels
 from mdskit.compute.band_kernels import fused_axes
 from mdskit.compute.memory import require_memory
-from mdskit.compute.threads import each, spans
-from mdskit.pairs.source import Source
+from mdskit.compute.threads import Result, each, spans
+from mdskit.pairs.source import TILE_CELLS, Source
 from mdskit.pairs.stored import KnownPairs, Square, is_sparse_share
+from mdskit.solvers.passes import Passes
 
 _BYTES_PER_PAIR = 40
 
@@ -25,6 +28,8 @@ class PairList:
     second: Array
     values: Array
     weights: Array | None = None
+    row_bounds: Array | None = None
+    """Where each sample's pairs with earlier ones start, if the list is in that order."""
 
     def __post_init__(self) -> None:
         self.first = self.first.astype(index_type(self.size), copy=False)
@@ -33,41 +38,11 @@ class PairList:
     def __len__(self) -> int:
         return len(self.values)
 
-    def reorder(self, order: Array) -> None:
-        """Keep the pairs that `order` picks. One array at a time, to spare memory."""
-        for name in ("values", "first", "second", "weights"):
-            if (old := getattr(self, name)) is not None:
-                setattr(self, name, _taken(old, order))
-        vars(self).pop("chunks", None)
-
     def drop_unknown(self) -> None:
         known = ~np.isnan(self.values) & (True if self.weights is None else self.weights > 0)
-        if not known.all():
-            self.reorder(np.flatnonzero(known))
-
-    def sort(self) -> None:
-        """By dissimilarity.
-
-        Sorting plain integers is several times faster than argsort. So each pair's place replaces
-        the last bits of its value, and the few pairs that this misplaces are mended afterwards.
-        """
-        places = (1 << len(self).bit_length()) - 1
-        keys = self.values.view(np.int64) & (~places & np.iinfo(np.int64).max)
-        for chunk in self.chunks:
-            keys[chunk] |= np.arange(chunk.start, chunk.stop)
-        keys.sort()
-        self.reorder(np.bitwise_and(keys, places, out=keys))
-        falls = np.flatnonzero(self.values[1:] < self.values[:-1])
-        if len(falls):
-            bits = np.abs(self.values, out=self.values).view(np.int64)
-            heads = np.unique(bits[falls] & ~places)
-            starts, stops = bits.searchsorted(heads), bits.searchsorted(heads + places + 1)
-            sizes = stops - starts
-            mixed = np.arange(sizes.sum()) + np.repeat(stops - sizes.cumsum(), sizes)
-            order = mixed[np.argsort(self.values[mixed])]
-            for column in (self.values, self.first, self.second, self.weights):
-                if column is not None:
-                    column[mixed] = column[order]
+        for name in () if known.all() else ("values", "first", "second", "weights"):
+            if (old := getattr(self, name)) is not None:
+                setattr(self, name, old[known])
 
     @cached_property
     def chunks(self) -> list[slice]:
@@ -75,39 +50,51 @@ class PairList:
         count = min(len(self) // max(200_000, 4 * self.size), 32) // 2 * 2
         return spans(len(self), -(-len(self) // max(count, 1)))
 
+    def over_chunks(self, task: Callable[[int, int], Result]) -> list[Result]:
+        """A task's results for the start and stop of each chunk."""
+        return each(lambda chunk: task(chunk.start, chunk.stop), self.chunks)
+
+    @cached_property
+    def _chunk_rows(self) -> list[tuple[int, int]]:
+        """The rows of each chunk, if the list is dense enough to be worked on by rows."""
+        if self.row_bounds is None or self.is_sparse:
+            return []
+        edges = self.row_bounds.searchsorted([chunk.start for chunk in self.chunks]).tolist()
+        return list(pairwise([*edges, self.size]))
+
     def distances(self, maps: Array, out: Array | None = None) -> Array:
         """(batch, pairs) distances in maps laid out as (batch, dims, n)."""
-        found = np.empty((len(maps), len(self)), maps.dtype) if out is None else out
+        out = np.empty((len(maps), len(self)), maps.dtype) if out is None else out
         maps, fused = np.ascontiguousarray(maps), fused_axes(maps.shape[1])
-
-        def measure(chunk: slice) -> None:
-            list_kernels.pair_distances(
-                self.first, self.second, chunk.start, chunk.stop, maps, found, fused
-            )
-
-        each(measure, self.chunks)
-        return found
+        if self._chunk_rows:
+            measure = partial(kernels.row_distances, self.row_bounds, self.second)
+            each(lambda rows: measure(*rows, maps, out), self._chunk_rows)
+        else:
+            measure = partial(kernels.pair_distances, self.first, self.second)
+            self.over_chunks(lambda *span: measure(*span, maps, out, fused))
+        return out
 
     def sums(self, distances: Array, disparities: Array) -> Array:
         """Each map's weighted sums of squared residuals and of squared distances."""
-
-        def add(chunk: slice) -> Array:
-            return list_kernels.pair_sums(
-                self.weights, chunk.start, chunk.stop, distances, disparities
-            )
-
-        return np.sum(each(add, self.chunks), axis=0)
+        add = partial(kernels.pair_sums, self.weights)
+        return np.sum(self.over_chunks(lambda *span: add(*span, distances, disparities)), axis=0)
 
     def pulls(self, maps: Array, distances: Array, disparities: Array, shrink: Array) -> Array:
         """Half the gradient of sum w (shrink d^2 - 2 d disparity), with the disparities held."""
-        pairs, fused = (self.first, self.second, self.weights), fused_axes(maps.shape[1])
+        fit, fused = (maps, distances, disparities, shrink), fused_axes(maps.shape[1])
+        if self._chunk_rows:
+            pull = partial(kernels.row_pulls, self.row_bounds, self.second, self.weights)
+            parts = each(lambda rows: pull(*rows, *fit), self._chunk_rows)
+        else:
+            pull = partial(kernels.pair_pulls, self.first, self.second, self.weights)
+            parts = self.over_chunks(lambda *span: pull(*span, *fit, fused))
+        return np.sum(parts, axis=0, dtype=float)
 
-        def add(chunk: slice) -> Array:
-            return list_kernels.pair_pulls(
-                *pairs, chunk.start, chunk.stop, maps, distances, disparities, shrink, fused
-            )
-
-        return np.sum(each(add, self.chunks), axis=0, dtype=float)
+    def best_size(self, coords: Array) -> float:
+        """The factor that brings a (dims, n) map's distances closest to the values."""
+        distances = self.distances(coords[None])[0]
+        weighted = distances if self.weights is None else distances * self.weights
+        return float(weighted @ self.values / (weighted @ distances))
 
     def sample_weights(self) -> Array:
         """Each sample's total weight."""
@@ -132,11 +119,12 @@ class PairList:
         if self.is_sparse:
             ends = np.maximum(self.first, self.second), np.minimum(self.first, self.second)
             return KnownPairs(self.size, *ends, values.astype(float))
-        matrix = np.full((self.size, self.size), np.nan, np.float32)
+        matrix = np.empty((self.size, self.size), np.float32)
+        each(lambda rows: matrix[rows].fill(np.nan), spans(self.size, TILE_CELLS // self.size))
         np.fill_diagonal(matrix, 0)
 
         def spread(c: slice) -> None:
-            list_kernels.spread_to_matrix(self.first[c], self.second[c], values[c], matrix)
+            kernels.spread_to_matrix(self.first[c], self.second[c], values[c], matrix)
 
         each(spread, self.chunks)
         return Square(matrix, self.size * (self.size - 1) // 2 - len(self))
@@ -146,51 +134,36 @@ def index_type(size: int) -> type:
     return np.uint16 if size <= 2**16 else np.uint32
 
 
-def _taken(values: Array, order: Array) -> Array:
-    taken = np.empty(len(order), values.dtype)
-    each(lambda c: np.take(values, order[c], out=taken[c], mode="clip"), spans(len(order), 2**18))
-    return taken
-
-
 def list_pairs(source: Source, weights: Source | None = None) -> PairList:
     listed = source if isinstance(source, KnownPairs) else weights
-    if isinstance(listed, KnownPairs):
-        ends = listed.first, listed.second
-        pairs = PairList(
-            source.size, *ends, source.at(*ends), None if weights is None else weights.at(*ends)
-        )
-    else:
-        pairs = _list_bands(source, weights)
+    if not isinstance(listed, KnownPairs):
+        return _list_bands(source, weights)
+    ends = listed.first, listed.second
+    pairs = PairList(source.size, *ends, source.at(*ends), weights and weights.at(*ends))
     if weights is not None:
         pairs.drop_unknown()
     return pairs
 
 
 def _list_bands(source: Source, weights: Source | None) -> PairList:
-    n = source.size
+    n, stripes = source.size, Passes(source, weights).stripes
     require_memory(
         _BYTES_PER_PAIR * (n * (n - 1) // 2 - source.missing),
         f"An exact fit of {n:,} samples at this level",
         "Use landmarks='auto' (--landmarks auto).",
     )
-    samples: Array = np.arange(n, dtype=index_type(n))
 
-    def list_band(rows: slice) -> list[Array]:
-        tile = source.band(rows)[:, : rows.stop]
-        known = samples[: rows.stop] < samples[rows, None]
-        if source.missing:
-            known &= ~np.isnan(tile)
-        columns = [
-            np.repeat(samples[rows], np.count_nonzero(known, axis=1)),
-            np.broadcast_to(samples[: rows.stop], known.shape)[known],
-            tile[known].astype(float, copy=False),
-        ]
-        if weights is not None:
-            columns.append(weights.band(rows)[:, : rows.stop][known].astype(float, copy=False))
-        return columns
+    def over_bands(task: Callable[..., None], *arrays: Array) -> None:
+        each(lambda own: [task(*band, *arrays) for band in own], stripes, "Listing the pairs")
 
-    bands = each(list_band, spans(n, max(64, 2**18 // n)), "Listing the pairs")
-    return PairList(n, *(np.concatenate(column) for column in zip(*bands, strict=True)))
+    counts = np.arange(n)
+    if source.missing or weights is not None:
+        over_bands(kernels.count_rows, counts)
+    bounds = np.r_[0, counts.cumsum()]
+    ends: Array = np.empty((2, bounds[-1]), index_type(n))
+    values = np.empty((1 + (weights is not None), bounds[-1]))
+    over_bands(kernels.list_rows, bounds, ends, values)
+    return PairList(n, ends[0], ends[1], values[0], weights and values[1], bounds)
 
 
 def random_pairs(source: Source, weights: Source | None, among: Array, count: int) -> PairList:

@@ -199,7 +199,7 @@ def _finish(stress: Loss, found: Found, effort: Effort) -> Found:
         end.iterations += found.iterations
         return end
 
-    if stress.has_coarse and not small:
+    if found.loss < stress.rough_below and not small:
         found = refine(found, np.float32, _FLOAT32_FLOOR)
     if small or found.loss < 10 * _FLOAT32_FLOOR:
         found = refine(found, np.float64, 0)

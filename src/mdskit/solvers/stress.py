@@ -8,8 +8,9 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.pairs.source import Source
 from mdskit.solvers.anneal import Guide
-from mdskit.solvers.disparities import Level, Monotone
 from mdskit.solvers.lbfgs import Objective
+from mdskit.solvers.level import Level
+from mdskit.solvers.monotone import Monotone
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
 
@@ -20,7 +21,8 @@ class Loss(ABC):
     size: int
     pair_count: int
     floor: float
-    has_coarse = False
+    rough_below = 0.0
+    """The loss below which a descent on the coarse objective needs finishing on the exact one."""
 
     @abstractmethod
     def objective(self, precision: type, coarse: bool = False) -> Objective:
@@ -92,11 +94,12 @@ class BandStress(Stress):
 class ListStress(Stress):
     """Squared Stress-1, with the disparities refitted at every evaluation."""
 
-    def __init__(self, pairs: PairList, level: Level) -> None:
-        self.pairs, self.level = pairs, level
+    def __init__(self, pairs: PairList, level: Level, bands: Passes | None = None) -> None:
+        """`bands` hold the same pairs, and spare the starts a copy of them."""
+        self.pairs, self.level, self._bands = pairs, level, bands
         self.size, self.pair_count, self.floor = pairs.size, len(pairs), level.floor
-        self._coarse, self.is_sparse = level.coarse(), pairs.is_sparse
-        self.has_coarse = self._coarse is not level
+        self._coarse, self.is_sparse = level.coarse, pairs.is_sparse
+        self.rough_below = self._coarse.rough_below
 
     @cached_property
     def sample_weights(self) -> Array:
@@ -104,20 +107,22 @@ class ListStress(Stress):
 
     @cached_property
     def _weights(self) -> Source | None:
+        if self._bands is not None:
+            return self._bands.weights
         return None if self.pairs.weights is None else self.pairs.as_source(self.pairs.weights)
 
     def _guide_to(self, targets: Array) -> Guide:
         size = float(np.sqrt(np.mean(np.square(targets[:: 1 + len(targets) // 9973], dtype=float))))
         size = size or float(targets.max()) or 1.0
-        return Guide(
-            Passes(self.pairs.as_source(targets / size), self._weights), zero_weights=False
-        )
+        return Guide(Passes(self.pairs.as_source(targets), self._weights, 1 / size), False)
 
     @cached_property
     def guide(self) -> Guide:
         """At ordinal level only ranks count, spread like the distances in a round cloud."""
         if isinstance(self.level, Monotone):
             return self._guide_to(self.level.by_rank(lambda rank: np.sqrt(-np.log1p(-rank))))
+        if self._bands is not None:
+            return Guide(self._bands, zero_weights=self._bands.weights is not None)
         return self._guide_to(self.pairs.values)
 
     def guide_near(self, coords: Array) -> Guide:

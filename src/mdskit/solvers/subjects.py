@@ -18,7 +18,7 @@ class SubjectsLoss(Loss):
         self.subjects, self.model, self.dims = subjects, model, dims
         self.size, self.floor = subjects[0].size, subjects[0].floor
         self.pair_count = sum(subject.pair_count for subject in subjects)
-        self.has_coarse = any(subject.has_coarse for subject in subjects)
+        self.rough_below = max(subject.rough_below for subject in subjects)
 
     @property
     def step_sizes(self) -> Array:

@@ -14,8 +14,8 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.jit import frozen, kernel
 from mdskit.compute.threads import each, spans
-from mdskit.solvers.disparities import Level
 from mdskit.solvers.lbfgs import Objective
+from mdskit.solvers.level import Level
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.stress import Loss
 

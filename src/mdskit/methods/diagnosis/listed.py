@@ -11,7 +11,7 @@ from mdskit.compute.threads import each, spans
 from mdskit.methods.diagnosis.base import Diagnosis, Fitted, Result, shares
 from mdskit.pairs.source import TILE_CELLS
 from mdskit.solvers.curve import Curve
-from mdskit.solvers.disparities import Level
+from mdskit.solvers.level import Level
 from mdskit.solvers.pair_list import PairList
 
 

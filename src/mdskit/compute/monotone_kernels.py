@@ -1,0 +1,159 @@
+"""Kernels for monotone regression, for a batch of maps at a time.
+
+What has a row for each map may have just one, which then serves them all.
+"""
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.jit import kernel
+
+TIED, NEW_VALUE, NEW_GROUP = 0, 1, 2
+"""How a pair follows the one before it, once sorted. Each group is fitted by itself."""
+
+
+@kernel
+def gather(order: Array, start: int, stop: int, values: Array, out: Array) -> None:
+    for m in range(len(out)):
+        places, taken = order[min(m, len(order) - 1), start:stop], out[m, start:stop]
+        given = values[min(m, len(values) - 1)]
+        for p in range(len(places)):
+            taken[p] = given[places[p]]
+
+
+@kernel
+def scatter(order: Array, start: int, stop: int, values: Array, out: Array) -> None:
+    for m in range(len(out)):
+        places, given = order[min(m, len(order) - 1), start:stop], values[m, start:stop]
+        for p in range(len(places)):
+            out[m, places[p]] = given[p]
+
+
+@kernel
+def tie_keys(
+    steps: Array, order: Array, bits: tuple[int, int], distances: Array, keys: Array
+) -> None:
+    """Integers that sort some whole runs of ties by dissimilarity and then distance.
+
+    From the top, each holds the run of ties, the distance, and the pair's place. NumPy sorts
+    plain integers several times faster than anything with a key.
+    """
+    distance_bits, place_bits = bits
+    y = np.empty(len(order), distances.dtype)
+    for m in range(len(distances)):
+        longest, run = 1e-300, 0
+        for p in range(len(y)):
+            y[p] = distances[m, order[p]]
+            longest = max(longest, y[p])
+        stretch = (2.0**distance_bits - 1) / longest
+        for p in range(len(y)):
+            run += p > 0 and steps[p] != TIED
+            keys[m, p] = ((run << distance_bits | np.int64(y[p] * stretch)) << place_bits) | p
+
+
+@kernel
+def unpack_keys(keys: Array, order: Array, start: int, place_bits: int, out: Array) -> None:
+    for m in range(len(keys)):
+        for p in range(len(order)):
+            out[m, start + p] = order[keys[m, p] & ((1 << place_bits) - 1)]
+
+
+@kernel
+def pool_violators(
+    steps: Array, weights: Array | None, part_ties: bool, room: int, values: Array, done: int
+) -> int:
+    """Isotonic regression in place, from row `done`. It stops at one that needs more `room`.
+
+    Gives the number of rows that are done. Unless ties may part, each run starts as one pool.
+    """
+    count = len(steps)
+    sums, masses, ends = np.empty(room), np.empty(room), np.empty(room + 1, np.int64)
+    for m in range(done, len(values)):
+        y = values[m]
+        pools = bottom = p = ends[0] = 0
+        while p < count:
+            bottom = pools if steps[p] == NEW_GROUP else bottom
+            total = mass = 0.0
+            while True:
+                weight = 1.0 if weights is None else weights[min(m, len(weights) - 1), p]
+                total += weight * y[p]
+                mass += weight
+                p += 1
+                if part_ties or p == count or steps[p] != TIED:
+                    break
+            while pools > bottom and sums[pools - 1] * mass >= total * masses[pools - 1]:
+                pools -= 1
+                total += sums[pools]
+                mass += masses[pools]
+            if pools == room:
+                return m
+            sums[pools], masses[pools] = total, mass
+            pools += 1
+            ends[pools] = p
+        for pool in range(pools):
+            level = sums[pool] / masses[pool]
+            for q in range(ends[pool], ends[pool + 1]):
+                y[np.uint64(q)] = level
+    return len(values)
+
+
+@kernel
+def run_bounds(steps: Array, cuts: Array) -> Array:
+    """For rising cuts, the start and end of each run of ties that one falls inside."""
+    bounds = np.full((len(cuts) + 1, 2), len(steps))
+    start = stop = 0
+    for k in range(len(cuts)):
+        if cuts[k] >= stop:
+            start = stop = cuts[k]
+            while start < len(steps) and steps[start] == TIED:
+                start -= 1
+            while stop < len(steps) and steps[stop] == TIED:
+                stop += 1
+        bounds[k, 0], bounds[k, 1] = start, stop
+    return bounds
+
+
+@kernel
+def bin_sums(
+    bins: Array, weights: Array | None, count: int, start: int, stop: int, distances: Array
+) -> Array:
+    sums, bins = np.zeros((len(distances), count)), bins[start:stop]
+    for m in range(len(distances)):
+        y, own = distances[m, start:stop], sums[m]
+        for p in range(len(y)):
+            own[bins[p]] += y[p] * (1.0 if weights is None else weights[np.uint64(start + p)])
+    return sums
+
+
+@kernel
+def cell_sums(
+    bins: Array, weights: Array | None, cells: Array, start: int, stop: int, distances: Array
+) -> Array:
+    """Sums of distance and of weight. Bin b is split by distance, from cells[b] to cells[b + 1]."""
+    sums, bins = np.zeros((len(distances), cells[-1], 2)), bins[start:stop]
+    firsts, widths = cells[:-1], (cells[1:] - cells[:-1]).astype(np.float32)
+    for m in range(len(distances)):
+        y, own = distances[m, start:stop], sums[m]
+        for p in range(len(y)):
+            share = y[p] / (np.float32(1) + y[p])  # maps are of about unit size
+            share = share if share < np.float32(0.999) else np.float32(0.999)
+            cell = firsts[bins[p]] + np.uint32(share * widths[bins[p]])
+            weight = 1.0 if weights is None else weights[np.uint64(start + p)]
+            own[cell, 0] += weight * y[p]
+            own[cell, 1] += weight
+    return sums
+
+
+@kernel
+def clip_to_bins(
+    bins: Array, lows: Array, highs: Array | None, start: int, stop: int, y: Array, out: Array
+) -> None:
+    """Each distance, brought within the limits of its pair's bin. Without `highs`, to its low."""
+    bins = bins[start:stop]
+    for m in range(len(out)):
+        have, fitted, low = y[m, start:stop], out[m, start:stop], lows[m]
+        for p in range(len(bins)):
+            if highs is None:
+                fitted[p] = low[bins[p]]
+            else:
+                fitted[p] = min(max(have[p], low[bins[p]]), highs[m, bins[p]])
