@@ -73,3 +73,10 @@ def test_a_crowd_of_duplicates_adds_few_edges():
     m = mk.isomap(mk.distances(rows))
     assert len(m.placer.rule.graph.values) < 40 * 1000
     assert np.ptp(m.coords[20:], axis=0).max() < 1e-6
+
+
+def test_heavy_ties_do_not_make_a_large_graph_dense():
+    points = np.random.default_rng(0).random((3000, 2)) * [3, 1]
+    m = mk.isomap(np.ceil(2 * square_distances(points)))
+    assert len(m.placer.rule.graph.values) < 250 * len(points)
+    assert abs(np.corrcoef(points[:, 0], m.coords[:, 0])[0, 1]) > 0.98

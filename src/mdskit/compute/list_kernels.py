@@ -4,6 +4,8 @@ A list that holds much of the lower triangle, row by row, has `row_` kernels. Th
 rows in vector lanes, and pick out the pairs that are listed.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mdskit.arrays import Array
@@ -13,7 +15,7 @@ from mdskit.compute.jit import kernel
 
 @kernel
 def pair_distances(
-    first: Array, second: Array, start: int, stop: int, maps: Array, out: Array, fused: Fused
+    start: int, stop: int, first: Array, second: Array, maps: Array, out: Array, fused: Fused
 ) -> None:
     first, second = first[start:stop], second[start:stop]
     dims = len(fused) if len(fused) < 4 else maps.shape[1]
@@ -29,7 +31,7 @@ def pair_distances(
 
 @kernel
 def row_distances(
-    bounds: Array, second: Array, start: int, stop: int, maps: Array, out: Array
+    start: int, stop: int, bounds: Array, second: Array, maps: Array, out: Array
 ) -> None:
     """Row i's pairs are those from bounds[i] to bounds[i + 1]."""
     squares = np.empty(stop, maps.dtype)
@@ -49,7 +51,7 @@ def row_distances(
 
 @kernel
 def pair_sums(
-    weights: Array | None, start: int, stop: int, distances: Array, disparities: Array
+    start: int, stop: int, weights: Array | None, distances: Array, disparities: Array
 ) -> Array:
     """Each map's weighted sums of squared residuals and of squared distances."""
     sums = np.empty((2, len(distances)))
@@ -65,17 +67,17 @@ def pair_sums(
 
 
 @kernel
-def _force(shrink: float, disparity: float, distance: float) -> float:
+def _force(shrink: Any, disparity: Any, distance: Any) -> Any:
     return shrink - disparity / (distance + np.float32(1e-18))
 
 
 @kernel
 def pair_pulls(
+    start: int,
+    stop: int,
     first: Array,
     second: Array,
     weights: Array | None,
-    start: int,
-    stop: int,
     maps: Array,
     distances: Array,
     disparities: Array,
@@ -104,11 +106,11 @@ def pair_pulls(
 
 @kernel
 def row_pulls(
+    start: int,
+    stop: int,
     bounds: Array,
     second: Array,
     weights: Array | None,
-    start: int,
-    stop: int,
     maps: Array,
     distances: Array,
     disparities: Array,

@@ -13,7 +13,7 @@ TIED, NEW_VALUE, NEW_GROUP = 0, 1, 2
 
 
 @kernel
-def gather(order: Array, start: int, stop: int, values: Array, out: Array) -> None:
+def gather(start: int, stop: int, order: Array, values: Array, out: Array) -> None:
     for m in range(len(out)):
         places, taken = order[min(m, len(order) - 1), start:stop], out[m, start:stop]
         given = values[min(m, len(values) - 1)]
@@ -22,7 +22,7 @@ def gather(order: Array, start: int, stop: int, values: Array, out: Array) -> No
 
 
 @kernel
-def scatter(order: Array, start: int, stop: int, values: Array, out: Array) -> None:
+def scatter(start: int, stop: int, order: Array, values: Array, out: Array) -> None:
     for m in range(len(out)):
         places, given = order[min(m, len(order) - 1), start:stop], values[m, start:stop]
         for p in range(len(places)):
@@ -115,7 +115,7 @@ def run_bounds(steps: Array, cuts: Array) -> Array:
 
 @kernel
 def bin_sums(
-    bins: Array, weights: Array | None, count: int, start: int, stop: int, distances: Array
+    start: int, stop: int, bins: Array, weights: Array | None, count: int, distances: Array
 ) -> Array:
     sums, bins = np.zeros((len(distances), count)), bins[start:stop]
     for m in range(len(distances)):
@@ -127,7 +127,7 @@ def bin_sums(
 
 @kernel
 def cell_sums(
-    bins: Array, weights: Array | None, cells: Array, start: int, stop: int, distances: Array
+    start: int, stop: int, bins: Array, weights: Array | None, cells: Array, distances: Array
 ) -> Array:
     """Sums of distance and of weight. Bin b is split by distance, from cells[b] to cells[b + 1]."""
     sums, bins = np.zeros((len(distances), cells[-1], 2)), bins[start:stop]
@@ -146,7 +146,7 @@ def cell_sums(
 
 @kernel
 def clip_to_bins(
-    bins: Array, lows: Array, highs: Array | None, start: int, stop: int, y: Array, out: Array
+    start: int, stop: int, bins: Array, lows: Array, highs: Array | None, y: Array, out: Array
 ) -> None:
     """Each distance, brought within the limits of its pair's bin. Without `highs`, to its low."""
     bins = bins[start:stop]

@@ -58,7 +58,7 @@ def line_spreads(values: Array, weights: Array | None, groups: Array, intercept:
 
 @kernel
 def spline_moments(
-    values: Array, weights: Array | None, knots: Array, start: int, stop: int, distances: Array
+    start: int, stop: int, values: Array, weights: Array | None, knots: Array, distances: Array
 ) -> Array:
     """Weighted sums of distance times 1, and times u and u*u for each piece of the spline.
 
@@ -86,7 +86,7 @@ def spline_moments(
 
 @kernel
 def spline_values(
-    values: Array, knots: Array, coefficients: Array, start: int, stop: int, out: Array
+    start: int, stop: int, values: Array, knots: Array, coefficients: Array, out: Array
 ) -> None:
     """The splines with these coefficients on the terms of `spline_moments`."""
     for m in range(len(out)):

@@ -8,6 +8,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_array, check_random_state
 
 from mdskit.arrays import Array
+from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_choice, require_count, warn
 from mdskit.estimators.base import MapEstimator, threads_for
 from mdskit.methods.classical import is_classical_map
@@ -76,24 +77,26 @@ class MDS(MapEstimator):
             raise InputError(f"metric_mds must be True or False, not {is_metric!r}.")
         if not _is_bool(self.normalized_stress):
             require_choice("normalized_stress, if not a bool,", self.normalized_stress, ["auto"])
-        given, X = X, self._validated(X, fitting=True)
-        if self._distance == "precomputed":
-            d = self._distances(X if is_metric else _zeros_as_missing(X))
-        else:
-            if X.shape[0] == X.shape[1]:
-                warn(
-                    "The provided input is a square matrix, and its rows are taken as features. "
-                    "For distances, set metric='precomputed'.",
-                    UserWarning,
-                )
-            d = self._distances(X)
-        fitted = (metric if is_metric else nonmetric)(d, **self._options(d, is_metric, init))
+        with workers(threads_for(self.n_jobs), bool(self.verbose)):
+            d = self._dissimilarities(self._validated(X, fitting=True), is_metric)
+            fitted = (metric if is_metric else nonmetric)(d, **self._options(d, is_metric, init))
         # scikit-learn sizes the disparities rather than the distances.
         self._size = 1.0 if is_metric else float(np.sqrt(1 - fitted.stress**2))
-        self._keep(fitted, fitted.coords * self._size, given)
+        self._keep(fitted, fitted.coords * self._size, X)
         normalized = not is_metric if self.normalized_stress == "auto" else self.normalized_stress
         self.stress_, self.n_iter_ = self._stress(fitted, bool(normalized)), max(fitted.n_iter, 1)
         return self
+
+    def _dissimilarities(self, X: Any, is_metric: bool) -> Distances:
+        if self._distance == "precomputed":
+            return self._distances(X if is_metric else _zeros_as_missing(X))
+        if X.shape[0] == X.shape[1]:
+            warn(
+                "The provided input is a square matrix, and its rows are taken as features. "
+                "For distances, set metric='precomputed'.",
+                UserWarning,
+            )
+        return self._distances(X)
 
     def _options(self, d: Distances, is_metric: bool, init: Any) -> dict[str, Any]:
         dims, starts = self.n_components, require_count("n_init", self.n_init)
@@ -115,8 +118,6 @@ class MDS(MapEstimator):
             "tol": None if self.eps == _EPS else self.eps,
             "landmarks": self.landmarks,
             "seed": _seed(self.random_state) if self.init == "random" else 0,
-            "threads": threads_for(self.n_jobs),
-            "progress": bool(self.verbose),
         } | ({} if is_metric else {"ties": "secondary"})
 
     def _stress(self, fitted: Map, normalized: bool) -> float:
@@ -184,10 +185,6 @@ def _seed(random_state: Any) -> int:
 
 def _zeros_as_missing(matrix: Array) -> Array:
     """What scikit-learn documents for non-metric fits."""
-    if matrix.size - np.count_nonzero(matrix) <= len(matrix):
+    if matrix.shape != matrix.T.shape or matrix.size - np.count_nonzero(matrix) <= len(matrix):
         return matrix
-    return (
-        np.where((matrix == 0) & (matrix.T == 0), np.nan, matrix)
-        if matrix.shape == matrix.T.shape
-        else matrix
-    )
+    return np.where((matrix == 0) & (matrix.T == 0), np.nan, matrix)

@@ -1,19 +1,24 @@
 """Writing a labelled table of numbers: as text, as a workbook, or as Parquet."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
+from types import SimpleNamespace
 from typing import BinaryIO
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mdskit.arrays import Array
+from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, listing
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (*DELIMITERS, ".xlsx", ".parquet")
 _MOST_EXCEL_ROWS, _MOST_EXCEL_COLUMNS = 1_048_576, 16_384
+_CELLS_AT_ONCE = 2**16
 
 # After a sign, a plain number and mere punctuation (such as Morse code) are harmless.
 _FORMULA = re.compile(r"'*([\t\r]|\s*[=@]|\s*[+-](?!(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)\W*\w)")
@@ -41,11 +46,10 @@ def write_table(
     elif suffix == ".xlsx":
         _write_workbook(file, header, ids, values)
     else:
-        import pyarrow as pa
-        import pyarrow.parquet
+        import pyarrow.parquet as pq
 
         columns = [pa.array(ids, pa.string()), *map(pa.array, values.T)]
-        pyarrow.parquet.write_table(pa.table(columns, names=list(header)), file)
+        pq.write_table(pa.table(columns, names=list(header)), file)
 
 
 def write_text(
@@ -56,21 +60,28 @@ def write_text(
     blocks: Iterable[Array],
 ) -> None:
     """Numbers get the fewest digits that read back exactly. NaN is written as NA."""
-    text = io.TextIOWrapper(file, "utf-8", newline="")
-    try:
-        table, labels = csv.writer(text, delimiter=delimiter, lineterminator="\n"), iter(ids)
-        table.writerow(header)
-        for block in blocks:
-            for first in range(0, len(block), 4096):
-                part = block[first : first + 4096]
-                rows = (
-                    np.where(np.isnan(part), "NA", part.astype(object))
-                    if np.isnan(part).any()
-                    else part
-                ).tolist()
-                table.writerows([next(labels), *row] for row in rows)
-    finally:
-        text.detach()
+    labels = iter(_lines(delimiter, ([label, ""] for label in ids)))
+    file.write(_lines(delimiter, [header])[0].encode())
+    for block in blocks:
+        parts = [block[rows] for rows in spans(len(block), _CELLS_AT_ONCE // block.shape[1])]
+        for rows in each(partial(_printed, delimiter), parts):
+            file.write("".join(f"{next(labels)[:-1]}{row}\n" for row in rows).encode())
+
+
+def _lines(delimiter: str, rows: Iterable[Sequence[str]]) -> list[str]:
+    lines: list[str] = []
+    sink = SimpleNamespace(write=lines.append)
+    csv.writer(sink, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    return lines
+
+
+def _printed(delimiter: str, values: Array) -> list[str]:
+    """Arrow prints numbers many times faster than Python."""
+    cells = pa.array(values.astype(float).ravel(), from_pandas=True).cast(pa.string())
+    starts = pa.array(np.arange(0, values.size + 1, values.shape[1], dtype=np.int32))
+    return pc.binary_join(
+        pa.ListArray.from_arrays(starts, cells.fill_null("NA")), delimiter
+    ).to_pylist()
 
 
 def _write_workbook(

@@ -37,7 +37,7 @@ def isomap(
 ) -> Map:
     """Join each sample to its nearest `neighbors` (10 by default), or to all within `radius`.
 
-    Samples that tie with the last neighbour are neighbours too, so row order does not matter.
+    Samples that tie with the last neighbour are neighbours too, unless they are very many.
     """
     if radius is None:
         neighbors = require_count("neighbors", 10 if neighbors is None else neighbors)

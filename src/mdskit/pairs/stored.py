@@ -106,16 +106,17 @@ class Triangle(Source):
 def _gather_triangle(
     values: Array, offsets: Array, lower: bool, rows: Array, columns: Array, tile: Array
 ) -> None:
-    # Few columns at a time, because half of the cells are stored down the tile's columns.
-    for first in range(0, len(columns), 32):
+    # A cell is stored in its row's run or in its column's. Each kind is read along its runs.
+    for r in range(len(rows)):
+        i, out, run = rows[r], tile[r], offsets[rows[r]]
+        for c in range(len(columns)):
+            j = columns[c]
+            out[c] = values[np.uint64(run + j)] if (j < i if lower else j > i) else 0
+    for c in range(len(columns)):
+        j, run = columns[c], offsets[columns[c]]
         for r in range(len(rows)):
-            i = rows[r]
-            for c in range(first, min(first + 32, len(columns))):
-                j = columns[c]
-                if i == j:
-                    tile[r, c] = 0
-                else:
-                    tile[r, c] = values[offsets[i] + j if (i > j) == lower else offsets[j] + i]
+            if rows[r] < j if lower else rows[r] > j:
+                tile[r, c] = values[np.uint64(run + rows[r])]
 
 
 @dataclass(eq=False)

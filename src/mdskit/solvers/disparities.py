@@ -88,14 +88,12 @@ class Spline(Level):
 
     def _products(self, distances: Array) -> Array:
         spline = self._pairs.values, self._pairs.weights, self.knots
-        parts = self._pairs.over_chunks(
-            lambda *span: kernels.spline_moments(*spline, *span, distances)
-        )
+        parts = self._pairs.over_chunks(kernels.spline_moments, *spline, distances)
         return np.sum(parts, axis=0) @ self._basis.T
 
     def _evaluate(self, coefficients: Array, out: Array) -> None:
         spline = self._pairs.values, self.knots, coefficients
-        self._pairs.over_chunks(lambda *span: kernels.spline_values(*spline, *span, out))
+        self._pairs.over_chunks(kernels.spline_values, *spline, out)
 
     def fit(self, distances: Array, out: Array) -> None:
         from scipy.optimize import nnls

@@ -51,20 +51,22 @@ def leading_pairs(
     tolerance: float = 4e-7,
     most_steps: int = 1000,
     sign: int = 1,
+    near: Array | None = None,
 ) -> Eigenpairs:
     """The algebraically largest pairs, or with `sign=-1` the smallest.
 
     `tolerance` bounds each residual over its gap to the other eigenvalues, and so each vector's
-    error. The eigenvalues are good to about its square.
+    error. The eigenvalues are good to about its square. The search may start `near` some vectors.
     """
     n, count = operator.size, min(operator.size, count)
     width = -count // VECTORS * -VECTORS
     if n <= max(DENSE_SIZE, 40 * width):
         values, vectors = np.linalg.eigh(sign * operator.dense())
         return Eigenpairs(sign * values[::-1][:count], vectors.T[::-1][:count])
-    search = _krylov(
-        operator, operator.head_start(rng.standard_normal((width, n))), sign, max(100, 12 * width)
-    )
+    start = operator.head_start(rng.standard_normal((width, n)))
+    if near is not None:
+        start[: len(near)] = near
+    search = _krylov(operator, start, sign, max(100, 12 * width))
     with progress_bar("Finding the axes", 1) as report:
         for step, ritz in enumerate(search, 1):
             error = np.max(ritz.residuals[:count] / _gaps(ritz.values)[:count])

@@ -114,9 +114,9 @@ def correction_constant(
 ) -> float:
     """The smallest constant that leaves no negative eigenvalue."""
     plain = gram = Gram(Passes(source, scale=scale))
-    noise, constant = 1e-12 * plain.trace, 0.0
+    noise, constant, vector = 1e-12 * plain.trace, 0.0, None
     while True:
-        lowest = leading_pairs(gram, 1, rng, tolerance=1e-5, sign=-1)
+        lowest = leading_pairs(gram, 1, rng, tolerance=1e-4, sign=-1, near=vector)
         if lowest.values[0] > -noise:
             return constant
         if correction == "lingoes":

@@ -15,7 +15,7 @@ _MOST_SWEEPS = 12
 
 
 def improve_order(targets: Array, positions: Array) -> None:
-    """Move each sample in turn to its best place in the order, until none moves."""
+    """Move each sample in turn to its best place in the order, until little is gained."""
     order = np.argsort(positions, kind="stable")
     if np.isnan(targets).any():  # a missing pair has no objection to its present distance
         targets = np.where(np.isnan(targets), abs(positions - positions[:, None]), targets)
@@ -23,7 +23,7 @@ def improve_order(targets: Array, positions: Array) -> None:
     balance = _balances(targets, order)
     for _ in range(_MOST_SWEEPS):
         checkpoint()
-        if _sweep(targets, order, balance) <= 1e-6 * (balance @ balance) / len(order):
+        if _sweep(targets, order, balance) <= 1e-9 * len(order) * (balance @ balance):
             break
     positions[order] = balance / len(order)
 

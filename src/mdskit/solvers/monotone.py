@@ -46,11 +46,11 @@ class Monotone(Level):
         pooling = self._steps, weights, self._parts_ties
         while (done := kernels.pool_violators(*pooling, self._room, rising, done)) < len(rising):
             self._room *= 4
-        pairs.over_chunks(lambda *span: kernels.scatter(order, *span, rising, out))
+        pairs.over_chunks(kernels.scatter, order, rising, out)
 
     def _gathered(self, order: Array, values: Array) -> Array:
         out = np.empty((max(len(order), len(values)), len(self._pairs)), values.dtype)
-        self._pairs.over_chunks(lambda *span: kernels.gather(order, *span, values, out))
+        self._pairs.over_chunks(kernels.gather, order, values, out)
         return out
 
     def _order_with_ties(self, distances: Array) -> Array:
@@ -92,9 +92,7 @@ class Monotone(Level):
         """Each pair's bin."""
         sizes, bins = np.diff(self._bounds), np.empty((1, len(self._pairs)), np.uint16)
         rising = np.repeat(np.arange(len(sizes), dtype=np.uint16), sizes)[None]
-        self._pairs.over_chunks(
-            lambda *span: kernels.scatter(self._order[None], *span, rising, bins)
-        )
+        self._pairs.over_chunks(kernels.scatter, self._order[None], rising, bins)
         return bins[0]
 
     @cached_property
@@ -113,9 +111,7 @@ class Monotone(Level):
         bounds, out = self._bounds, np.empty((1, len(self._pairs)), np.float32)
         middles = (bounds[:-1] + bounds[1:]) / 2 / bounds[-1] * (bounds[1:] > self._zeros)
         table = function(middles).astype(np.float32)[None], None
-        self._pairs.over_chunks(
-            lambda *span: kernels.clip_to_bins(self._bins, *table, *span, out, out)
-        )
+        self._pairs.over_chunks(kernels.clip_to_bins, self._bins, *table, out, out)
         return out[0]
 
 
@@ -141,9 +137,7 @@ class Binned(Level):
 
     def _sums(self, add: Callable[..., Array], layout: Array | int, distances: Array) -> Array:
         pairs = self._pairs
-        parts = pairs.over_chunks(
-            lambda *span: add(self._bins, pairs.weights, layout, *span, distances)
-        )
+        parts = pairs.over_chunks(add, self._bins, pairs.weights, layout, distances)
         return sum(parts[1:], parts[0])
 
     def fit(self, distances: Array, out: Array) -> None:
@@ -157,6 +151,4 @@ class Binned(Level):
         lows, highs = means.astype(out.dtype), None
         if self._masses is None:
             lows, highs = (lows.take(ends, 1) for ends in (self._cells[:-1], self._cells[1:] - 1))
-        self._pairs.over_chunks(
-            lambda *span: kernels.clip_to_bins(self._bins, lows, highs, *span, distances, out)
-        )
+        self._pairs.over_chunks(kernels.clip_to_bins, self._bins, lows, highs, distances, out)

@@ -18,6 +18,8 @@ from mdskit.solvers.paths import shortest_paths
 _TIE = 1 + 1e-12
 _MOST_JOINED_DIRECTLY = 100
 _MOST_TWINS = 16
+_TIED_WORK = 2 * 10**9
+"""Paths take n * n steps for each neighbour. Ties that would take more are thinned at random."""
 
 
 def reach(tile: Array, neighbors: int | None, radius: float | None) -> Array:
@@ -52,14 +54,17 @@ def _row_spans(size: int) -> list[slice]:
 
 def neighbor_graph(source: Source, neighbors: int | None, radius: float | None) -> KnownPairs:
     """An edge joins two samples if either is among the other's neighbours."""
+    most_ties = max(4 * (neighbors or source.size), _TIED_WORK // source.size**2)
 
     def edges(rows: slice) -> tuple[Array, Array, Array]:
         tile = source.block(rows, slice(0, source.size))
         limits = reach(tile, neighbors and neighbors + 1, radius)  # each is its own nearest
         near = tile <= limits[:, None]
         for row in np.flatnonzero(limits == 0):  # a crowd of duplicates needs a star, not a clique
-            twins = np.flatnonzero(near[row])
-            near[row, twins[_MOST_TWINS:]] = False
+            near[row, np.flatnonzero(near[row])[_MOST_TWINS:]] = False
+        for row in np.flatnonzero(np.count_nonzero(near, axis=1) > most_ties):
+            tied = np.flatnonzero(near[row] & (tile[row] * _TIE**2 >= limits[row]))
+            near[row, np.random.default_rng(rows.start + row).permutation(tied)[most_ties:]] = False
         cells = np.flatnonzero(near)
         return cells // source.size + rows.start, cells % source.size, tile.ravel()[cells]
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -50,9 +51,14 @@ class PairList:
         count = min(len(self) // max(200_000, 4 * self.size), 32) // 2 * 2
         return spans(len(self), -(-len(self) // max(count, 1)))
 
-    def over_chunks(self, task: Callable[[int, int], Result]) -> list[Result]:
-        """A task's results for the start and stop of each chunk."""
-        return each(lambda chunk: task(chunk.start, chunk.stop), self.chunks)
+    def over_chunks(self, kernel: Callable[..., Result], *arguments: Any) -> list[Result]:
+        """The results of `kernel(start, stop, *arguments)` for each chunk."""
+        return each(lambda chunk: kernel(chunk.start, chunk.stop, *arguments), self.chunks)
+
+    def _over_rows(self, kernel: Callable[..., Result], *arguments: Any) -> list[Result]:
+        """Likewise, with each chunk's rows and then the list by rows."""
+        listed = self.row_bounds, self.second
+        return each(lambda rows: kernel(*rows, *listed, *arguments), self._chunk_rows)
 
     @cached_property
     def _chunk_rows(self) -> list[tuple[int, int]]:
@@ -67,27 +73,23 @@ class PairList:
         out = np.empty((len(maps), len(self)), maps.dtype) if out is None else out
         maps, fused = np.ascontiguousarray(maps), fused_axes(maps.shape[1])
         if self._chunk_rows:
-            measure = partial(kernels.row_distances, self.row_bounds, self.second)
-            each(lambda rows: measure(*rows, maps, out), self._chunk_rows)
+            self._over_rows(kernels.row_distances, maps, out)
         else:
-            measure = partial(kernels.pair_distances, self.first, self.second)
-            self.over_chunks(lambda *span: measure(*span, maps, out, fused))
+            self.over_chunks(kernels.pair_distances, self.first, self.second, maps, out, fused)
         return out
 
     def sums(self, distances: Array, disparities: Array) -> Array:
         """Each map's weighted sums of squared residuals and of squared distances."""
-        add = partial(kernels.pair_sums, self.weights)
-        return np.sum(self.over_chunks(lambda *span: add(*span, distances, disparities)), axis=0)
+        parts = self.over_chunks(kernels.pair_sums, self.weights, distances, disparities)
+        return np.sum(parts, axis=0)
 
     def pulls(self, maps: Array, distances: Array, disparities: Array, shrink: Array) -> Array:
         """Half the gradient of sum w (shrink d^2 - 2 d disparity), with the disparities held."""
-        fit, fused = (maps, distances, disparities, shrink), fused_axes(maps.shape[1])
+        fit, fused = (self.weights, maps, distances, disparities, shrink), fused_axes(maps.shape[1])
         if self._chunk_rows:
-            pull = partial(kernels.row_pulls, self.row_bounds, self.second, self.weights)
-            parts = each(lambda rows: pull(*rows, *fit), self._chunk_rows)
+            parts = self._over_rows(kernels.row_pulls, *fit)
         else:
-            pull = partial(kernels.pair_pulls, self.first, self.second, self.weights)
-            parts = self.over_chunks(lambda *span: pull(*span, *fit, fused))
+            parts = self.over_chunks(kernels.pair_pulls, self.first, self.second, *fit, fused)
         return np.sum(parts, axis=0, dtype=float)
 
     def best_size(self, coords: Array) -> float:
@@ -139,8 +141,9 @@ def list_pairs(source: Source, weights: Source | None = None) -> PairList:
     if not isinstance(listed, KnownPairs):
         return _list_bands(source, weights)
     ends = listed.first, listed.second
-    pairs = PairList(source.size, *ends, source.at(*ends), weights and weights.at(*ends))
+    pairs = PairList(source.size, *ends, source.at(*ends))
     if weights is not None:
+        pairs.weights = weights.at(*ends)
         pairs.drop_unknown()
     return pairs
 
@@ -153,7 +156,7 @@ def _list_bands(source: Source, weights: Source | None) -> PairList:
         "Use landmarks='auto' (--landmarks auto).",
     )
 
-    def over_bands(task: Callable[..., None], *arrays: Array) -> None:
+    def over_bands(task: Callable[..., Any], *arrays: Array) -> None:
         each(lambda own: [task(*band, *arrays) for band in own], stripes, "Listing the pairs")
 
     counts = np.arange(n)
@@ -163,7 +166,7 @@ def _list_bands(source: Source, weights: Source | None) -> PairList:
     ends: Array = np.empty((2, bounds[-1]), index_type(n))
     values = np.empty((1 + (weights is not None), bounds[-1]))
     over_bands(kernels.list_rows, bounds, ends, values)
-    return PairList(n, ends[0], ends[1], values[0], weights and values[1], bounds)
+    return PairList(n, ends[0], ends[1], values[0], None if weights is None else values[1], bounds)
 
 
 def random_pairs(source: Source, weights: Source | None, among: Array, count: int) -> PairList:

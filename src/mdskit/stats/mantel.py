@@ -7,12 +7,16 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.jit import kernel
+from mdskit.compute.list_kernels import spread_to_matrix
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, spans, workers
 from mdskit.errors import InputError, require_choice
 from mdskit.pairs.distances import as_distances
 from mdskit.pairs.labels import join
 from mdskit.pairs.source import Source
+from mdskit.pairs.stored import Square
+from mdskit.solvers.pair_list import list_pairs
+from mdskit.solvers.ranking import ranked
 from mdskit.stats.design import as_strata, require_complete
 from mdskit.stats.permute import p_text, p_values, permuted
 
@@ -64,7 +68,7 @@ def mantel(
             raise InputError("Some samples have no stratum. Give each one, or leave them out.")
         if n < 3:
             raise InputError(f"The Mantel test needs three or more samples, and there are {n}.")
-        require_memory(32 * n**2, f"A Mantel test of {n:,} samples", "Use fewer samples.")
+        require_memory(36 * n**2, f"A Mantel test of {n:,} samples", "Use fewer samples.")
         first = _scores(d1.source, None, method, "first")
         second = _scores(d2.source, rows, method, "second")
 
@@ -86,17 +90,20 @@ def mantel(
 
 def _scores(source: Source, samples: Array | None, method: str, which: str) -> Array:
     """A square matrix whose pairs, taken once each, have mean 0 and length 1."""
-    from scipy.spatial.distance import squareform
-
-    pairs = squareform(source.square(samples), checks=False)
-    if pairs.min() == pairs.max():
+    matrix = source.square(samples)
+    np.fill_diagonal(matrix, matrix[0, 1])
+    if matrix.min() == matrix.max():
         raise InputError(f"The {which} distances are all equal, so they have no correlation.")
     if method == "spearman":
-        _, places, ties = np.unique(pairs, return_inverse=True, return_counts=True)
-        pairs = (np.cumsum(ties) - ties / 2)[places]
-    pairs -= pairs.mean()
-    pairs /= np.linalg.norm(pairs)
-    return squareform(pairs)
+        pairs = list_pairs(Square(matrix))
+        order, rising = ranked(pairs.values)
+        runs = np.flatnonzero(np.r_[True, rising[1:] != rising[:-1], True])
+        pairs.values[order] = np.repeat(runs[:-1] + runs[1:], np.diff(runs))  # twice the mean rank
+        spread_to_matrix(pairs.first, pairs.second, pairs.values, matrix)
+    matrix -= (matrix.sum() - matrix.trace()) / (matrix.size - len(matrix))
+    np.fill_diagonal(matrix, 0)
+    matrix *= np.sqrt(2) / np.linalg.norm(matrix)
+    return matrix
 
 
 @kernel
