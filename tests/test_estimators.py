@@ -61,6 +61,7 @@ def test_scikit_learns_own_tests_pass_on_our_estimators(tmp_path):
         "test_smacof",
         "test_normalized_stress_auto",
         "test_future_warning_init_and_metric",
+        "test_future_warning_n_init",  # scikit-learn 1.8 only
     }
     assert int(re.search(r"(\d+) passed", output)[1]) > 100
 

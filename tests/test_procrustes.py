@@ -55,7 +55,7 @@ def test_bad_input():
     for other, message in [
         (points[:3], "3 samples, but 4"),
         (np.full((4, 2), 0.1), "coincide"),
-        (pd.DataFrame(points, list("abyz")), "2 ids in common"),
+        (pd.DataFrame(points, list("abyz")), "Only 2 of the samples"),
     ]:
         with pytest.raises(mk.InputError, match=message):
             mk.procrustes(pd.DataFrame(points, list("abcd")), other)

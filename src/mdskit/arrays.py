@@ -1,9 +1,10 @@
-"""Names for the kinds of array that the layers pass around."""
+"""Names for the types that the layers pass around."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
+Result = TypeVar("Result")
 Array = NDArray[Any]
 Selection = slice | Array
 """Some samples: a slice with its start and stop given, or an array of their positions."""

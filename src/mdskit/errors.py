@@ -2,7 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 
@@ -23,6 +24,15 @@ def warn(message: str, category: type[Warning] = MDSWarning) -> None:
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def concerning(what: str) -> Iterator[None]:
+    """Put the name of a file or subject before any complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:

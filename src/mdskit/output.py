@@ -45,11 +45,8 @@ def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None
     elif suffix == ".html":
         from mdskit.report.page import report_html
 
-        file.write(
-            report_html(
-                m, **{k: v for k, v in options.items() if k not in ("kind", "placed")}
-            ).encode()
-        )
+        own = {name: value for name, value in options.items() if name not in ("kind", "placed")}
+        file.write(report_html(m, **own).encode())
     elif suffix == ".json":
         write_map.write_json(file, m, _tests(m, options))
     elif suffix == ".txt":

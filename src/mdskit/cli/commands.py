@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -59,12 +59,6 @@ def command(*aliases: str) -> Callable[[Callable[..., None]], None]:
     return register
 
 
-def _steps() -> Any:
-    from mdskit.cli import steps
-
-    return steps
-
-
 def _print_version(wanted: bool) -> None:
     if wanted:
         print(f"mdskit {__version__}")
@@ -96,8 +90,10 @@ def classical(
     ] = None,
 ) -> None:
     """Classical scaling, or PCoA: exact axes, each with its share explained. Also: pcoa."""
+    from mdskit.cli import steps
+
     own = {"correction": correction, "sample_weights": sample_weights, **asdict(scale)}
-    _steps().fit("classical", file, reading, fitting, writing, studying, own)
+    steps.fit("classical", file, reading, fitting, writing, studying, own)
 
 
 @command()
@@ -115,8 +111,10 @@ def metric(
     ] = "ratio",
 ) -> None:
     """Metric scaling: the map whose distances are closest to the input's."""
+    from mdskit.cli import steps
+
     own = {"level": level, **asdict(scale), **asdict(pairs), **asdict(search)}
-    _steps().fit("metric", file, reading, fitting, writing, studying, own)
+    steps.fit("metric", file, reading, fitting, writing, studying, own)
 
 
 @command("nmds")
@@ -132,8 +130,10 @@ def nonmetric(
     ties: Ties = "primary",
 ) -> None:
     """Non-metric scaling: the map that best keeps the distances' order. Also: nmds."""
+    from mdskit.cli import steps
+
     own = {"ties": ties, **asdict(scale), **asdict(pairs), **asdict(search)}
-    _steps().fit("nonmetric", file, reading, fitting, writing, studying, own)
+    steps.fit("nonmetric", file, reading, fitting, writing, studying, own)
 
 
 @command()
@@ -150,8 +150,10 @@ def isomap(
     radius: Annotated[float | None, flag("Or take all within this distance as neighbours.")] = None,
 ) -> None:
     """Isomap: unroll a curved surface, by distances along it."""
+    from mdskit.cli import steps
+
     own = {"neighbors": neighbors, "radius": radius, **asdict(scale)}
-    _steps().fit("isomap", file, reading, fitting, writing, studying, own)
+    steps.fit("isomap", file, reading, fitting, writing, studying, own)
 
 
 @command()
@@ -175,8 +177,10 @@ def indscal(
     ties: Ties = "primary",
 ) -> None:
     """Several judges: one shared map, with each judge's weights on its axes."""
+    from mdskit.cli import steps
+
     own = {"model": model, "level": level, "ties": ties, **asdict(search)}
-    _steps().fit("indscal", files, reading, fitting, writing, studying, own)
+    steps.fit("indscal", files, reading, fitting, writing, studying, own)
 
 
 @command()
@@ -196,6 +200,8 @@ def unfold(
     format: Format = None,
 ) -> None:
     """Preferences: people and the items that they rank or rate, in one map."""
+    from mdskit.cli import steps
+
     own = {
         "level": level,
         "by_row": by_row,
@@ -203,7 +209,7 @@ def unfold(
         "ties": ties,
         **asdict(search),
     }
-    _steps().fit(
+    steps.fit(
         "unfold", file, Reading(samples=samples, format=format), fitting, writing, studying, own
     )
 
@@ -240,9 +246,10 @@ def place(
     studying: Studying,
 ) -> None:
     """Put new samples on a saved map, without changing it."""
-    from mdskit.cli import placing
+    from mdskit.cli import placing, steps
+    from mdskit.compute.threads import workers
 
-    with _steps().running(threads, progress), _steps().backend_at(scheduler) as backend:
+    with workers(threads, progress), steps.backend_at(scheduler) as backend:
         new = placing.NewFile(file, values, samples, format)
         placing.place_file(saved, new, output or [], drawing, studying, backend)
 
@@ -250,7 +257,9 @@ def place(
 @command()
 def show(saved: SavedMap, writing: Writing, studying: Studying) -> None:
     """Summarise, draw or export a saved map."""
-    _steps().show(saved, writing, studying)
+    from mdskit.cli import steps
+
+    steps.show(saved, writing, studying)
 
 
 @command()
@@ -270,8 +279,11 @@ def scree(
     progress: Progress = None,
 ) -> None:
     """Stress by number of dimensions, for choosing how many to keep."""
-    with _steps().running(threads, progress):
-        _steps().scree(file, reading, method, max_dims, seed, output or [])
+    from mdskit.cli import steps
+    from mdskit.compute.threads import workers
+
+    with workers(threads, progress):
+        steps.scree(file, reading, method, max_dims, seed, output or [])
 
 
 @command()
@@ -285,5 +297,8 @@ def distances(
     progress: Progress = None,
 ) -> None:
     """Write the distance matrix itself."""
-    with _steps().running(threads, progress):
-        _steps().write_distances(file, reading, output or [])
+    from mdskit.cli import steps
+    from mdskit.compute.threads import workers
+
+    with workers(threads, progress):
+        steps.write_distances(file, reading, output or [])

@@ -21,8 +21,6 @@ from mdskit.io.write_map import write_coordinates
 from mdskit.methods.map import Map
 from mdskit.pairs.distances import Distances
 
-running = workers
-
 
 def check_outputs(paths: list[Path], suffixes: Iterable[str], *given: Any) -> None:
     files = [Path(name) for name in given if name is not None]
@@ -61,7 +59,7 @@ def fit(
         writing.output or [], output.SUFFIXES, *([file] if isinstance(file, str) else file), *others
     )
     with (
-        running(fitting.threads, fitting.progress),
+        workers(fitting.threads, fitting.progress),
         backend_at(flags.pop("scheduler", None)) as backend,
     ):
         metadata = studying.metadata and mk.read_metadata(studying.metadata)

@@ -19,11 +19,11 @@ from typing import Any, TypeVar
 import psutil
 from threadpoolctl import ThreadpoolController
 
+from mdskit.arrays import Result
 from mdskit.compute.progress import progress_bar, showing_progress
 from mdskit.errors import require_count
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.methods.map import Map
-from mdskit.pairs.distances import Distances, real_array
+from mdskit.pairs.containers import is_frame, real_array
+from mdskit.pairs.distances import Distances
 from mdskit.pairs.features import distances
-from mdskit.pairs.labels import index_labels, is_frame
+from mdskit.pairs.labels import index_labels
 
 
 class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

@@ -17,7 +17,7 @@ from mdskit.methods.job import job_for
 from mdskit.methods.map import Map
 from mdskit.methods.newcomers import dense_with_gaps
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.source import Source, positions
+from mdskit.pairs.source import Source, on_diagonal
 from mdskit.pairs.stored import Square
 from mdskit.solvers.neighbors import neighbor_graph
 
@@ -164,7 +164,7 @@ class _StoredRows(Source):
 
     def block(self, rows: Selection, columns: Selection) -> Array:
         tile = dense_with_gaps(self.graph[rows][:, columns])
-        tile[positions(rows)[:, None] == positions(columns)] = 0
+        tile[on_diagonal(rows, columns)] = 0
         return tile
 
 

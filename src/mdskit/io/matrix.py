@@ -24,7 +24,7 @@ def matrix_of(sheet: Sheet, size: int | None = None) -> Matrix:
     require_rows(sheet.body)
     sheet, text = _without_text_columns(sheet)
     body = sheet.body
-    notes = [*body.notes, *([] if text is None else [set_aside(text)])]
+    notes = [*body.notes, *([] if text is None else [set_aside(text.columns)])]
     hint = f" If this is a table of features, say so with {flag('table')}." * (size is None)
     skipped = _skips_first_row(sheet, size)
     size = size or _size(sheet) + (skipped and (sheet.rows is None) == (sheet.columns is None))

@@ -8,13 +8,12 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
-from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.labels import Labels
+from mdskit.pairs.scan import survey
 from mdskit.pairs.similarity import from_similarity
-from mdskit.pairs.source import TILE_CELLS, Source, positions
 from mdskit.pairs.stored import KnownPairs
 
 _SIMILARITY_HEADING = re.compile(r"\b(similarity|identity|correlation|ani)\b", re.I)
@@ -95,20 +94,6 @@ def with_gaps_filled(result: Distances, fill: float | str | None, far: str | Non
     elif source.missing and fill in (None, "none"):
         result.notes.append(f"Missing pairs: {source.missing:,} of {count:,}.")
     return Distances(result, fill=fill)
-
-
-def survey(source: Source) -> tuple[float, float, int]:
-    """The lowest and highest values, and how many pairs are missing."""
-
-    def scan(rows: slice) -> tuple[float, float, int]:
-        tile = source.band(rows)[:, : rows.stop]
-        values = tile[positions(rows)[:, None] > np.arange(rows.stop)]
-        low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
-        return low, high, int(np.isnan(values).sum())
-
-    bands = spans(source.size, TILE_CELLS // source.size)
-    lows, highs, missing = zip(*each(scan, bands, "Checking the input"), strict=True)
-    return float(min(lows)), float(max(highs)), sum(missing)
 
 
 def printed_precision(values: Array) -> float:

@@ -18,7 +18,7 @@ _MOST_COLUMNS = 8
 
 
 @dataclass(frozen=True)
-class PairList:
+class PairLines:
     """Columns of ids, a column of values, and the ids' positions in order of first appearance."""
 
     body: Grid
@@ -29,7 +29,7 @@ class PairList:
     second: Array
 
     @classmethod
-    def of(cls, grid: Grid, keys: int = 2) -> "PairList":
+    def of(cls, grid: Grid, keys: int = 2) -> "PairLines":
         """The last two of the first `keys` columns hold the ids. The value is next, or is named."""
         grid = without_row_numbers(grid)
         if grid.shape[1] <= keys:
@@ -84,11 +84,11 @@ class PairList:
         )
 
 
-def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairList | None:
+def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | None:
     """The grid as a list of pairs, if its id columns name the same samples."""
     if not keys < grid.shape[1] <= _MOST_COLUMNS or grid.count is not None:
         return None
-    pairs = PairList.of(grid, keys) if without_row_numbers(grid).shape[1] > keys else None
+    pairs = PairLines.of(grid, keys) if without_row_numbers(grid).shape[1] > keys else None
     if pairs is None or not len(pairs.first) or np.mean(pairs.value.kinds == WORD) > 0.5:
         return None
     if likely:
@@ -112,7 +112,7 @@ def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairList | No
     return _numbered_pairs(pairs) if pairs.body.shape[1] == 3 else None
 
 
-def _numbered_pairs(pairs: PairList) -> PairList | None:
+def _numbered_pairs(pairs: PairLines) -> PairLines | None:
     """Three columns of numbers are pairs if they list them all, and otherwise may be features."""
     first, second, size = pairs.first, pairs.second, len(pairs.labels)
     if len(np.unique(first * size + second)) < len(first):
@@ -130,12 +130,12 @@ def _numbered_pairs(pairs: PairList) -> PairList | None:
     )
 
 
-def is_mash(pairs: PairList) -> bool:
+def is_mash(pairs: PairLines) -> bool:
     """Mash ends each line with its shared hashes, such as 249/1000."""
     return _has_five_columns(pairs) and bool(re.fullmatch(r"\d+/\d+", pairs.body[:1, 4:].text()[0]))
 
 
-def is_fastani(pairs: PairList) -> bool:
+def is_fastani(pairs: PairLines) -> bool:
     """FastANI gives a percentage, then the matched fragments and all fragments."""
     if not _has_five_columns(pairs):
         return False
@@ -144,5 +144,5 @@ def is_fastani(pairs: PairList) -> bool:
     return bool(fits.mean() > 0.5)
 
 
-def _has_five_columns(pairs: PairList) -> bool:
+def _has_five_columns(pairs: PairLines) -> bool:
     return pairs.heading is None and pairs.body.shape[1] == 5

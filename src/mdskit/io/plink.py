@@ -1,24 +1,24 @@
 """PLINK's matrices, whose ids are in a file beside them. Binary ones are mapped, not loaded."""
 
 import re
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from mdskit.arrays import Array, Selection
 from mdskit.errors import InputError, listing
 from mdskit.io.containers import contents
 from mdskit.io.grid import Grid
 from mdskit.io.layout import Sheet, trimmed
 from mdskit.io.matrix import matrix_of
-from mdskit.io.meaning import MatrixOptions, distances_of, refuse_options, survey, with_gaps_filled
+from mdskit.io.meaning import MatrixOptions, distances_of, refuse_options, with_gaps_filled
 from mdskit.pairs.checks import checked_square, checked_triangle
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.labels import as_labels
-from mdskit.pairs.source import Source, positions
-from mdskit.pairs.stored import Triangle
+from mdskit.pairs.scan import survey
+from mdskit.pairs.source import Source
+from mdskit.pairs.stored import Mapped, Triangle
 
 
 def is_plink(name: str) -> bool:
@@ -91,7 +91,7 @@ def _binary_source(name: str, ids: list[str], similar: bool) -> Source:
     low, high, source.missing = survey(source)
     if low < 0 or high > (1 if similar else np.finfo(float).max):
         raise InputError(f"Values from {low:g} to {high:g} are not PLINK's. Write the file again.")
-    return _Complement(source) if similar else source
+    return Mapped(source, partial(np.subtract, 1), source.missing) if similar else source
 
 
 class _LowerHalf(Triangle):
@@ -100,17 +100,3 @@ class _LowerHalf(Triangle):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._offsets = np.arange(self.size, dtype=np.int64) * self.size
-
-
-@dataclass(eq=False)
-class _Complement(Source):
-    """1 - s, for similarities that are too many to copy."""
-
-    source: Source
-
-    def __post_init__(self) -> None:
-        self.size, self.missing = self.source.size, self.source.missing
-
-    def block(self, rows: Selection, columns: Selection) -> Array:
-        apart = positions(rows)[:, None] != positions(columns)
-        return (1 - self.source.block(rows, columns)) * apart

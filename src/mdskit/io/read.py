@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, listing, require_choice
+from mdskit.errors import InputError, concerning, listing, require_choice
 from mdskit.io.containers import contents
 from mdskit.io.formats import DELIMITERS, FORMATS, TABLES
 from mdskit.io.grid import Grid
 from mdskit.io.layout import Sheet, trimmed, with_ids_first
 from mdskit.io.meaning import Matrix, MatrixOptions, distances_of, refuse_options
-from mdskit.io.pair_list import PairList
+from mdskit.io.pair_list import PairLines
 from mdskit.io.plink import is_plink, read_plink
 from mdskit.io.recognise import recognise
 from mdskit.io.tables import holds_otus, table_of, table_sheet
@@ -142,10 +142,8 @@ def reading(path: FilePath) -> Iterator[str]:
     name = fspath(path)
     shown = "Standard input" if name == "-" else listing([name])
     try:
-        with np.errstate(all="ignore"):  # guesses are made before the numbers are checked
+        with concerning(shown), np.errstate(all="ignore"):  # guesses come before the checks
             yield name
-    except InputError as error:
-        raise InputError(f"{shown}: {error}") from None
     except OSError as error:
         raise InputError(f"{shown} cannot be read: {error.strerror or error}.") from None
 
@@ -170,7 +168,7 @@ def _subject_names(paths: list[Path]) -> list[str]:
 
 def _read_long_table(found: object, options: MatrixOptions) -> dict[str, Distances]:
     grid = trimmed(found) if isinstance(found, Grid) else None
-    pairs = PairList.of(grid, keys=3) if grid and grid.shape[1] > 3 else None
+    pairs = PairLines.of(grid, keys=3) if grid and grid.shape[1] > 3 else None
     if pairs is None or pairs.body.shape[1] != 4 or len(pairs.labels) > len(pairs.first):
         raise InputError(
             "A single file must have four columns: subject, id, id and value. Otherwise, give a "
@@ -181,8 +179,6 @@ def _read_long_table(found: object, options: MatrixOptions) -> dict[str, Distanc
     groups = np.split(np.argsort(who, kind="stable"), np.cumsum(np.bincount(who))[:-1])
     result = {}
     for subject, lines in zip(subjects.dictionary.to_pylist(), groups, strict=True):
-        try:
+        with concerning(f"Subject {subject!r}"):
             result[subject] = distances_of(pairs.matrix(values, lines), options)
-        except InputError as error:
-            raise InputError(f"Subject {listing([subject])}: {error}") from None
     return result

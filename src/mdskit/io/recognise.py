@@ -14,9 +14,9 @@ from mdskit.io.grid import Grid
 from mdskit.io.layout import Sheet, is_whole, trimmed, with_ids_first
 from mdskit.io.matrix import matrix_of
 from mdskit.io.meaning import Matrix
-from mdskit.io.pair_list import PairList, find_pairs, is_fastani, is_mash
+from mdskit.io.pair_list import PairLines, find_pairs, is_fastani, is_mash
 from mdskit.io.tables import table_sheet
-from mdskit.pairs.distances import real_array
+from mdskit.pairs.containers import real_array
 from mdskit.pairs.table import Table
 
 _MATRIX_LEANS = ("similarity", "symmetrize")
@@ -62,14 +62,14 @@ def _from_grid(
     if grid.count is not None:
         return _counted(grid, name, format, lean)
     if format in ("pairs", "mothur", "fastani"):
-        return _listed(PairList.of(grid), name, format)
+        return _listed(PairLines.of(grid), name, format)
     labelled = with_ids_first(replace(grid, has_ids=TABLES.get(format or "", grid.has_ids)))
     if format in TABLES:
         return table_sheet(labelled, metadata)
     if (sheet := find_matrix(labelled)) or format == "matrix":
         return matrix_of(sheet or squarest(labelled))
     if format == "mash":
-        return _listed(PairList.of(grid), name, format)
+        return _listed(PairLines.of(grid), name, format)
     if lean != "table" or np.any(grid.kinds[1:, :2] == WORD):
         if grid.shape[1] in (4, 5) and (pairs := find_pairs(grid, keys=3)) and pairs.width == 4:
             raise InputError(
@@ -139,7 +139,7 @@ def _is_fastani_triangle(grid: Grid, values: Array, name: str, lean: str | None)
     )
 
 
-def _listed(pairs: PairList, name: str, format: str | None) -> Matrix:
+def _listed(pairs: PairLines, name: str, format: str | None) -> Matrix:
     matrix = pairs.matrix(pairs.numbers())
     if format == "fastani" or (format is None and is_fastani(pairs)):
         return replace(matrix, top=100, two_way=True, far="FastANI")

@@ -9,9 +9,11 @@ import tokenize
 import zipfile
 import zlib
 from os import PathLike
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from mdskit import __version__
 from mdskit.arrays import Array
@@ -26,8 +28,8 @@ from mdskit.methods.unfolding_map import UnfoldingMap
 from mdskit.pairs.feature_source import Features
 from mdskit.pairs.stored import KnownPairs
 from mdskit.solvers.curve import Curve
+from mdskit.solvers.geodesic import Geodesic
 from mdskit.solvers.gram import Gower
-from mdskit.solvers.neighbors import Geodesic
 from mdskit.solvers.pca import Projection
 from mdskit.solvers.placement import Placer
 from mdskit.solvers.settling import Settling
@@ -122,7 +124,7 @@ def load(path: str | PathLike[str]) -> Map:
     """Open a map that was saved as .npz. It can place new samples, and be drawn or written."""
     name = listing([path])
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:  # noqa: PTH123
+        with Path(path).open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
             assert archive.zip is not None
             size = sum(member.file_size for member in archive.zip.infolist())
             require_memory(size, f"The map in {name}", "Open it on a larger machine.")

@@ -21,7 +21,7 @@ from mdskit.io.layout import (
     text_frame,
 )
 from mdskit.pairs.labels import as_labels
-from mdskit.pairs.table import Table
+from mdskit.pairs.table import Table, set_aside
 
 _OTU_CORNER = re.compile(r"#?\s*((z?otu|asv)s?([ _.-]?id)?|feature[ _.-]?id)", re.I)
 _FEATURE_CORNER = re.compile(r"#?\s*(z?otu|asv|feature|gene)s?([ _.-]?(id|name|symbol))?", re.I)
@@ -115,7 +115,7 @@ def table_of(sheet: Sheet, samples: str | None, metadata: Any) -> Table:
     if (samples or _guess_samples(sheet, metadata)) == "columns":
         notes.append("The samples are the table's columns.")
         if worded.any():
-            notes.append(f"Text columns were set aside: {listing(names[worded], 10)}.")
+            notes.append(set_aside(names[worded]))
         if columns and "" in columns:
             raise InputError(f"Sample {columns.index('') + 1} has no id in the header. Add one.")
         return Table(values.T, columns and as_labels(columns), sheet.rows, None, notes)

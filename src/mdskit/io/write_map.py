@@ -12,6 +12,7 @@ from mdskit.io.write_tables import DELIMITERS, defused, write_table
 from mdskit.methods.map import Map
 from mdskit.methods.subjects_map import SubjectsMap
 from mdskit.methods.unfolding_map import UnfoldingMap
+from mdskit.pairs.labels import axis_names
 
 
 def write_coordinates(
@@ -19,8 +20,7 @@ def write_coordinates(
 ) -> None:
     if suffix in DELIMITERS and not verbatim:
         ids = [defused(label) for label in ids]
-    header = ["id", *(f"MDS{axis + 1}" for axis in range(coords.shape[1]))]
-    write_table(file, suffix, header, ids, coords)
+    write_table(file, suffix, ["id", *axis_names(coords.shape[1])], ids, coords)
 
 
 def write_json(file: BinaryIO, m: Map, tests: dict[str, Any]) -> None:
@@ -51,11 +51,9 @@ def write_ordination(file: BinaryIO, m: Map) -> None:
     )
     eigenvalues, explained = m.eigenvalues, m.explained
     if eigenvalues is None or explained is None or m.aligned:
-        spread = len(m) * m.coords.var(axis=0)
-        eigenvalues, explained = (
-            spread,
-            None if explained is None else spread * explained.sum() / spread.sum(),
-        )
+        eigenvalues = len(m) * m.coords.var(axis=0)
+        if explained is not None:
+            explained = eigenvalues * explained.sum() / eigenvalues.sum()
 
     def row(values: Array) -> str:
         return "\t".join(map(repr, values.tolist()))

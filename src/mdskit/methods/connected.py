@@ -64,7 +64,7 @@ def loose_warning(source: Source, dims: int, labels: Labels) -> str | None:
     if isinstance(source, KnownPairs):
         known = np.bincount(np.r_[source.first, source.second], minlength=source.size)
     else:
-        known = Passes(source).residual_sums(np.zeros((0, source.size)))[3]
+        known = Passes(source).totals()[1]
     loose = np.flatnonzero(known < min(dims + 1, source.size - 1))
     if not len(loose):
         return None

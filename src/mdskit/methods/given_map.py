@@ -1,4 +1,4 @@
-"""Coordinates that the user brings: a map to start from, or one to line up with."""
+"""Coordinates that the user brings: a map to start from, to line up with, or to study."""
 
 import re
 from typing import Any
@@ -7,13 +7,40 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import spans
-from mdskit.errors import InputError, listing
+from mdskit.errors import InputError, concerning, listing
+from mdskit.pairs.containers import frame_values, is_frame, real_array
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.labels import Labels, ids_of, join
+from mdskit.pairs.labels import Labels, index_labels, named, overlap
 from mdskit.pairs.source import TILE_CELLS
 from mdskit.pairs.table import Table, as_table
 
 _AXIS = re.compile(r"(?:N?MDS|PCoA?|PC|C|Axis|Dim)[ ._]?(\d+)", re.I)
+
+
+def _is_map(value: Any) -> bool:
+    return hasattr(value, "coords") and hasattr(value, "labels")
+
+
+def as_points(value: Any) -> tuple[Array, Labels]:
+    """Coordinates as float64 rows, from a map, a frame or an array. A vector is one axis."""
+    if _is_map(value):
+        points, labels = value.coords, value.labels
+    elif isinstance(value, Table):
+        points, labels = value.values, value.labels
+    elif hasattr(value, "iloc"):
+        frame = value if is_frame(value) else value.to_frame()
+        points, labels = frame_values(frame), index_labels(frame.index)
+    else:
+        points, labels = np.asarray(real_array(value)), None
+    if points.ndim not in (1, 2) or points.size == 0:
+        raise InputError(f"Points go in rows with one column per axis, not shape {points.shape}.")
+    points = np.ascontiguousarray(points.reshape(len(points), -1), float)
+    if len(bad := np.flatnonzero(~np.isfinite(points).all(axis=1))):
+        raise InputError(
+            f"Point {named(labels, bad)} has a missing or infinite coordinate. "
+            "Correct it, or leave it out."
+        )
+    return points, labels
 
 
 def _axes_of(table: Table, dims: int, what: str) -> Array:
@@ -36,24 +63,14 @@ def shared_rows(
     given: Any, labels: Labels, count: int, dims: int, what: str
 ) -> tuple[Array, Array]:
     """The samples that a map, frame or array also has, and its coordinates for them."""
-    if hasattr(given, "coords") and hasattr(given, "labels"):
-        coords, theirs = given.coords, given.labels
-    else:
+    if not _is_map(given):
         table = as_table(np.reshape(given, (-1, 1)) if np.ndim(given) == 1 else given)
-        coords, theirs = _axes_of(table, dims, what), table.labels
-    if not np.isfinite(coords).all():
-        bad = np.array(ids_of(theirs, len(coords)))[~np.isfinite(coords).all(axis=1)]
-        raise InputError(f"In {what}, {listing(bad)} must have finite coordinates.")
-    if labels is None or theirs is None:
-        return np.arange(count), coords[join(None, count, None, len(coords), what)]
-    place = {label: row for row, label in enumerate(theirs)}
-    samples = np.array([i for i, label in enumerate(labels) if label in place], int)
-    if len(samples) < min(coords.shape[1] + 1, count):
-        raise InputError(
-            f"Only {len(samples)} of the samples are in {what}, too few to set an orientation. Ids "
-            f"must match as written: {listing(labels, 3)} here, and {listing(theirs, 3)} there."
-        )
-    return samples, coords[[place[labels[i]] for i in samples]]
+        given = Table(_axes_of(table, dims, what), table.labels)
+    with concerning(f"In {what}"):
+        coords, theirs = as_points(given)
+    least = min(coords.shape[1] + 1, count)
+    samples, rows = overlap(labels, count, theirs, len(coords), least, what)
+    return samples, coords[rows]
 
 
 def starting_map(distances: Distances, init: Any, dims: int) -> tuple[Array, Array]:

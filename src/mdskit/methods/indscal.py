@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.memory import require_memory
-from mdskit.errors import InputError, listing, require_choice
+from mdskit.errors import InputError, require_choice
 from mdskit.methods.collapse import collapse_warning
 from mdskit.methods.connected import require_connected
 from mdskit.methods.diagnosis.base import Diagnosis
@@ -17,12 +16,10 @@ from mdskit.methods.diagnosis.ratio import RatioDiagnosis
 from mdskit.methods.job import Job, job_for
 from mdskit.methods.orientation import positive_signs, to_principal_axes
 from mdskit.methods.stress_fit import MAX_ITER, effort_for, ending, settling_for
+from mdskit.methods.subject_input import by_subject, consensus_of, matched_subjects, shared_notes
 from mdskit.methods.subjects_map import SubjectsDiagnosis, SubjectsMap
-from mdskit.pairs.distances import Distances, as_distances, real_array
-from mdskit.pairs.labels import as_labels, is_frame, join
-from mdskit.pairs.source import Source, typical_size
-from mdskit.pairs.stored import Square, kept, subset
-from mdskit.solvers.disparities import level_for
+from mdskit.pairs.distances import Distances
+from mdskit.solvers.disparities import LEVELS, level_for
 from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.search import (
@@ -38,7 +35,6 @@ from mdskit.solvers.stress import BandStress, ListStress, Stress
 from mdskit.solvers.subjects import SubjectsLoss, common_axes
 
 MODELS = ("indscal", "idioscal", "identity")
-LEVELS = ("ratio", "interval", "ordinal")
 
 
 def indscal(
@@ -63,16 +59,18 @@ def indscal(
     require_choice("model", model, MODELS)
     require_choice("level", level, LEVELS)
     require_choice("ties", ties, ("primary", "secondary"))
-    subjects = _subjects(matrices)
-    sources = _matched(subjects, level)
-    first = next(iter(subjects.values()))
-    consensus = Distances.over(_consensus(sources), first.labels, _notes(subjects))
+    subjects = by_subject(matrices)
+    first, matched = next(iter(subjects.values())), matched_subjects(subjects)
+    consensus = Distances.over(
+        consensus_of([*matched.values()]), first.labels, shared_notes(subjects)
+    )
     with job_for(consensus, dims, seed, threads, progress) as job:
         job.settings.update(model=model, level=level, ties=ties)
         if dims >= len(consensus):
             raise InputError(f"dims must be below the number of samples, which is {len(first)}.")
         require_connected(consensus.source, None, consensus.labels)
-        loss = SubjectsLoss([_stress(source, level, ties) for source in sources], model, dims)
+        stresses = [_stress(name, own, level, ties) for name, own in matched.items()]
+        loss = SubjectsLoss(stresses, model, dims)
         usual = int(np.clip(2e6 // loss.pair_count, 1, 16))
         found = _fit(job, loss, effort_for(job, starts, usual, max_iter, tol))
         coords, views = _standard_form(loss, found.coords)
@@ -96,88 +94,14 @@ def indscal(
         )
 
 
-def _subjects(matrices: Any) -> dict[str, Distances]:
-    if is_frame(matrices):
-        matrices = _split_long_table(matrices)
-    if isinstance(matrices, str | Distances) or not isinstance(matrices, Iterable):
-        raise InputError("Give a list of matrices, one a subject. For files, see mk.read_subjects.")
-    by_name = matrices if isinstance(matrices, Mapping) else dict(enumerate(matrices, 1))
-    if len(by_name) < 2:
-        raise InputError("Give the matrices of two or more subjects. For one, use metric.")
-    subjects = {}
-    for name, matrix in zip(as_labels(by_name, what="subject"), by_name.values(), strict=True):
-        try:
-            subjects[name] = as_distances(matrix)
-        except InputError as error:
-            raise InputError(f"Subject {name!r}: {error}") from None
-    return subjects
-
-
-def _split_long_table(frame: Any) -> dict[str, Any]:
-    from scipy.sparse import coo_array
-
-    if frame.shape[1] != 4:
-        raise InputError("A long table has four columns: subject, one id, the other, and value.")
-    codes, ids = frame.iloc[:, 1:3].astype(str).stack().factorize()
-    ends, values, split = codes.reshape(-1, 2), frame.iloc[:, 3].to_numpy(), {}
-    for name, rows in frame.groupby(frame.iloc[:, 0].to_numpy(), sort=False).indices.items():
-        try:
-            pairs = coo_array((real_array(values[rows]), ends[rows].T), shape=(len(ids),) * 2)
-            split[name] = Distances(pairs, ids=ids)
-        except InputError as error:
-            raise InputError(f"Subject {str(name)!r}: {error}") from None
-    return split
-
-
-def _matched(subjects: dict[str, Distances], level: str) -> list[Source]:
-    """Each subject's dissimilarities, in the first one's order of samples."""
-    (leader, first), sources = next(iter(subjects.items())), []
-    n = len(first)
-    require_memory(20 * n * n * len(subjects), "This many matrices", "Use fewer samples.")
-    for name, own in subjects.items():
-        if first.labels and own.labels and (odd := set(first.labels) ^ set(own.labels)):
-            raise InputError(
-                f"Subjects {leader!r} and {name!r} have different ids: only one has "
-                f"{listing(sorted(odd))}. Give all the same ids, with NaN for pairs not judged."
-            )
-        order = join(first.labels, n, own.labels, len(own), f"subject {name!r}")
-        source = (
-            kept(own.source) if np.array_equal(order, np.arange(n)) else subset(own.source, order)
-        )
-        if n > 1 and typical_size(source) == 0:
-            raise InputError(f"Subject {name!r} has no distance above zero. Leave it out.")
-        if level != "ratio" and n > 2 and np.ptp(list_pairs(source).values) == 0:
-            raise InputError(f"Subject {name!r} gave every pair the same value. Leave it out.")
-        sources.append(source)
-    return sources
-
-
-def _notes(subjects: dict[str, Distances]) -> list[str]:
-    first, *others = subjects.values()
-    notes = [note for note in first.notes if all(note in own.notes for own in others)]
-    missing = sum(own.source.missing for own in subjects.values())
-    return notes + [f"Missing pairs ({missing:,} over all subjects) were left out."] * bool(missing)
-
-
-def _consensus(sources: list[Source]) -> Square:
-    """The root mean square over subjects, each at unit size."""
-    total, count = np.zeros((2, sources[0].size, sources[0].size))
-    for source in sources:
-        squares = source.square(scale=1 / (typical_size(source) or 1)) ** 2
-        known = ~np.isnan(squares)
-        np.add(total, squares, out=total, where=known)
-        count += known
-    return Square(np.sqrt(total / np.where(count, count, np.nan)), int(np.sum(count == 0)) // 2)
-
-
-def _stress(source: Source, level: str, ties: str) -> Stress:
-    if level != "ratio":
-        pairs = list_pairs(source)
-        return ListStress(pairs, level_for(level, pairs, ties))
-    # Subjects count equally when each one's mean square is exactly 1.
-    rough = Passes(source, None, 1 / typical_size(source))
-    _, _, squares, count = rough.residual_sums(np.zeros((0, source.size))).sum(axis=1)
-    return BandStress(Passes(source, None, rough.scale * np.sqrt(count / squares)))
+def _stress(name: str, own: Passes, level: str, ties: str) -> Stress:
+    if level == "ratio":  # subjects count equally when each one's mean square is exactly 1
+        squares, count = np.sum(own.totals(), axis=1)
+        return BandStress(Passes(own.source, None, own.scale * np.sqrt(count / squares)))
+    pairs = list_pairs(own.source)
+    if own.size > 2 and np.ptp(pairs.values) == 0:
+        raise InputError(f"Subject {name!r} gave every pair the same value. Leave it out.")
+    return ListStress(pairs, level_for(level, pairs, ties))
 
 
 def _fit(job: Job, loss: SubjectsLoss, effort: Effort) -> Found:
@@ -185,10 +109,8 @@ def _fit(job: Job, loss: SubjectsLoss, effort: Effort) -> Found:
     dims, count = job.dims, len(loss.subjects)
     shared = BandStress(Passes(job.source))
     usual = Effort(min(default_starts(loss.size, True), 2 * effort.starts), MAX_ITER, 1e-4)
-    coords, views = (
-        search(shared, dims, usual, job.rng).coords,
-        np.tile(np.eye(dims), (count, 1, 1)),
-    )
+    coords = search(shared, dims, usual, job.rng).coords
+    views = np.tile(np.eye(dims), (count, 1, 1))
     others = [
         search(shared, dims, Effort(1, 5, 1e-2), job.rng, None).coords
         for _ in range(effort.starts - 1)

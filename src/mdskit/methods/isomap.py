@@ -7,16 +7,17 @@ import numpy as np
 
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, require_count
-from mdskit.methods.classical import on_own_axes, ratio_diagnosis, scaled, upright
 from mdskit.methods.connected import pieces, require_connected
 from mdskit.methods.diagnosis.sampled import SampledDiagnosis
+from mdskit.methods.eigen_fit import on_own_axes, ratio_diagnosis, scaled, upright
 from mdskit.methods.job import Job, job_for
 from mdskit.methods.map import Map
 from mdskit.pairs.batch import anchors_in
 from mdskit.pairs.source import Source
 from mdskit.pairs.stored import KnownPairs, Square, kept, subset
+from mdskit.solvers.geodesic import Geodesic, ThroughLandmarks
 from mdskit.solvers.landmarks import Landmarks
-from mdskit.solvers.neighbors import Geodesic, ThroughLandmarks, joined, neighbor_graph
+from mdskit.solvers.neighbors import joined, neighbor_graph
 from mdskit.solvers.paths import shortest_paths
 from mdskit.solvers.placement import Placer
 

@@ -21,7 +21,7 @@ from mdskit.methods.orientation import onto
 from mdskit.methods.spectrum import Spectrum
 from mdskit.methods.summary import summary_lines, title
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.labels import Labels, ids_of, labels_at
+from mdskit.pairs.labels import Labels, axis_names, ids_of, labels_at
 from mdskit.solvers.placement import Placer
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Map:
 
     @property
     def axis_names(self) -> list[str]:
-        return [f"MDS{axis + 1}" for axis in range(self.dims)]
+        return axis_names(self.dims)
 
     @property
     def title(self) -> str:

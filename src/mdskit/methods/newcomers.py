@@ -9,7 +9,8 @@ from mdskit.compute.executor import Executor
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import spans
 from mdskit.errors import InputError, warn
-from mdskit.pairs.distances import Distances, is_sparse
+from mdskit.pairs.containers import is_sparse
+from mdskit.pairs.distances import Distances
 from mdskit.pairs.feature_source import Features
 from mdskit.pairs.labels import Labels, as_labels, join, named
 from mdskit.pairs.measures.comparable import doubts_on_new_rows
@@ -35,8 +36,9 @@ def placed(
         values, names = distances_to(new, labels, len(coords))
         require_placeable(values, placer, names, labels)
         found = placer.place(values, executor)
-        for rows in spans(len(values), TILE_CELLS // len(coords)):
-            snapped(found[rows], values[rows], coords)
+        if len(placer.anchors) < len(coords):  # the placer knows only the landmarks
+            for rows in spans(len(values), TILE_CELLS // len(coords)):
+                snapped(found[rows], values[rows], coords)
     if not np.isfinite(found).all():
         _refuse_unplaced(names, np.flatnonzero(~np.isfinite(found).all(axis=1)))
     return found, names

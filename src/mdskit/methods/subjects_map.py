@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Result
 from mdskit.compute.executor import Executor
 from mdskit.errors import InputError
-from mdskit.methods.diagnosis.base import SHOWN_PAIRS, Diagnosis, Fitted, Result, shares, stacked
+from mdskit.methods.diagnosis.base import SHOWN_PAIRS, Diagnosis, Fitted, shares, stacked
 from mdskit.methods.map import Map
 from mdskit.methods.newcomers import placed
 from mdskit.methods.orientation import onto

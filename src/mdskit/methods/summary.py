@@ -62,9 +62,8 @@ def _explained(m: Map) -> str:
     how = " (estimated)" * (m.eigen.estimated or m.approximate)
     if m.aligned:
         return f"Explained{how}: {shares.sum():.2%} in all"
-    return f"Explained{how}: {listed}{', ...' * (m.dims > 10)}" + f"; {shares.sum():.2%} in all" * (
-        m.dims > 1
-    )
+    total = f"; {shares.sum():.2%} in all" * (m.dims > 1)
+    return f"Explained{how}: {listed}{', ...' * (m.dims > 10)}{total}"
 
 
 def _search(m: Map) -> str:

@@ -9,7 +9,6 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
 from mdskit.methods.connected import pieces, require_one_piece
 from mdskit.methods.diagnosis.listed import ListDiagnosis
-from mdskit.methods.indscal import LEVELS
 from mdskit.methods.job import Job, job_for
 from mdskit.methods.newcomers import dense_with_gaps
 from mdskit.methods.orientation import to_principal_axes
@@ -20,7 +19,7 @@ from mdskit.pairs.labels import as_labels, ids_of, named
 from mdskit.pairs.stored import KnownPairs, Square
 from mdskit.pairs.table import Table, as_table, set_aside
 from mdskit.solvers.curve import Curve
-from mdskit.solvers.disparities import level_for
+from mdskit.solvers.disparities import LEVELS, level_for
 from mdskit.solvers.level import Level
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
@@ -60,7 +59,7 @@ def unfold(
     rows, columns = np.nonzero(~np.isnan(values))
     count, size = len(values), sum(values.shape)
     known = KnownPairs(size, columns + count, rows, values[rows, columns])
-    notes = table.notes + ([] if table.text is None else [set_aside(table.text)])
+    notes = table.notes + ([] if table.text is None else [set_aside(table.text.columns)])
     distances = Distances.over(known, _joint_labels(table), notes)
     distances.metadata = table.metadata()
     with job_for(distances, dims, seed, threads, progress) as job:
@@ -164,10 +163,8 @@ def _fit(
     found = best_descent(loss, np.array([loss.packed(start) for start in starts]), first)
     if level != "ordinal":
         return loss, found
-    loss, coords = (
-        UnfoldingLoss(pairs, groups, level, fitting),
-        found.coords[:, : pairs.size].copy(),
-    )
+    loss = UnfoldingLoss(pairs, groups, level, fitting)
+    coords = found.coords[:, : pairs.size].copy()
     loss.keep_trend_of(coords)
     end = best_descent(loss, loss.packed(coords)[None], effort)
     return loss, replace(

@@ -7,10 +7,11 @@ import numpy as np
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.executor import Built
+from mdskit.pairs.containers import is_dask
 from mdskit.pairs.feature_source import Features
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import cut, is_dask
+from mdskit.pairs.stored import cut
 
 Anchors = Features | Array
 """The anchors' own features, or their positions among the samples."""

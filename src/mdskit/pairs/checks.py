@@ -11,7 +11,7 @@ from mdskit.errors import InputError
 from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.scan import CHECKING, is_plainly_valid, scan_bands
 from mdskit.pairs.source import TILE_CELLS
-from mdskit.pairs.stored import KnownPairs, Square, Triangle, cut, float_type
+from mdskit.pairs.stored import KnownPairs, Square, Triangle, cut, each_pair_once, float_type
 
 _SYMMETRIZE = "symmetrize=True (--symmetrize)"
 
@@ -91,17 +91,12 @@ def checked_pairs(
     own, other = known & (rows == columns), known & (rows != columns)
     diagonal = np.zeros(size)
     diagonal[rows[own]] = values[own]
-    rows, columns, values = rows[other].astype(np.int64), columns[other], values[other]
+    rows, columns, values = rows[other], columns[other], values[other]
     high = values.max(initial=0)
     _refuse_similarities(diagonal, high)
     for place in np.flatnonzero((values < 0) | np.isinf(values))[:1]:
         _refuse_entry(labels, rows[place], columns[place], values[place])
-    keys = np.maximum(rows, columns) * size + np.minimum(rows, columns)
-    order = np.argsort(keys)
-    keys, values = keys[order], values[order]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    least, most = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-    first, second = np.divmod(keys[starts], size)
+    first, second, least, most = each_pair_once(size, rows, columns, values)
     if not symmetrize:
         _require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, labels)
         if np.any(most - least > _allowed_gap(high, noise, tolerance)):

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from mdskit.arrays import Array
-from mdskit.errors import InputError, listing
+from mdskit.errors import InputError
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
-from mdskit.pairs.labels import Labels, as_labels, ids_of, index_labels, is_frame, locate
+from mdskit.pairs.containers import count_samples, is_sparse, unwrap
+from mdskit.pairs.labels import Labels, as_labels, ids_of
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import filled, is_dask
+from mdskit.pairs.stored import filled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,7 +58,7 @@ class Distances:
             self.labels = matrix.labels if ids is None else as_labels(ids, len(matrix))
         else:
             values, labels = unwrap(matrix)
-            self.labels = labels if ids is None else as_labels(ids, _count_samples(values))
+            self.labels = labels if ids is None else as_labels(ids, count_samples(values))
             self.source = _checked(values, self.labels, symmetrize, tolerance)
         if symmetrize:
             self.notes.append("The two halves were averaged, and the diagonal set to zero.")
@@ -111,74 +109,6 @@ class Distances:
 
 def as_distances(value: Any) -> Distances:
     return value if isinstance(value, Distances) else Distances(value)
-
-
-def is_sparse(value: object) -> bool:
-    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
-
-
-def unwrap(matrix: Any) -> tuple[Any, Labels]:
-    """The numbers in any square container, and its labels if it has them."""
-    if isinstance(matrix, str | PathLike):
-        raise InputError(f"To use a file, open it first: mk.read({str(matrix)!r}).")
-    if is_frame(matrix):
-        return _unwrap_frame(matrix)
-    if hasattr(matrix, "condensed_form"):  # scikit-bio
-        return real_array(matrix.data), as_labels(matrix.ids)
-    values = real_array(matrix)
-    _count_samples(values)
-    return values, None
-
-
-def real_array(values: Any) -> Any:
-    """Real numbers as an array, with NaN where masked. Sparse and Dask arrays stay as they are."""
-    if isinstance(values, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(values), np.nan, real_array(values.data))
-    try:
-        array = values if is_sparse(values) or is_dask(values) else np.asarray(values)
-        if array.dtype.kind in "OUS":
-            array = array.astype(float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Expected a rectangle of numbers: {error}") from None
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"Expected real numbers, not {array.dtype}.")
-    return array
-
-
-def frame_values(frame: Any) -> Array:
-    """A frame's cells as real numbers, without a copy where they already are."""
-    if all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in set(frame.dtypes)):
-        return frame.to_numpy()
-    try:
-        return frame.to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError):
-        text = frame.select_dtypes(exclude=["number", "bool"]).columns
-        raise InputError(
-            f"Not all cells are numbers in column {listing(text)}. If it holds the ids, make it "
-            "the index. For a table of features, use mk.distances(table)."
-        ) from None
-
-
-def _unwrap_frame(frame: Any) -> tuple[Array, Labels]:
-    values = frame_values(frame)
-    _count_samples(values)
-    rows, columns = index_labels(frame.index), index_labels(frame.columns)
-    if rows is None or columns is None or rows == columns or not set(rows) & set(columns):
-        return values, rows or columns
-    return values[:, locate(rows, columns, "the column labels")], rows
-
-
-def _count_samples(values: Any) -> int:
-    if values.ndim == 1:
-        return (1 + math.isqrt(1 + 8 * values.shape[0])) // 2
-    if values.ndim != 2 or values.shape[0] != values.shape[1]:
-        raise InputError(
-            f"Distances form a square matrix, and this has shape {values.shape}. "
-            "For a table of features, use mk.distances(table)."
-        )
-    if values.shape[0] == 0:
-        raise InputError("There are no samples. Give the distances among two or more.")
-    return int(values.shape[0])
 
 
 def _checked(values: Any, labels: Labels, symmetrize: bool, tolerance: float) -> Source:

@@ -13,15 +13,15 @@ from mdskit.arrays import Array, Selection
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, each, spans
 from mdskit.errors import InputError
-from mdskit.pairs.distances import is_sparse
-from mdskit.pairs.labels import Labels, is_frame, named
+from mdskit.pairs.containers import is_frame, is_sparse
+from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.measures.columns import matched
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import Rows, Survey, count, gathered, widened
 from mdskit.pairs.measures.saving import restored, saved
 from mdskit.pairs.measures.steps import row_centred
 from mdskit.pairs.measures.tiles import Side
-from mdskit.pairs.source import TILE_CELLS, Source, positions
+from mdskit.pairs.source import TILE_CELLS, Source, on_diagonal, positions
 from mdskit.pairs.table import as_table
 
 _PIECE_CELLS = 2**23
@@ -111,7 +111,7 @@ class Features(Source):
         else:
             tile = self._in_pieces(rows, self, columns)
         if self.recipe.measure.foreign:
-            tile[positions(rows)[:, None] == positions(columns)] = 0
+            tile[on_diagonal(rows, columns)] = 0
         return self._valid(tile, rows, self, columns)
 
     def square(self, samples: Array | None = None, *args: Any, **options: Any) -> Array:
@@ -157,26 +157,20 @@ class Features(Source):
     def _pieces(self, selection: Selection) -> Iterator[tuple[slice, Features]]:
         for span in spans(count(selection), _PIECE_CELLS * self.size // max(self._cells, 1)):
             if isinstance(selection, slice):
-                yield (
-                    span,
-                    self.take(slice(selection.start + span.start, selection.start + span.stop)),
-                )
+                first = selection.start
+                yield span, self.take(slice(first + span.start, first + span.stop))
             else:
                 yield span, self.take(selection[span])
 
     def _valid(self, tile: Array, rows: Selection, other: Features, columns: Selection) -> Array:
-        if (
-            not (self.recipe.measure.foreign or self.recipe.distance == "braycurtis")
-            or not tile.size
-        ):
+        may_fail = self.recipe.measure.foreign or self.recipe.distance == "braycurtis"
+        if not (may_fail and tile.size):
             return tile
         if tile.min() >= -1e-12 and tile.max() < np.inf:
             return np.maximum(tile, 0, out=tile) if self.recipe.measure.foreign else tile
         i, j = np.argwhere(~((tile >= -1e-12) & (tile < np.inf)))[0]
-        first, second = (
-            named(self.labels, positions(rows)[[i]]),
-            named(other.labels, positions(columns)[[j]]),
-        )
+        first = named(self.labels, positions(rows)[[i]])
+        second = named(other.labels, positions(columns)[[j]])
         raise InputError(
             f"The {self.recipe.name} distance between {first} and {second} is {tile[i, j]:g}. "
             "Distances must be finite and not negative. Drop one of them, or use another distance."

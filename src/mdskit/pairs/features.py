@@ -9,9 +9,10 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing, require_choice, warn
+from mdskit.pairs.containers import is_frame
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.feature_source import Features
-from mdskit.pairs.labels import as_labels, is_frame, named
+from mdskit.pairs.labels import as_labels, named
 from mdskit.pairs.measures.catalog import Distance, resolve
 from mdskit.pairs.measures.columns import fit_columns
 from mdskit.pairs.measures.comparable import DEPTH_RATIO, compares_amounts
@@ -83,7 +84,7 @@ def _notes(table: Table, recipe: Recipe) -> list[str]:
     note = f"{size:,} samples and {width:,} features, with {recipe.name} distance"
     note += f" ({', '.join(stated)})" if stated else ""
     note += f" after {recipe.preprocess} preprocessing." if recipe.preprocess else "."
-    return [note] if table.text is None else [note, set_aside(table.text)]
+    return [note] if table.text is None else [note, set_aside(table.text.columns)]
 
 
 def _doubts_on_text(table: Table) -> list[str]:

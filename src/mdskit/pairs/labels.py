@@ -31,11 +31,6 @@ def index_labels(index: Any, what: str = "id") -> Labels:
     return as_labels(index, what=what)
 
 
-def is_frame(value: object) -> bool:
-    """True for a pandas frame, found without importing pandas."""
-    return hasattr(value, "iloc") and hasattr(value, "columns")
-
-
 def ids_of(labels: Labels, count: int) -> list[str]:
     """Unlabelled samples are numbered from 1."""
     return [str(number) for number in range(1, count + 1)] if labels is None else labels
@@ -72,3 +67,24 @@ def join(labels: Labels, count: int, others: Labels, other_count: int, where: st
             "sides they are matched by position, so give one for each sample."
         )
     return np.arange(count)
+
+
+def overlap(
+    labels: Labels, count: int, others: Labels, other_count: int, least: int, where: str
+) -> tuple[Array, Array]:
+    """Like `join`, for maps that need share only some samples: those, and their rows there."""
+    if labels is None or others is None:
+        return np.arange(count), join(labels, count, others, other_count, where)
+    position = {label: row for row, label in enumerate(others)}
+    rows = np.array([position.get(label, -1) for label in labels])
+    samples = np.flatnonzero(rows >= 0)
+    if len(samples) < least:
+        raise InputError(
+            f"Only {len(samples)} of the samples are in {where}, too few to set an orientation. "
+            f"Ids must match as written: {listing(labels, 3)} here, and {listing(others, 3)} there."
+        )
+    return samples, rows[samples]
+
+
+def axis_names(dims: int) -> list[str]:
+    return [f"MDS{axis + 1}" for axis in range(dims)]

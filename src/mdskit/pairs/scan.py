@@ -1,4 +1,4 @@
-"""Reading a square matrix to see what is in it: a quick screen, and a full comparison of halves."""
+"""Reading a matrix to see what is in it: a quick screen, a comparison of halves, its range."""
 
 from typing import Any
 
@@ -7,8 +7,9 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.jit import frozen, kernel
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.source import TILE_CELLS
-from mdskit.pairs.stored import Square, float_type, is_dask
+from mdskit.pairs.containers import is_dask
+from mdskit.pairs.source import TILE_CELLS, Source, positions
+from mdskit.pairs.stored import Square, float_type
 
 CHECKING = "Checking the input"
 _SIDE = 128
@@ -112,3 +113,17 @@ def _scan(lower: Array, upper: Array, start: int, shift: int, mirror: Array, fou
         found[0], found[1] = min(found[0], lows[c]), max(found[1], highs[c])
         found[2] = max(found[2], gaps[c])
     found[3], found[4] = absent, lone
+
+
+def survey(source: Source) -> tuple[float, float, int]:
+    """The lowest and highest values, and how many pairs are missing."""
+
+    def scan(rows: slice) -> tuple[float, float, int]:
+        tile = source.band(rows)[:, : rows.stop]
+        values = tile[positions(rows)[:, None] > np.arange(rows.stop)]
+        low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+        return low, high, int(np.isnan(values).sum())
+
+    bands = spans(source.size, TILE_CELLS // source.size)
+    lows, highs, missing = zip(*each(scan, bands, CHECKING), strict=True)
+    return float(min(lows)), float(max(highs)), sum(missing)

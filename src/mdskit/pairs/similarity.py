@@ -8,7 +8,8 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
-from mdskit.pairs.distances import Distances, is_sparse, unwrap
+from mdskit.pairs.containers import is_sparse, unwrap
+from mdskit.pairs.distances import Distances
 from mdskit.pairs.labels import Labels, as_labels, named
 
 RULES = ("linear", "sqrt", "log")

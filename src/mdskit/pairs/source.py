@@ -80,6 +80,11 @@ def positions(selection: Selection) -> Array:
     return selection
 
 
+def on_diagonal(rows: Selection, columns: Selection) -> Array:
+    """Which cells of a tile pair a sample with itself."""
+    return positions(rows)[:, None] == positions(columns)
+
+
 def typical_size(source: Source) -> float:
     """About the root mean square dissimilarity. Solvers divide by it, so units never matter."""
     n = source.size

@@ -9,11 +9,8 @@ import numpy as np
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.jit import frozen, kernel
-from mdskit.pairs.source import Source, positions
-
-
-def is_dask(value: object) -> bool:
-    return hasattr(value, "dask") and hasattr(value, "chunks")
+from mdskit.pairs.containers import is_dask
+from mdskit.pairs.source import Source, on_diagonal, positions
 
 
 def float_type(array: Any) -> type:
@@ -51,7 +48,7 @@ class Square(Source):
             mirror = cut(self.matrix, columns, rows).T
             tile = np.ascontiguousarray(np.fmin(tile, mirror) / 2 + np.fmax(tile, mirror) / 2)
         if self.clear_diagonal:
-            tile = np.where(positions(rows)[:, None] == positions(columns), 0, tile)
+            tile = np.where(on_diagonal(rows, columns), 0, tile)
         return tile
 
     def band(self, rows: slice) -> Array:
@@ -141,12 +138,22 @@ class KnownPairs(Source):
 
     def block(self, rows: Selection, columns: Selection) -> Array:
         known = self.graph[rows][:, columns].tocoo()
-        tile = np.where(positions(rows)[:, None] == positions(columns), 0.0, np.nan)
+        tile = np.where(on_diagonal(rows, columns), 0.0, np.nan)
         tile[known.row, known.col] = known.data
         return tile
 
     def at(self, first: Array, second: Array) -> Array:
         return self.values if first is self.first else super().at(first, second)
+
+
+def each_pair_once(size: int, rows: Array, columns: Array, values: Array) -> tuple[Array, ...]:
+    """Pairs listed in any direction, as `first > second` with their least and greatest value."""
+    keys = np.maximum(rows, columns).astype(np.int64) * size + np.minimum(rows, columns)
+    order = np.argsort(keys)
+    keys, values = keys[order], values[order]
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    least, most = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    return *np.divmod(keys[starts], size), least, most
 
 
 @dataclass(eq=False)
@@ -155,13 +162,15 @@ class Mapped(Source):
 
     source: Source
     function: Callable[[Array], Array]
+    missing: int = 0
+    computed: bool = False
 
     def __post_init__(self) -> None:
         self.size = self.source.size
 
     def block(self, rows: Selection, columns: Selection) -> Array:
         tile = self.function(self.source.block(rows, columns).astype(float, copy=False))
-        tile[positions(rows)[:, None] == positions(columns)] = 0
+        tile[on_diagonal(rows, columns)] = 0
         return tile
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mdskit.errors import InputError, listing, require_choice
-from mdskit.pairs.distances import Distances, frame_values, is_sparse, real_array
-from mdskit.pairs.labels import Labels, ids_of, index_labels, is_frame
+from mdskit.pairs.containers import frame_values, is_frame, is_sparse, real_array
+from mdskit.pairs.distances import Distances
+from mdskit.pairs.labels import Labels, ids_of, index_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,7 +109,7 @@ def _from_frame(frame: Any, samples: str) -> Table:
     if samples == "rows":
         return Table(values, index_labels(frame.index), _names(numbers.columns), text)
     # Text beside samples that are columns describes the features, as a taxonomy does.
-    notes = [] if text is None else [set_aside(text)]
+    notes = [] if text is None else [set_aside(text.columns)]
     return Table(values.T, index_labels(numbers.columns), _names(frame.index), None, notes)
 
 
@@ -135,5 +137,5 @@ def _names(index: Any) -> list[str] | None:
     return index_labels(index) if index.is_unique else [str(name) for name in index]
 
 
-def set_aside(text: pd.DataFrame) -> str:
-    return f"Text columns were set aside: {listing(text.columns, 10)}."
+def set_aside(columns: Iterable[object]) -> str:
+    return f"Text columns were set aside: {listing(columns, 10)}."

@@ -10,7 +10,8 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, require_choice
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
-from mdskit.pairs.distances import Distances, is_sparse, unwrap
+from mdskit.pairs.containers import is_sparse, unwrap
+from mdskit.pairs.distances import Distances
 from mdskit.pairs.labels import Labels, join
 from mdskit.pairs.source import TILE_CELLS, Source, typical_size
 from mdskit.pairs.stored import KnownPairs, Mapped, Square, filled, kept, subset
@@ -68,9 +69,7 @@ def sammon_weights(source: Source, least: float) -> Source:
         return KnownPairs(
             source.size, source.first, source.second, inverse_of(source.values, least)
         )
-    weights = Mapped(source, partial(inverse_of, least=least))
-    weights.computed = True
-    return weights
+    return Mapped(source, partial(inverse_of, least=least), computed=True)
 
 
 def smallest_distance(source: Source) -> float:

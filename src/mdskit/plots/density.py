@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from mdskit.errors import InputError, require_choice
-from mdskit.plots.style import COLOURS, INK, Sheet, dots, equal_scales, legend, name_axes
+from mdskit.plots.style import COLOURS, INK, Canvas, dots, equal_scales, legend, name_axes
 from mdskit.stats.gaussian import Gaussian
 
 _LEVELS = (0.99, 0.95, 0.8, 0.5)
@@ -17,11 +17,11 @@ def plot_density(fit: Gaussian, kind: str, ax: Axes | None) -> Axes:
     if dims > 2:
         raise InputError(f"A density in {dims}-D has no picture. Fit one or two of the axes.")
     draw = _curve if dims == 1 else _surface if kind == "surface" else _contours
-    return draw(fit, Sheet(ax))
+    return draw(fit, Canvas(ax))
 
 
-def _curve(fit: Gaussian, sheet: Sheet) -> Axes:
-    ax = sheet.axes(5.6, 3.4)
+def _curve(fit: Gaussian, canvas: Canvas) -> Axes:
+    ax = canvas.axes(5.6, 3.4)
     x = fit.mean + np.sqrt(fit.cov[0]) * np.linspace(-4, 4, 201)
     ax.plot(x, fit.pdf(x), color=COLOURS[0])
     ax.fill_between(x, fit.pdf(x), color=COLOURS[0], alpha=0.12, linewidth=0)
@@ -30,12 +30,12 @@ def _curve(fit: Gaussian, sheet: Sheet) -> Axes:
     name_axes(ax, "Value", "Density")
     spread = np.sqrt(fit.cov[0, 0])
     mean = round(fit.mean[0], 4 - int(np.log10(spread))) + 0.0
-    sheet.head(ax, [f"Mean {mean:.10g}, standard deviation {spread:.4g}"])
+    canvas.head(ax, [f"Mean {mean:.10g}, standard deviation {spread:.4g}"])
     return ax
 
 
-def _contours(fit: Gaussian, sheet: Sheet) -> Axes:
-    ax = sheet.axes(6.2)
+def _contours(fit: Gaussian, canvas: Canvas) -> Axes:
+    ax = canvas.axes(6.2)
     entries = []
     for depth, level in enumerate(_LEVELS, 1):
         ring = fit.ellipse(level).outline()
@@ -49,8 +49,8 @@ def _contours(fit: Gaussian, sheet: Sheet) -> Axes:
     return ax
 
 
-def _surface(fit: Gaussian, sheet: Sheet) -> Axes:
-    ax = sheet.axes(solid=True)
+def _surface(fit: Gaussian, canvas: Canvas) -> Axes:
+    ax = canvas.axes(solid=True)
     # Rings rather than a grid, which would miss the ridge of a narrow, slanted density.
     ring = fit.ellipse(0.999).outline(61) - fit.mean
     mesh = fit.mean + np.linspace(0, 1, 36)[:, None, None] * ring

@@ -26,9 +26,9 @@ _REFIT_SETTINGS = ("level", "ties", "weights", "starts", "max_iter", "tol", "lan
 _BLUE, _RED = style.COLOURS[:2]
 
 
-def draw_shepard(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
+def draw_shepard(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
     pairs = m.shepard()
-    ax = sheet.axes(5.2, 4.2)
+    ax = canvas.axes(5.2, 4.2)
     dots = style.dots(3 * len(pairs)) | {"linewidths": 0, "alpha": min(0.8, 35 / len(pairs) ** 0.5)}
     ax.scatter(pairs["dissimilarity"], pairs["distance"], color=_BLUE, **dots)
     # Each subject, or each row of a table, may have a transform of its own.
@@ -45,13 +45,13 @@ def draw_shepard(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
     given = "Geodesic distance" if m.method == "isomap" else "Input dissimilarity"
     style.name_axes(ax, given, "Distance on the map")
     fits = f"; non-metric fit R² = {m.nonmetric_r2:.3f}" * (m.method == "nonmetric")
-    sheet.head(ax, [f"{stress_text(m)}{fits}; linear fit R² = {m.linear_r2:.3f}"])
+    canvas.head(ax, [f"{stress_text(m)}{fits}; linear fit R² = {m.linear_r2:.3f}"])
     return ax
 
 
-def draw_point_stress(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
+def draw_point_stress(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
     worst = 100 * m.worst_samples(_MOST_BARS)
-    ax = sheet.axes(5.2, max(2.4, 1.1 + 0.125 * len(worst)))
+    ax = canvas.axes(5.2, max(2.4, 1.1 + 0.125 * len(worst)))
     ax.barh(range(len(worst)), worst, 0.65, color=_BLUE)
     even = ax.axvline(100 / len(m), color=_RED, linewidth=1, linestyle="--")
     names, literal = lettering(*(shortened(name) for name in worst.index))
@@ -60,23 +60,23 @@ def draw_point_stress(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
     style.legend(ax, [(even, "An equal share")], loc="lower right", frameon=True, edgecolor="none")
     style.name_axes(ax, "Share of the squared residuals (%)")
     some = f"; the worst {len(worst)} of {len(m):,} samples" * (len(worst) < len(m))
-    sheet.head(ax, [stress_text(m) + some])
+    canvas.head(ax, [stress_text(m) + some])
     return ax
 
 
-def draw_scree(m: Map, sheet: style.Sheet, **_: Any) -> Axes:
+def draw_scree(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
     if m.eigen is None:
-        return draw_stress_scree(_refitted(m), sheet, m.dims)
+        return draw_stress_scree(_refitted(m), canvas, m.dims)
     values = _leading_eigenvalues(m.eigen, max(10, m.dims))
     shares = 100 * values / max(m.eigen.positive_sum, values[values > 0].sum())
-    ax = _steps(sheet, np.arange(1, len(shares) + 1), shares, slice(m.dims))
+    ax = _steps(canvas, np.arange(1, len(shares) + 1), shares, slice(m.dims))
     style.name_axes(ax, "Axis", "Share explained (%)")
     return ax
 
 
-def draw_stress_scree(table: Any, sheet: style.Sheet, dims: int | None = None) -> Axes:
+def draw_stress_scree(table: Any, canvas: style.Canvas, dims: int | None = None) -> Axes:
     counts = table.index.to_numpy()
-    ax = _steps(sheet, counts, table["stress"].to_numpy(), counts == dims)
+    ax = _steps(canvas, counts, table["stress"].to_numpy(), counts == dims)
     style.name_axes(ax, "Dimensions", "Stress-1")
     return ax
 
@@ -106,8 +106,8 @@ def _refitted(m: Map) -> Any:
     return table
 
 
-def _steps(sheet: style.Sheet, x: Array, y: Array, own: Array | slice) -> Axes:
-    ax = sheet.axes(5.2, 4.2)
+def _steps(canvas: style.Canvas, x: Array, y: Array, own: Array | slice) -> Axes:
+    ax = canvas.axes(5.2, 4.2)
     ax.plot(x, y, "o-", color=_BLUE, markersize=4.5, linewidth=1.2, clip_on=False)
     if len(x[own]):
         ring = {"markersize": 10, "fillstyle": "none", "color": _RED, "clip_on": False}
@@ -115,5 +115,5 @@ def _steps(sheet: style.Sheet, x: Array, y: Array, own: Array | slice) -> Axes:
         style.legend(ax, [(rings, "This map")], loc="upper right")
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     ax.set(xlim=(x.min() - 0.4, x.max() + 0.4), ylim=(min(0, 1.1 * y.min()), 1.2 * y.max() or 1))
-    sheet.head(ax)
+    canvas.head(ax)
     return ax

@@ -15,7 +15,7 @@ from mdskit.errors import InputError, listing, require_choice
 from mdskit.methods.map import Map
 from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard, draw_stress_scree
 from mdskit.plots.map import draw_map
-from mdskit.plots.style import Sheet
+from mdskit.plots.style import Canvas
 from mdskit.plots.subjects import draw_subjects
 from mdskit.stats.study import study
 
@@ -26,7 +26,7 @@ KINDS: dict[str, Callable[..., Axes]] = {
     "stress": draw_point_stress,
     "subjects": draw_subjects,
 }
-"""Each takes a map, a `Sheet` and the options, and raises InputError if the map lacks its data."""
+"""Each takes a map, a `Canvas` and the options, and raises InputError if the map lacks its data."""
 
 _OPTIONS = (
     "study",
@@ -56,7 +56,7 @@ def plot(m: Map, kind: str = "map", ax: Axes | None = None, **options: Any) -> A
 
 def plot_scree(scree: Any, ax: Axes | None = None, *, title: str | None = None) -> Axes:
     """Draw the result of `mk.scree`."""
-    return draw_stress_scree(scree, Sheet(ax, title))
+    return draw_stress_scree(scree, Canvas(ax, title))
 
 
 def figure_bytes(m: Map, suffix: str, kind: str = "map", **options: Any) -> bytes:
@@ -66,7 +66,7 @@ def figure_bytes(m: Map, suffix: str, kind: str = "map", **options: Any) -> byte
 
 
 def scree_bytes(scree: Any, suffix: str) -> bytes:
-    return _saved(draw_stress_scree(scree, Sheet(None, pyplot=False)), suffix, 300)
+    return _saved(draw_stress_scree(scree, Canvas(None, pyplot=False)), suffix, 300)
 
 
 def notebook_html(m: Map) -> str:
@@ -89,7 +89,7 @@ def require_known(options: dict[str, Any]) -> None:
 def _draw(m: Map, kind: str, ax: Axes | None, pyplot: bool, options: dict[str, Any]) -> Axes:
     require_choice("kind", kind, KINDS)
     require_known(options)
-    return KINDS[kind](m, Sheet(ax, options.pop("title", None), pyplot), **options)
+    return KINDS[kind](m, Canvas(ax, options.pop("title", None), pyplot), **options)
 
 
 def _saved(ax: Any, suffix: str, dpi: int) -> bytes:

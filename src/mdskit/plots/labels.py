@@ -36,7 +36,7 @@ def samples_to_label(labels: Any, ids: list[str], points: Array, busy: bool = Fa
     return locate([labels] if isinstance(labels, str) else list(map(str, labels)), ids, "the map")
 
 
-class Labels(Artist):
+class Labeller(Artist):
     """Moves each label to the best free place near its point. Earlier labels choose first."""
 
     zorder = 3

@@ -13,7 +13,7 @@ from mdskit.methods.map import Map
 from mdskit.methods.unfolding_map import UnfoldingMap
 from mdskit.plots import style
 from mdskit.plots.captions import axis_titles, map_caption
-from mdskit.plots.labels import Labels, samples_to_label
+from mdskit.plots.labels import Labeller, samples_to_label
 from mdskit.plots.samples import draw_samples
 from mdskit.plots.text import lettering, shortened, write
 from mdskit.stats.study import Study, as_study
@@ -25,16 +25,16 @@ _BACKING = {"boxstyle": "round,pad=0.15", "facecolor": (1, 1, 1, 0.8), "linewidt
 
 def draw_map(
     m: Map,
-    sheet: style.Sheet,
+    canvas: style.Canvas,
     labels: Any = None,
     axes: Any = None,
     placed: Any = None,
     **options: Any,
 ) -> Axes:
-    shown = style.chosen_axes(axes, m.dims, sheet.most_dims)
+    shown = style.chosen_axes(axes, m.dims, canvas.most_dims)
     study = as_study(m, **options)
     named = named_samples(study, labels, shown)
-    picture = (_Strip if len(shown) == 1 else _Picture)(study, shown, sheet, placed is not None)
+    picture = (_Strip if len(shown) == 1 else _Picture)(study, shown, canvas, placed is not None)
     picture.draw_groups()
     picture.draw_arrows()
     picture.draw_species()
@@ -49,22 +49,21 @@ def named_samples(study: Study, labels: Any, shown: list[int] | slice) -> Array:
     named = samples_to_label(labels, m.ids, m.coords[:, shown], study.species is not None)
     if labels is None and isinstance(m, UnfoldingMap):
         columns = m.row_count + samples_to_label(True, m.column_ids, m.column_coords)
-        return np.r_[columns, named[named < m.row_count] if len(m) <= _JOINT_LABELS else []].astype(
-            int
-        )
+        rows = named[(named < m.row_count) & (len(m) <= _JOINT_LABELS)]
+        return np.r_[columns, rows]
     return named
 
 
 class _Picture:
     """A map in two or three dimensions, as it is built up."""
 
-    def __init__(self, study: Study, shown: list[int], sheet: style.Sheet, roomy: bool) -> None:
+    def __init__(self, study: Study, shown: list[int], canvas: style.Canvas, roomy: bool) -> None:
         self._roomy = roomy
-        self.study, self.shown, self.sheet = study, shown, sheet
+        self.study, self.shown, self.canvas = study, shown, canvas
         self.levels = (study.groups and study.groups.levels) or []
         self.points = self.sample_places()
-        self.ax = sheet.axes(*self.size(), solid=len(shown) == 3)
-        self.labels = Labels(self.ax, self.points)
+        self.ax = canvas.axes(*self.size(), solid=len(shown) == 3)
+        self.labels = Labeller(self.ax, self.points)
         self.entries = draw_samples(self.ax, self.points, study.groups)
         self.caption = map_caption(study, len(shown))
         self.extent = [self.points]
@@ -170,7 +169,7 @@ class _Picture:
         self.labels.add(self.points[samples], names)
         self.finish()
         style.name_axes(self.ax, *axis_titles(self.study.m, self.shown))
-        self.sheet.head(self.ax, self.caption)
+        self.canvas.head(self.ax, self.caption)
         return self.ax
 
     def finish(self) -> None:

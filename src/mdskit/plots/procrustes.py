@@ -6,22 +6,22 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from mdskit.pairs.labels import axis_names
 from mdskit.plots import style
-from mdskit.plots.labels import Labels, samples_to_label
+from mdskit.plots.labels import Labeller, samples_to_label
 from mdskit.stats.procrustes import Procrustes
-from mdskit.stats.variables import axis_names
 
 
 def plot_procrustes(
     fit: Procrustes, ax: Axes | None, labels: Any = None, axes: Any = None, title: str | None = None
 ) -> Axes:
-    sheet, dims = style.Sheet(ax, title), fit.coords.shape[1]
-    shown = style.chosen_axes(axes, dims, 2 if ax is None else sheet.most_dims)
+    canvas, dims = style.Canvas(ax, title), fit.coords.shape[1]
+    shown = style.chosen_axes(axes, dims, 2 if ax is None else canvas.most_dims)
     target, moved = fit.target[:, shown], fit.coords[:, shown]
     names = [axis_names(dims)[axis] for axis in shown]
     if len(shown) == 1:
         target, moved = np.c_[target, np.ones(len(target))], np.c_[moved, np.zeros(len(moved))]
-    ax = sheet.axes(6.4, solid=len(shown) == 3)
+    ax = canvas.axes(6.4, solid=len(shown) == 3)
     dots = style.dots(len(moved))
     step = -(-len(moved) // style.MANY_POINTS)
     links = np.stack([target, moved, np.full_like(moved, np.nan)], axis=1)[::step]
@@ -37,8 +37,8 @@ def plot_procrustes(
     else:
         style.equal_scales(ax, both)
     chosen = samples_to_label(labels, fit.ids, moved)
-    Labels(ax, both).add(moved[chosen], [fit.ids[i] for i in chosen])
+    Labeller(ax, both).add(moved[chosen], [fit.ids[i] for i in chosen])
     style.name_axes(ax, *names)
     style.legend(ax, entries)
-    sheet.head(ax, [f"Procrustes disparity = {fit.disparity:.3g}, r = {fit.r:.3f}"])
+    canvas.head(ax, [f"Procrustes disparity = {fit.disparity:.3g}, r = {fit.r:.3f}"])
     return ax

@@ -43,7 +43,7 @@ def dots(count: int) -> dict[str, Any]:
     }
 
 
-class Sheet:
+class Canvas:
     """Where a figure goes: on the user's axes, or on a new figure, with or without pyplot."""
 
     def __init__(self, ax: Axes | None, title: str | None = None, pyplot: bool = True) -> None:

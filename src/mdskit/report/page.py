@@ -126,13 +126,7 @@ def _outliers(m: Map) -> tuple[_Section, Array]:
     except InputError as reason:
         return _Section("Outliers", [str(reason)]), np.arange(0)
     remote, count = np.argsort(-distances, kind="stable")[:_OUTLIERS], np.count_nonzero(p < 0.05)
-    who = (
-        "No sample lies"
-        if count == 0
-        else "One sample lies"
-        if count == 1
-        else f"{count:,} samples lie"
-    )
+    who = {0: "No sample lies", 1: "One sample lies"}.get(int(count), f"{count:,} samples lie")
     section = _Section(
         "Outliers",
         [

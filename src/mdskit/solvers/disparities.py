@@ -15,6 +15,9 @@ from mdskit.solvers.level import Level
 from mdskit.solvers.monotone import Monotone
 from mdskit.solvers.pair_list import PairList
 
+LEVELS = ("ratio", "interval", "ordinal")
+"""Those that can be fitted to each group of a list by itself."""
+
 
 def level_for(
     name: str, pairs: PairList, ties: str = "primary", groups: Array | None = None

@@ -31,13 +31,8 @@ class Gram:
         return -0.5 * self._roots * (product - (product @ self._shares)[:, None])
 
     def dense(self) -> Array:
-        matrix = self.passes.source.square(scale=self.passes.scale)
-        matrix *= matrix
-        row_means = matrix @ self._shares
-        offsets = row_means - row_means @ self._shares / 2
-        matrix -= offsets
-        matrix -= offsets[:, None]
-        matrix *= -0.5 * self._roots
+        matrix = double_centred(self.passes.source.square(scale=self.passes.scale), self._shares)
+        matrix *= self._roots
         matrix *= self._roots[:, None]
         return matrix
 
@@ -57,6 +52,17 @@ class Gram:
     @cached_property
     def trace(self) -> float:
         return float(self.weights @ self.passes.squared_product(self._shares[None])[0] / 2)
+
+
+def double_centred(matrix: Array, shares: Array) -> Array:
+    """Distances, turned in place into inner products about the mean under these shares."""
+    matrix *= matrix
+    row_means = matrix @ shares
+    offsets = row_means - row_means @ shares / 2
+    matrix -= offsets
+    matrix -= offsets[:, None]
+    matrix *= -0.5
+    return matrix
 
 
 @dataclass
@@ -104,9 +110,8 @@ def corrected(values: Array, correction: str | None, constant: float) -> Array:
 
 
 def corrected_source(source: Source, correction: str, constant: float) -> Source:
-    result = Mapped(source, partial(corrected, correction=correction, constant=constant))
-    result.computed = True
-    return kept(result)
+    correct = partial(corrected, correction=correction, constant=constant)
+    return kept(Mapped(source, correct, computed=True))
 
 
 def correction_constant(

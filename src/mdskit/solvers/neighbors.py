@@ -1,19 +1,12 @@
-"""Isomap's graph of neighbours, and distances that run through it."""
-
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+"""Isomap's graph of neighbours."""
 
 import numpy as np
 
-from mdskit.arrays import Array, Selection
+from mdskit.arrays import Array
 from mdskit.compute.jit import frozen, kernel
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.batch import Anchors, Batch
-from mdskit.pairs.source import TILE_CELLS, Source, positions
-from mdskit.pairs.stored import KnownPairs
-from mdskit.solvers.gram import Gower
-from mdskit.solvers.paths import shortest_paths
+from mdskit.pairs.source import TILE_CELLS, Source
+from mdskit.pairs.stored import KnownPairs, each_pair_once
 
 _TIE = 1 + 1e-12
 _MOST_JOINED_DIRECTLY = 100
@@ -73,13 +66,10 @@ def neighbor_graph(source: Source, neighbors: int | None, radius: float | None) 
 
 
 def graph_of(size: int, tails: Array, heads: Array, lengths: Array) -> KnownPairs:
-    """An undirected graph, with each edge once and no loops."""
-    first, second = np.maximum(tails, heads).astype(np.int64), np.minimum(tails, heads)
-    keys = first * size + second
-    order = np.lexsort((lengths, keys))  # an edge whose directions differ has the shorter length
-    once = order[np.diff(keys[order], prepend=-1) > 0]
-    once = once[first[once] != second[once]]
-    return KnownPairs(size, first[once], second[once], lengths[once].astype(float))
+    """An undirected graph with no loops. An edge whose directions differ has the shorter length."""
+    apart = tails != heads
+    first, second, least, _ = each_pair_once(size, tails[apart], heads[apart], lengths[apart])
+    return KnownPairs(size, first, second, least.astype(float))
 
 
 def joined(source: Source, graph: KnownPairs, piece: Array) -> tuple[KnownPairs, int]:
@@ -117,70 +107,3 @@ def _spanning_tree(costs: Array) -> Array:
     finite = np.isfinite(costs)
     tree = minimum_spanning_tree(np.where(finite, costs + (costs[finite].max() or 1), 0))
     return np.transpose(tree.nonzero())
-
-
-@dataclass
-class Geodesic:
-    """Places a sample by its paths, through its nearest nodes of the graph, to the `pivots`."""
-
-    graph: KnownPairs
-    neighbors: int | None
-    radius: float | None
-    pivots: Array
-    gower: Gower
-
-    @cached_property
-    def paths(self) -> Array:
-        """nodes x pivots."""
-        if len(self.pivots) == self.graph.size:
-            return shortest_paths(self.graph.graph)
-        return np.ascontiguousarray(shortest_paths(self.graph.graph, self.pivots).T)
-
-    def onwards(self, tile: Array, paths: Array) -> Array:
-        """Extend paths from the nodes to samples whose distances to the nodes are in `tile`."""
-        limits = np.fmax(reach(tile, self.neighbors, self.radius), np.fmin.reduce(tile, axis=1))
-        return _through_neighbors(frozen(tile), limits, frozen(paths))
-
-    def place(self, tile: Array) -> Array:
-        return self.gower.place(self.onwards(tile, self.paths))
-
-
-@kernel
-def _through_neighbors(tile: Array, limits: Array, paths: Array) -> Array:
-    found = np.full((len(tile), paths.shape[1]), np.inf)
-    for r in range(len(tile)):
-        row, best = tile[r], found[r]
-        for node in range(len(row)):
-            if row[node] <= limits[r]:
-                onward = paths[node]
-                for j in range(len(best)):
-                    through = row[node] + onward[j]
-                    best[j] = through if through < best[j] else best[j]
-    return found
-
-
-@dataclass(eq=False)
-class ThroughLandmarks(Source):
-    """Geodesics among all samples, which enter and leave a graph of landmarks."""
-
-    source: Source
-    anchors: Anchors
-    rule: Geodesic
-    computed = True
-
-    def __post_init__(self) -> None:
-        self.size = self.source.size
-        self._last: tuple[Any, Array] | None = None
-
-    @cached_property
-    def _paths(self) -> Array:
-        return shortest_paths(self.rule.graph.graph)
-
-    def block(self, rows: Selection, columns: Selection) -> Array:
-        last, key = self._last, positions(columns).tobytes()
-        if last is None or last[0] != key:  # diagnostics ask for the same columns again and again
-            onwards = self.rule.onwards(Batch(self.source, columns).to(self.anchors), self._paths)
-            last = self._last = key, np.ascontiguousarray(onwards.T)
-        tile = self.rule.onwards(Batch(self.source, rows).to(self.anchors), last[1])
-        tile[positions(rows)[:, None] == positions(columns)] = 0
-        return tile

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Result
 from mdskit.compute import list_kernels as kernels
 from mdskit.compute.band_kernels import fused_axes
 from mdskit.compute.memory import require_memory
-from mdskit.compute.threads import Result, each, spans
+from mdskit.compute.threads import each, spans
 from mdskit.pairs.source import TILE_CELLS, Source
 from mdskit.pairs.stored import KnownPairs, Square, is_sparse_share
 from mdskit.solvers.passes import Passes

@@ -15,8 +15,9 @@ from mdskit.compute.band_kernels import VECTORS, fused_axes
 from mdskit.compute.executor import Built, Executor
 from mdskit.compute.jit import frozen
 from mdskit.compute.threads import checkpoint, spans
+from mdskit.pairs.containers import is_dask
 from mdskit.pairs.source import Source
-from mdskit.pairs.stored import Square, float_type, is_dask
+from mdskit.pairs.stored import Square, float_type
 
 Band = tuple[Array, Array | None, int]
 """Dissimilarities, their weights, and the sample of the first row."""
@@ -120,6 +121,11 @@ class Passes:
     def residual_sums(self, coords: Array) -> Array:
         """Each sample's weighted sums of r*r, r*delta, delta*delta and 1, where r = d - delta."""
         return self._total(_residual_sums, coords.astype(float), "Measuring stress")
+
+    def totals(self) -> tuple[Array, Array]:
+        """Each sample's weighted sum of squared dissimilarities, and its total weight."""
+        _, _, squares, weights = self.residual_sums(np.zeros((0, self.size)))
+        return squares, weights
 
     def squared_product(self, vectors: Array) -> Array:
         """vectors @ (squared dissimilarities)."""

@@ -11,7 +11,7 @@ from mdskit.compute.executor import Executor
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import spans
 from mdskit.pairs.batch import Batch
-from mdskit.pairs.distances import is_sparse
+from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.feature_source import Features
 
 _CHUNK_CELLS = 2**21

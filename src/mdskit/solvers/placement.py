@@ -11,8 +11,8 @@ from mdskit.compute.jit import frozen
 from mdskit.compute.threads import checkpoint, spans
 from mdskit.pairs.batch import Anchors, Batch
 from mdskit.pairs.source import Source
+from mdskit.solvers.geodesic import Geodesic
 from mdskit.solvers.gram import Gower
-from mdskit.solvers.neighbors import Geodesic
 from mdskit.solvers.pca import Projection
 from mdskit.solvers.settling import Settling, nearest_anchors
 
@@ -45,7 +45,7 @@ class Placer:
     def place(self, samples: Source | Array, executor: Executor) -> Array:
         count = samples.size if isinstance(samples, Source) else len(samples)
         if isinstance(self.rule, Geodesic):
-            self.rule.paths  # noqa: B018  (found once here, not by each thread)
+            _ = self.rule.paths  # found once here, and not by each thread
         rows = spans(count, int(np.clip(count // 16, _TILE_ROWS, _TASK_ROWS)))
         batches = [Batch(samples, part) for part in rows]
         coords = np.vstack(executor.stream(_place, batches, self, label="Placing the samples"))

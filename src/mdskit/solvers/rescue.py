@@ -35,10 +35,9 @@ def _step(ends: Array, targets: Array, points: Array, spot: Array, better: Array
         for a in range(len(spot)):
             square += (spot[a] - other[a]) ** 2
         stress += (np.sqrt(square) - targets[e]) ** 2
+        stretch = targets[e] / np.sqrt(square)
         for a in range(len(spot)):
-            better[a] += (other[a] + (spot[a] - other[a]) * targets[e] / np.sqrt(square)) / len(
-                ends
-            )
+            better[a] += (other[a] + (spot[a] - other[a]) * stretch) / len(ends)
     return stress
 
 

@@ -80,14 +80,10 @@ class Settling:
 
         def stress(points: Array, active: Array) -> tuple[Array, Array]:
             rows = slice(None) if len(active) == len(tile) else active
-            maps, sums = (
-                np.hstack([self.anchors, points.T])[None],
-                np.zeros((1, dims + 1, count + len(points))),
-            )
+            maps = frozen(np.ascontiguousarray(np.hstack([self.anchors, points.T])[None]))
+            sums = np.zeros((1, dims + 1, count + len(points)))
             band = frozen(targets[rows]), None if weights is None else frozen(weights[rows])
-            stress_band(
-                *band, count, self.scale, frozen(np.ascontiguousarray(maps)), sums, fused_axes(dims)
-            )
+            stress_band(*band, count, self.scale, maps, sums, fused_axes(dims))
             own = sums[0, :, count:] / totals[rows]
             return own[dims], 2 * own[:dims].T
 

@@ -78,7 +78,7 @@ class BandStress(Stress):
     def sample_weights(self) -> Array:
         if self.passes.weights is None and not self.passes.source.missing:
             return np.full(self.size, self.size - 1.0)
-        return self.passes.residual_sums(np.zeros((0, self.size)))[3]
+        return self.passes.totals()[1]
 
     def objective(self, precision: type, coarse: bool = False) -> Objective:
         total = self.sample_weights.sum() / 2

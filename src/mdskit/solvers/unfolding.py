@@ -110,10 +110,8 @@ class UnfoldingLoss(Loss):
         means = np.add.reduceat(self.pairs.values, self.groups[:-1]) / self._counts
         centred = self.pairs.values - np.repeat(means, self._counts)
         spreads = np.sqrt(np.add.reduceat(centred**2, self.groups[:-1]) / self._counts)
-        scores, distances = (
-            centred / np.repeat(spreads, self._counts),
-            self.pairs.distances(coords[None])[0],
-        )
+        scores = centred / np.repeat(spreads, self._counts)
+        distances = self.pairs.distances(coords[None])[0]
         self._scores = scores * distances.sum() / (_KEPT_TREND * distances @ scores)
 
     def _hold_trend(self, distances: Array, pulls: Array) -> float:
@@ -146,9 +144,8 @@ class UnfoldingLoss(Loss):
         )
         cost = self._hold_trend(buffers[0], buffers[1])
         gradient = np.zeros_like(unknowns)
-        gradient[:, : self.size] = self.pairs.pulls(coords, buffers[:1], buffers[1:2], np.zeros(1))[
-            0
-        ]
+        pulls = self.pairs.pulls(coords, buffers[:1], buffers[1:2], np.zeros(1))
+        gradient[:, : self.size] = pulls[0]
         gradient[0, self.size :] = np.r_[by_line[0] * by_offset, by_line[1] * by_root]
         return misfit * penalty**2 + cost, gradient
 

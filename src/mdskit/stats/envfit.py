@@ -11,21 +11,13 @@ import pandas as pd
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing
-from mdskit.pairs.distances import is_sparse
-from mdskit.pairs.labels import ids_of, join, named
+from mdskit.methods.given_map import as_points
+from mdskit.pairs.containers import is_sparse
+from mdskit.pairs.labels import axis_names, ids_of, join, named
 from mdskit.pairs.table import as_table
+from mdskit.stats.columns import centred, group_means, orthonormal, standardized
 from mdskit.stats.permute import p_values, permuted
-from mdskit.stats.variables import (
-    Variable,
-    as_points,
-    axis_names,
-    centred,
-    group_means,
-    grouping,
-    orthonormal,
-    standardized,
-    variables,
-)
+from mdskit.stats.variables import Variable, grouping, variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,8 +13,9 @@ from scipy.special import chdtri, fdtri
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice, require_count
-from mdskit.pairs.distances import real_array
-from mdskit.stats.variables import as_points, centred
+from mdskit.methods.given_map import as_points
+from mdskit.pairs.containers import real_array
+from mdskit.stats.columns import centred
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from mdskit.errors import InputError, listing
-from mdskit.pairs.labels import Labels, as_labels, index_labels, is_frame, join, named
+from mdskit.pairs.containers import is_frame
+from mdskit.pairs.labels import Labels, as_labels, index_labels, join, named
 from mdskit.stats.variables import Variable, as_columns, is_whole, variable_of
 
 
 class Metadata:
     """Columns in the order of a map's samples. `notes` names the samples that did not match."""
 
-    def __init__(self, labels: Labels, count: int, categorical: Any) -> None:
-        self.labels, self.count = labels, count
+    def __init__(self, labels: Labels, count: int, categorical: Any, partial: bool) -> None:
+        """A `partial` table is not expected to have every sample."""
+        self.labels, self.count, self._partial = labels, count, partial
         self.categorical = [categorical] if isinstance(categorical, str) else list(categorical)
         self.columns: dict[str, pd.Series] = {}
         self.notes: list[str] = []
@@ -79,7 +81,7 @@ class Metadata:
                 f"{listing(labels, 3)}, and {where} has {listing(ids, 3)}. They belong in a "
                 "frame's index, or a file's first column."
             )
-        if len(absent):
+        if len(absent) and not self._partial:
             self.notes.append(f"Samples not found in {where}: {named(labels, absent, 10)}.")
         if len(ids) > len(labels) - len(absent):
             spare = np.flatnonzero(pd.Index(labels).get_indexer(ids) < 0)

@@ -13,6 +13,7 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import each, workers
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.pairs.distances import as_distances
+from mdskit.stats.columns import group_means, orthonormal, standardized
 from mdskit.stats.design import (
     FIXED_BY_STRATA,
     Design,
@@ -22,16 +23,7 @@ from mdskit.stats.design import (
 )
 from mdskit.stats.pair_sums import sums_of_squares
 from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
-from mdskit.stats.variables import (
-    Variable,
-    as_columns,
-    group_means,
-    is_vector,
-    is_whole,
-    orthonormal,
-    standardized,
-    variables,
-)
+from mdskit.stats.variables import Variable, as_columns, is_vector, is_whole, variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)

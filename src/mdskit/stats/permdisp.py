@@ -14,6 +14,8 @@ from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, each, workers
 from mdskit.errors import InputError, require_choice
 from mdskit.pairs.distances import Distances, as_distances
+from mdskit.solvers.gram import double_centred
+from mdskit.stats.columns import centred
 from mdskit.stats.design import (
     FIXED_BY_STRATA,
     Design,
@@ -22,7 +24,7 @@ from mdskit.stats.design import (
     require_replicates,
 )
 from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
-from mdskit.stats.variables import centred, grouping
+from mdskit.stats.variables import grouping
 
 EXACT_SAMPLES = 1_500
 """Up to here, medians come from all the principal coordinates, at a cost that grows as n cubed."""
@@ -151,14 +153,8 @@ def _distances_to_centres(design: Design, median: bool, exact: bool) -> Array:
 
 def _double_centred(design: Design, group: Array) -> Array:
     """Inner products about the group's centroid, from the distances among its members."""
-    gram = design.source.square(design.samples[group])
-    np.square(gram, out=gram)
-    means = gram.mean(axis=1)
-    means -= means.mean() / 2
-    gram -= means
-    gram -= means[:, None]
-    gram *= -0.5
-    return gram
+    shares = np.full(len(group), 1 / len(group))
+    return double_centred(design.source.square(design.samples[group]), shares)
 
 
 def _principal_coordinates(design: Design) -> tuple[Array, Array]:

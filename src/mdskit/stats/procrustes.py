@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, listing
+from mdskit.errors import InputError
+from mdskit.methods.given_map import as_points
 from mdskit.methods.orientation import onto
-from mdskit.pairs.labels import Labels, ids_of, join
+from mdskit.pairs.labels import Labels, axis_names, ids_of, overlap
+from mdskit.stats.columns import centred
 from mdskit.stats.permute import p_values, permuted
-from mdskit.stats.variables import as_points, axis_names, centred
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,9 +105,9 @@ def procrustes(
     (fixed, fixed_labels), (moving, labels) = as_points(target), as_points(other)
     dims = max(fixed.shape[1], moving.shape[1])
     fixed, moving = (np.pad(a, [(0, 0), (0, dims - a.shape[1])]) for a in (fixed, moving))
-    rows = _rows_in_target(labels, len(moving), fixed_labels, len(fixed))
-    matched = rows >= 0
-    places = np.where(matched[:, None], fixed[rows], np.nan)
+    least, places = min(3, max(len(moving), 2)), np.full(moving.shape, np.nan)
+    matched, rows = overlap(labels, len(moving), fixed_labels, len(fixed), least, "the target")
+    places[matched] = fixed[rows]
     x, y = centred(places[matched]), centred(moving[matched])
     if not (x.any() and y.any()):
         which = "other map" if x.any() else "target"
@@ -118,17 +119,3 @@ def procrustes(
     translation = goal - factor * origin @ rotation
     labels = fixed_labels if labels is None else labels
     return Procrustes(coords, labels, places, rotation, factor, translation, permutations, seed)
-
-
-def _rows_in_target(labels: Labels, count: int, target_labels: Labels, target_count: int) -> Array:
-    """Each sample's row in the target, or -1."""
-    if labels is None or target_labels is None:
-        return join(labels, count, target_labels, target_count, "the target")
-    rows = pd.Index(target_labels).get_indexer(labels)
-    if (shared := np.count_nonzero(rows >= 0)) < min(3, max(count, 2)):
-        raise InputError(
-            f"The maps have {shared} ids in common, too few to turn one onto the other. Ids must "
-            f"match as written: one has {listing(labels, 3)}, and the target "
-            f"{listing(target_labels, 3)}."
-        )
-    return rows

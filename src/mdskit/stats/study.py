@@ -76,9 +76,8 @@ class Study:
         lengths = np.sqrt(fit.r2[fit.arrows.index])
         vectors, sides = fit.arrows.mul(lengths, axis=0), np.ptp(points, axis=0)
         room = 0.45 * np.maximum(sides, sides.max() / 3)
-        tips = vectors / (np.max(abs(vectors.to_numpy()) / room, initial=0) or 1) + points.mean(
-            axis=0
-        )
+        tips = vectors / (np.max(abs(vectors.to_numpy()) / room, initial=0) or 1)
+        tips += points.mean(axis=0)
         names = [f"{variable}: {level}" for variable, level in fit.centroids.index]
         return tips[lengths > 0], fit.centroids.set_axis(names)
 
@@ -182,13 +181,10 @@ def study(
     """
     require_choice("ellipse", ellipse, KINDS)
     require_level(level)
-    permutations, seed = (
-        require_count("permutations", permutations, 0),
-        require_count("seed", seed, 0),
-    )
-    known = known_about(m.labels, len(m), m.distances, metadata, categorical)
-    if isinstance(m, UnfoldingMap):  # metadata is about its rows or its columns, so seldom both
-        known.notes = [note for note in known.notes if not note.startswith("Samples not found")]
+    permutations = require_count("permutations", permutations, 0)
+    seed = require_count("seed", seed, 0)
+    joint = isinstance(m, UnfoldingMap)  # metadata is about its rows or its columns, seldom both
+    known = known_about(m.labels, len(m), m.distances, metadata, categorical, partial=joint)
     found = Study(
         m,
         known,
@@ -215,9 +211,11 @@ def study(
     return found
 
 
-def known_about(labels: Labels, count: int, d: Any, metadata: Any, categorical: Any) -> Metadata:
+def known_about(
+    labels: Labels, count: int, d: Any, metadata: Any, categorical: Any, partial: bool = False
+) -> Metadata:
     """The columns that came with the distances, and then those of `metadata`."""
-    known = Metadata(labels, count, categorical or ())
+    known = Metadata(labels, count, categorical or (), partial)
     if (own := getattr(d, "metadata", None)) is not None:
         known.add(own if labels else own.reset_index(drop=True))
     if metadata is not None:
@@ -230,10 +228,8 @@ def _tell_rows_from_columns(found: Study, m: UnfoldingMap) -> None:
     """A joint map's columns are one more group, or the only other one."""
     is_column, groups = np.arange(len(m)) >= m.row_count, found.groups
     if groups is None:
-        found.groups, found.ellipse = (
-            Variable("", is_column.astype(int), ["Rows", "Columns"]),
-            "none",
-        )
+        found.groups = Variable("", is_column.astype(int), ["Rows", "Columns"])
+        found.ellipse = "none"
     elif groups.levels is not None and not groups.known[is_column].any():
         codes = np.where(is_column, len(groups.levels), groups.values)
         found.groups = Variable(groups.name, codes, [*groups.levels, "Columns"])

@@ -1,4 +1,4 @@
-"""What is known about samples, in the two forms that statistics need: points and variables."""
+"""What is known about samples, as variables that are numeric or name groups."""
 
 from __future__ import annotations
 
@@ -13,27 +13,8 @@ import pandas as pd
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
-from mdskit.pairs.distances import frame_values, real_array
-from mdskit.pairs.labels import Labels, index_labels, is_frame, join, named
-
-
-def as_points(value: Any) -> tuple[Array, Labels]:
-    """Coordinates as float64 rows, from a map, a frame or an array. A vector is one axis."""
-    if hasattr(value, "coords") and hasattr(value, "labels"):
-        points, labels = value.coords, value.labels
-    elif hasattr(value, "iloc"):
-        points, labels = frame_values(pd.DataFrame(value)), index_labels(value.index)
-    else:
-        points, labels = np.asarray(real_array(value)), None
-    if points.ndim not in (1, 2) or points.size == 0:
-        raise InputError(f"Points go in rows with one column per axis, not shape {points.shape}.")
-    points = np.ascontiguousarray(points.reshape(len(points), -1), float)
-    if len(bad := np.flatnonzero(~np.isfinite(points).all(axis=1))):
-        raise InputError(
-            f"Point {named(labels, bad)} has a missing or infinite coordinate. "
-            "Correct it, or leave it out."
-        )
-    return points, labels
+from mdskit.pairs.containers import is_frame
+from mdskit.pairs.labels import Labels, index_labels, join, named
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,35 +122,3 @@ def grouping(data: Any, labels: Labels, count: int, name: str) -> Variable:
     if len(found) > 1:
         raise InputError(f"{name} takes one column, and {len(found)} were given.")
     return found[0]
-
-
-def group_means(values: Array, codes: Array) -> Array:
-    """The mean of each column of `values` within each group. Every group has a member."""
-    sizes = np.bincount(codes)
-    means = np.empty((len(sizes), values.shape[1]))
-    for axis, column in enumerate(values.T):
-        means[:, axis] = np.bincount(codes, column) / sizes
-    return means
-
-
-def orthonormal(columns: Array) -> Array:
-    """A basis for columns of about unit length, without directions that are only rounding."""
-    vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
-    return vectors[:, sizes > 1e-9]
-
-
-def standardized(columns: Array) -> Array:
-    """Centred columns of unit length. A constant one becomes zero."""
-    offsets = centred(columns)
-    lengths = np.linalg.norm(offsets, axis=0)
-    return offsets / np.where(lengths > 0, lengths, 1)
-
-
-def centred(columns: Array) -> Array:
-    """Shifts by the first row first, so that a constant column becomes exactly zero."""
-    shifted = columns - columns[0]
-    return shifted - shifted.mean(axis=0)
-
-
-def axis_names(dims: int) -> list[str]:
-    return [f"MDS{axis + 1}" for axis in range(dims)]

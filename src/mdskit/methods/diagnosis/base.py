@@ -3,16 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Result
 from mdskit.errors import InputError
 from mdskit.pairs.source import Source
 
 SHOWN_PAIRS = 20_000
-Result = TypeVar("Result")
 
 
 class Fitted(NamedTuple):

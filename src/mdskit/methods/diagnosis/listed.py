@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Result
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
-from mdskit.methods.diagnosis.base import Diagnosis, Fitted, Result, shares
+from mdskit.methods.diagnosis.base import Diagnosis, Fitted, shares
 from mdskit.pairs.source import TILE_CELLS
 from mdskit.solvers.curve import Curve
 from mdskit.solvers.level import Level

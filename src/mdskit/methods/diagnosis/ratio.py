@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Result
 from mdskit.compute.threads import each, spans
-from mdskit.methods.diagnosis.base import Diagnosis, Fitted, Result, map_distances, shares
+from mdskit.methods.diagnosis.base import Diagnosis, Fitted, map_distances, shares
 from mdskit.pairs.source import TILE_CELLS, Source
 from mdskit.solvers.pair_list import list_pairs, random_pairs
 from mdskit.solvers.passes import Passes

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Result
 from mdskit.compute.threads import each, spans
-from mdskit.methods.diagnosis.base import Diagnosis, Fitted, Result, map_distances, shares
+from mdskit.methods.diagnosis.base import Diagnosis, Fitted, map_distances, shares
 from mdskit.methods.diagnosis.listed import ListDiagnosis
 from mdskit.methods.diagnosis.ratio import ratio_residuals
 from mdskit.pairs.source import Source

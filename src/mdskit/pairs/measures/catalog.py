@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.errors import InputError, listing
-from mdskit.pairs.distances import real_array
+from mdskit.pairs.containers import real_array
 from mdskit.pairs.measures import steps, tiles
 from mdskit.pairs.measures.steps import Step
 

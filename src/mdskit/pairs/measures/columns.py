@@ -9,7 +9,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing, warn
-from mdskit.pairs.distances import is_sparse
+from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.labels import ids_of
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import as_rows, gathered, widened

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from mdskit.errors import InputError
-from mdskit.pairs.distances import is_sparse
+from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.measures import needs
 from mdskit.pairs.measures.catalog import Distance, Measure, measure_of
 from mdskit.pairs.measures.needs import Fault, Need
 from mdskit.pairs.measures.rows import Rows, Survey, as_rows
-from mdskit.pairs.measures.steps import CORRELATION, LOG_RATIOS, PREPROCESSING, Fitted, Step
+from mdskit.pairs.measures.steps import CORRELATION, LOG_RATIOS, PREPROCESSING, Learned, Step
 from mdskit.pairs.source import TILE_CELLS
 from mdskit.pairs.table import Table
 
@@ -29,14 +29,14 @@ class Recipe:
     """Whether rows are prepared as CSR. New rows follow the fitted ones in this."""
     levels: dict[str, list[str]] = field(default_factory=dict)
     """For Gower, the levels of each text column. The table holds their positions."""
-    learned: Fitted = field(default_factory=dict)
+    learned: Learned = field(default_factory=dict)
 
     @property
     def measure(self) -> Measure:
         return measure_of(self.distance, self.params)
 
     @property
-    def fitted(self) -> Fitted:
+    def fitted(self) -> Learned:
         return self.params | self.learned
 
     @property

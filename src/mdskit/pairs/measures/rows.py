@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from mdskit.arrays import Array, Selection
+from mdskit.arrays import Array, Result, Selection
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.distances import is_sparse, real_array
+from mdskit.pairs.containers import is_dask, is_sparse, real_array
 from mdskit.pairs.source import TILE_CELLS
-from mdskit.pairs.stored import is_dask
 
 Rows = Any
 """A C-ordered float64 array, or a float64 CSR array with sorted indices."""
-Result = TypeVar("Result")
 
 
 def gathered(table: Any) -> Any:

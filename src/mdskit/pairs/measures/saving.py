@@ -13,7 +13,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
-from mdskit.pairs.distances import is_sparse
+from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.measures.catalog import resolve
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import gathered

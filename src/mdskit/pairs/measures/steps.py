@@ -10,7 +10,7 @@ from mdskit.arrays import Array
 from mdskit.compute.jit import frozen
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError
-from mdskit.pairs.distances import is_sparse
+from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.measures import kernels, needs
 from mdskit.pairs.measures.needs import Need
 from mdskit.pairs.measures.rows import (
@@ -24,14 +24,14 @@ from mdskit.pairs.measures.rows import (
     with_cells,
 )
 
-Fitted = dict[str, Any]
+Learned = dict[str, Any]
 """A distance's parameters, and the values that its steps learned from the table."""
 
 
 @dataclass(frozen=True)
 class Step:
-    apply: Callable[[Rows, Fitted], Rows] = lambda rows, fitted: rows
-    fit: Callable[[Survey, Fitted], Fitted] = lambda survey, fitted: {}
+    apply: Callable[[Rows, Learned], Rows] = lambda rows, fitted: rows
+    fit: Callable[[Survey, Learned], Learned] = lambda survey, fitted: {}
     needs: tuple[Need, ...] = ()
 
 
@@ -43,15 +43,15 @@ def _nonzero(scales: Array) -> Array:
     return np.where(scales > 0, scales, 1.0)
 
 
-def proportions(rows: Rows, fitted: Fitted) -> Rows:
+def proportions(rows: Rows, fitted: Learned) -> Rows:
     return _divided(rows, by_row(rows, row_sums(rows)))
 
 
-def square_root(rows: Rows, fitted: Fitted) -> Rows:
+def square_root(rows: Rows, fitted: Learned) -> Rows:
     return with_cells(rows, np.sqrt(cells(rows)))
 
 
-def unit_length(rows: Rows, fitted: Fitted) -> Rows:
+def unit_length(rows: Rows, fitted: Learned) -> Rows:
     return _divided(rows, by_row(rows, np.sqrt(row_sums(rows, cells(rows) ** 2))))
 
 
@@ -60,7 +60,7 @@ def row_centred(rows: Array) -> Array:
     return rows - rows.mean(axis=1, keepdims=True)
 
 
-def _row_scores(rows: Rows, fitted: Fitted) -> Rows:
+def _row_scores(rows: Rows, fitted: Learned) -> Rows:
     """Centred rows of unit length. Sparse ones are only scaled, and the formula centres them."""
     if not is_sparse(rows):
         return unit_length(row_centred(rows), fitted)
@@ -69,14 +69,14 @@ def _row_scores(rows: Rows, fitted: Fitted) -> Rows:
     return _divided(rows, by_row(rows, np.sqrt(squares)))
 
 
-def _log_ratios(rows: Rows, fitted: Fitted) -> Rows:
+def _log_ratios(rows: Rows, fitted: Learned) -> Rows:
     """Centred log-ratios. Sparse rows keep their zeros, and the formula centres them."""
     if is_sparse(rows):
         return with_cells(rows, np.log1p(rows.data / fitted["pseudocount"]))
     return row_centred(np.log(rows + fitted.get("pseudocount", 0)))
 
 
-def _fit_standardize(survey: Survey, fitted: Fitted) -> Fitted:
+def _fit_standardize(survey: Survey, fitted: Learned) -> Learned:
     mean, deviation = survey.moments()
     return {"mean": mean, "deviation": _nonzero(deviation)}
 
@@ -88,30 +88,30 @@ def _scaled(rows: Rows, shift: Array, scale: Array) -> Rows:
     return _divided(rows, by_column(rows, scale))
 
 
-def _wisconsin(rows: Rows, fitted: Fitted) -> Rows:
+def _wisconsin(rows: Rows, fitted: Learned) -> Rows:
     """A species that no fitted sample has is at its maximum wherever it occurs."""
     maxima = by_column(rows, np.pad(fitted["maxima"], (0, rows.shape[1] - len(fitted["maxima"]))))
     return proportions(_divided(rows, np.where(maxima > 0, maxima, _nonzero(cells(rows)))), fitted)
 
 
-def _fit_seuclidean(survey: Survey, fitted: Fitted) -> Fitted:
+def _fit_seuclidean(survey: Survey, fitted: Learned) -> Learned:
     mean, deviation = survey.moments()
     return {"shift": mean, "scale": np.sqrt(fitted["V"]) if "V" in fitted else _nonzero(deviation)}
 
 
-def _fit_ranges(survey: Survey, fitted: Fitted) -> Fitted:
+def _fit_ranges(survey: Survey, fitted: Learned) -> Learned:
     """Unordered levels keep their codes, which are at least 1 apart."""
     low, high = np.nan_to_num(survey.extremes())
     return {"shift": low, "scale": np.where(fitted["unordered"], 1.0, _nonzero(high - low))}
 
 
-def _fit_unit(survey: Survey, fitted: Fitted) -> Fitted:
+def _fit_unit(survey: Survey, fitted: Learned) -> Learned:
     """A power of two near the widest range, so that high powers neither overflow nor vanish."""
     low, high = survey.extremes()
     return {"unit": np.ldexp(1.0, np.frexp(np.max(high - low))[1] - 1)}
 
 
-def _fit_whitening(survey: Survey, fitted: Fitted) -> Fitted:
+def _fit_whitening(survey: Survey, fitted: Learned) -> Learned:
     size, width = survey.table.shape
     if "VI" in fitted:
         return {"shift": survey.means(), "whitening": _root_of_inverse(fitted["VI"])}
@@ -144,7 +144,7 @@ def _root_of_inverse(inverse: Array) -> Array:
     return vectors * np.sqrt(np.maximum(values, 0)) * scale[:, None]
 
 
-def _whitened(rows: Array, fitted: Fitted) -> Array:
+def _whitened(rows: Array, fitted: Learned) -> Array:
     out = np.zeros(rows.shape)
     matrix = frozen(np.ascontiguousarray(fitted["whitening"]))
     kernels.multiply_rows(rows - fitted["shift"], matrix, out)

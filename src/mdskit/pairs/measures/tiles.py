@@ -10,7 +10,7 @@ import numpy as np
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.jit import frozen
-from mdskit.pairs.distances import is_sparse
+from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.measures import kernels
 from mdskit.pairs.measures.rows import Rows, cells, count, presence, row_sums
 from mdskit.pairs.source import positions

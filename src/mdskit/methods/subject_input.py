@@ -1,0 +1,83 @@
+"""INDSCAL's input: each subject's dissimilarities, checked and brought to one order and size."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from mdskit.compute.memory import require_memory
+from mdskit.errors import InputError, concerning, listing
+from mdskit.pairs.containers import is_frame, real_array
+from mdskit.pairs.distances import Distances, as_distances
+from mdskit.pairs.labels import as_labels, join
+from mdskit.pairs.source import typical_size
+from mdskit.pairs.stored import Square, kept, subset
+from mdskit.solvers.passes import Passes
+
+
+def by_subject(matrices: Any) -> dict[str, Distances]:
+    if is_frame(matrices):
+        matrices = _split_long_table(matrices)
+    if isinstance(matrices, str | Distances) or not isinstance(matrices, Iterable):
+        raise InputError("Give a list of matrices, one a subject. For files, see mk.read_subjects.")
+    by_name = matrices if isinstance(matrices, Mapping) else dict(enumerate(matrices, 1))
+    if len(by_name) < 2:
+        raise InputError("Give the matrices of two or more subjects. For one, use metric.")
+    subjects = {}
+    for name, matrix in zip(as_labels(by_name, what="subject"), by_name.values(), strict=True):
+        with concerning(f"Subject {name!r}"):
+            subjects[name] = as_distances(matrix)
+    return subjects
+
+
+def _split_long_table(frame: Any) -> dict[str, Any]:
+    from scipy.sparse import coo_array
+
+    if frame.shape[1] != 4:
+        raise InputError("A long table has four columns: subject, one id, the other, and value.")
+    codes, ids = frame.iloc[:, 1:3].astype(str).stack().factorize()
+    ends, values, split = codes.reshape(-1, 2), frame.iloc[:, 3].to_numpy(), {}
+    for name, rows in frame.groupby(frame.iloc[:, 0].to_numpy(), sort=False).indices.items():
+        with concerning(f"Subject {str(name)!r}"):
+            pairs = coo_array((real_array(values[rows]), ends[rows].T), shape=(len(ids),) * 2)
+            split[name] = Distances(pairs, ids=ids)
+    return split
+
+
+def matched_subjects(subjects: dict[str, Distances]) -> dict[str, Passes]:
+    """Each subject's dissimilarities at unit size, in the first one's order of samples."""
+    (leader, first), matched = next(iter(subjects.items())), {}
+    n = len(first)
+    require_memory(20 * n * n * len(subjects), "This many matrices", "Use fewer samples.")
+    for name, own in subjects.items():
+        if first.labels and own.labels and (odd := set(first.labels) ^ set(own.labels)):
+            raise InputError(
+                f"Subjects {leader!r} and {name!r} have different ids: only one has "
+                f"{listing(sorted(odd))}. Give all the same ids, with NaN for pairs not judged."
+            )
+        order = join(first.labels, n, own.labels, len(own), f"subject {name!r}")
+        in_order = np.array_equal(order, np.arange(n))
+        source = kept(own.source) if in_order else subset(own.source, order)
+        size = typical_size(source)
+        if n > 1 and size == 0:
+            raise InputError(f"Subject {name!r} has no distance above zero. Leave it out.")
+        matched[name] = Passes(source, None, 1 / (size or 1))
+    return matched
+
+
+def shared_notes(subjects: dict[str, Distances]) -> list[str]:
+    first, *others = subjects.values()
+    notes = [note for note in first.notes if all(note in own.notes for own in others)]
+    missing = sum(own.source.missing for own in subjects.values())
+    return notes + [f"Missing pairs ({missing:,} over all subjects) were left out."] * bool(missing)
+
+
+def consensus_of(subjects: list[Passes]) -> Square:
+    """The root mean square over subjects."""
+    total, count = np.zeros((2, subjects[0].size, subjects[0].size))
+    for own in subjects:
+        squares = own.source.square(scale=own.scale) ** 2
+        known = ~np.isnan(squares)
+        np.add(total, squares, out=total, where=known)
+        count += known
+    return Square(np.sqrt(total / np.where(count, count, np.nan)), int(np.sum(count == 0)) // 2)
