@@ -25,7 +25,7 @@ from mdskit.solvers.pair_list import PairList, list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.paths import shortest_paths
 from mdskit.solvers.ranking import ranked
-from mdskit.solvers.search import unit_sized
+from mdskit.solvers.starts import unit_sized
 from mdskit.solvers.stress import BandStress, ListStress
 from mdskit.solvers.subjects import SubjectsLoss
 from mdskit.solvers.unfolding import UnfoldingLoss

@@ -251,3 +251,22 @@ def test_the_size_of_the_weights_does_not_matter(method, size):
 def test_distances_that_cannot_be_squared_are_refused():
     with pytest.raises(mk.InputError, match="units"):
         mk.metric(square_distances(cloud(9)) * 1e-170)
+
+
+def test_a_free_transform_uses_every_axis_that_helps_it():
+    matrix = data.matrix(np.tile(data.noisy_digits(200, seed=7), (5, 1)))
+    spline = mk.metric(matrix, dims=10, level="spline").stress
+    assert all(mk.nonmetric(matrix, dims=10, seed=seed).stress < spline for seed in range(3))
+
+
+@pytest.mark.parametrize("n", [40, 900])
+def test_an_exact_classical_map_needs_no_other_start(n):
+    m = mk.metric(data.matrix(data.heavy_tails(n)), dims=10)
+    assert m.starts == 1 and m.stress < 1e-9
+
+
+@pytest.mark.parametrize("n", [30, 600])
+def test_a_spare_axis_does_not_distort_an_exact_nonmetric_map(n):
+    points = cloud(n, 2)
+    m = mk.nonmetric(square_distances(points), dims=3)
+    assert disparity(np.c_[points, np.zeros(n)], m.coords) < 1e-9

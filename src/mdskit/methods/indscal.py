@@ -22,15 +22,9 @@ from mdskit.pairs.distances import Distances
 from mdskit.solvers.disparities import LEVELS, level_for
 from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
-from mdskit.solvers.search import (
-    Effort,
-    Found,
-    best_descent,
-    default_starts,
-    root_mean_square_distance,
-    search,
-)
+from mdskit.solvers.search import Effort, Found, best_descent, default_starts, search
 from mdskit.solvers.settling import Settling
+from mdskit.solvers.starts import root_mean_square_distance
 from mdskit.solvers.stress import BandStress, ListStress, Stress
 from mdskit.solvers.subjects import SubjectsLoss, common_axes
 

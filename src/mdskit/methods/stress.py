@@ -24,8 +24,9 @@ from mdskit.pairs.stored import Square, kept, subset
 from mdskit.pairs.weights import is_sammon, sammon_weights, smallest_distance, weights_for
 from mdskit.solvers.landmarks import Landmarks
 from mdskit.solvers.placement import Placer
-from mdskit.solvers.search import Found, default_starts, root_mean_square_distance
+from mdskit.solvers.search import Found, default_starts
 from mdskit.solvers.settling import Settling
+from mdskit.solvers.starts import root_mean_square_distance
 
 
 def metric(

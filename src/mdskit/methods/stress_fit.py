@@ -18,8 +18,9 @@ from mdskit.pairs.stored import KnownPairs, Square, is_sparse_share, subset
 from mdskit.solvers.disparities import level_for
 from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
-from mdskit.solvers.search import Effort, Found, search, unit_sized
+from mdskit.solvers.search import Effort, Found, search
 from mdskit.solvers.settling import Settling
+from mdskit.solvers.starts import unit_sized
 from mdskit.solvers.stress import BandStress, ListStress
 
 MAX_ITER = 2000

@@ -14,7 +14,7 @@ from mdskit.compute.jit import frozen
 from mdskit.compute.progress import progress_bar
 from mdskit.compute.threads import checkpoint, each, spans
 from mdskit.pairs.stored import KnownPairs, Square
-from mdskit.solvers.eigen import DENSE_SIZE, leading_pairs
+from mdskit.solvers.eigen import DENSE_SIZE, Eigenpairs, leading_pairs
 from mdskit.solvers.gram import Gram, axes, positive
 from mdskit.solvers.line_order import improve_order
 from mdskit.solvers.passes import Passes
@@ -27,6 +27,10 @@ _PIVOTS = 64
 _MOST_STEPS = 15_000
 _MOST_SWEEPS = 20
 _LAST_STEP = 0.01
+
+
+def _map_of(pairs: Eigenpairs) -> Array:
+    return pairs.vectors * np.sqrt(positive(pairs.values))[:, None]
 
 
 class Guide:
@@ -52,8 +56,7 @@ class Guide:
         n = self.source.size
         if not self._has_gaps:
             gram = Gram(self.passes if n <= DENSE_SIZE else self.rough_passes)
-            pairs = leading_pairs(gram, dims, rng, tolerance=0.05, most_steps=6)
-            return pairs.vectors * np.sqrt(positive(pairs.values))[:, None]
+            return _map_of(leading_pairs(gram, dims, rng, tolerance=0.05, most_steps=6))
         pivots = np.sort(rng.choice(n, min(n, max(_PIVOTS, 4 * dims)), replace=False))
         known = self._known_rows(pivots)
         rows, gaps = self._completed(known, pivots), np.isnan(known)
@@ -63,6 +66,17 @@ class Guide:
         gram = Gram(Passes(Square(rows[:, pivots]), scale=self.scale))
         _, gower = axes(gram, leading_pairs(gram, dims, rng))
         return np.ascontiguousarray(gower.place(rows.T).T * self.scale)
+
+    def exact_near(self, coords: Array, rng: np.random.Generator) -> Array | None:
+        """The classical map in full precision, if a few rows show that this loose one is exact."""
+        few = np.arange(0, self.source.size, max(self.source.size // 16, 1))
+        targets = self.source.block(few, slice(0, self.source.size)) * np.float64(self.scale)
+        distances = np.sqrt(sum((axis[few, None] - axis) ** 2 for axis in coords))
+        if not np.abs(distances - targets).max() < 1e-4 * targets.mean():
+            return None
+        if self._has_gaps:  # its pivots were solved in full
+            return coords
+        return _map_of(leading_pairs(Gram(self.passes), len(coords), rng, most_steps=6))
 
     def _known_rows(self, pivots: Array) -> Array:
         rows = self.source.block(pivots, slice(0, self.source.size)).astype(float)

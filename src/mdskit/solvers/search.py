@@ -10,6 +10,7 @@ from mdskit.pairs.stored import KnownPairs
 from mdskit.solvers.anneal import COPIED
 from mdskit.solvers.lbfgs import Minima, minimize
 from mdskit.solvers.rescue import rescued
+from mdskit.solvers.starts import fresh_starts, given_start, unit_sized
 from mdskit.solvers.stress import Loss, Stress
 
 SMALL = 400
@@ -44,40 +45,31 @@ def default_starts(size: int, metric: bool) -> int:
     """Small problems have many minima and cheap starts. Large ones have neither."""
     if metric:
         return int(np.clip(8e6 / size**2, 2 if size <= COPIED else 1, 128))
-    return int(np.clip(1e6 / size**2, 1, 128))
+    return int(np.clip(1.9e6 / size**2, 1, 128))
 
 
 def search(
     stress: Stress, dims: int, effort: Effort, rng: np.random.Generator, init: Array | None = None
 ) -> Found:
     independent = effort.starts if effort.starts < 8 else effort.starts // 2
-    starts = [] if init is None else [_unflattened(stress, init, rng)[None]]
+    starts = [] if init is None else [given_start(stress, init, rng)]
     if independent > len(starts):
-        starts.append(_fresh_starts(stress, dims, independent - len(starts), rng))
+        starts.append(fresh_starts(stress, dims, independent - len(starts), rng))
     if effort.starts == independent:
         stress.release_guide()
     first = _descend(stress, np.concatenate(starts), effort)
-    best = _lowest(first, stress.floor)
+    best, tried = _lowest(first, stress.floor), len(first.loss)
     for reheats in np.array_split(np.arange(effort.starts - independent), _REHEAT_ROUNDS):
-        if len(reheats) and best.loss > stress.floor:
+        if len(reheats) and best.loss > _descent_floor(stress):
             coords = unit_sized(best.coords[None])
             copies = np.repeat(coords, len(reheats), axis=0)
             heats = rng.uniform(0.2, 1.2, len(reheats))
             maps = stress.guide_near(coords[0]).anneal(copies, heats, rng)
-            rival = _lowest(_descend(stress, maps, effort))
+            rival, tried = _lowest(_descend(stress, maps, effort)), tried + len(reheats)
             best = rival if rival.loss < best.loss * (1 - _SAME_LOSS) else best
     if stress.is_sparse:
         best = _rescue(stress, best, effort, rng)
-    return _concluded(stress, best, first, effort, effort.starts)
-
-
-def _unflattened(stress: Stress, init: Array, rng: np.random.Generator) -> Array:
-    """Descent never leaves a flat direction, so those get a little of the last classical axes."""
-    init = unit_sized(init)
-    spreads, directions = np.linalg.eigh(init @ init.T)
-    if flat := np.count_nonzero(spreads < 1e-14 * spreads[-1]):
-        init = init + 0.1 * directions[:, :flat] @ stress.guide.classical(len(init), rng)[-flat:]
-    return init
+    return _concluded(stress, best, first, effort, tried)
 
 
 def _rescue(stress: Stress, best: Found, effort: Effort, rng: np.random.Generator) -> Found:
@@ -109,40 +101,8 @@ def _concluded(loss: Loss, best: Found, independent: Minima, effort: Effort, sta
     return found
 
 
-def root_mean_square_distance(maps: Array) -> Array:
-    return np.sqrt(2 * maps.var(axis=-1, ddof=1).sum(axis=-1))
-
-
-def unit_sized(maps: Array) -> Array:
-    """Centred maps whose root mean square distance is 1."""
-    centred = maps - maps.mean(axis=-1, keepdims=True)
-    return centred / root_mean_square_distance(centred)[..., None, None]
-
-
-def _fresh_starts(stress: Stress, dims: int, count: int, rng: np.random.Generator) -> Array:
-    """The classical map, and random views of a wider one.
-
-    Starts are functions of each sample's dissimilarities, with no noise of its own, so that
-    duplicates stay together.
-    """
-    guide = stress.guide
-    wide = guide.classical(dims if count < 3 else min(dims + 4, stress.size), rng)
-    if not wide.any():
-        wide = rng.standard_normal(wide.shape)
-    views = rng.standard_normal((count, dims, len(wide)))
-    views[:2] = np.eye(dims, len(wide))
-    starts = unit_sized(views @ wide)
-    if guide.knows_only_near_pairs and count < 8:
-        return starts  # nothing would stop annealing from folding the map over itself
-    if count == 1 and stress.size <= COPIED:
-        # Annealing is cheap and serial, so a lone start can be the better of two.
-        tries = guide.anneal(np.repeat(starts, 2, axis=0), np.array([0.3, 0.6]), rng)
-        losses, _ = stress.objective(np.float32, coarse=True)(tries, np.arange(2))
-        return tries[[np.argmin(losses)]]
-    heats = np.r_[0.3, 0.6, rng.uniform(0.1, 1.0, count)][:count]
-    hot = slice(0, count) if count < 8 else slice(1, count - count // 4)
-    starts[hot] = guide.anneal(starts[hot], heats[hot], rng)
-    return starts
+def _descent_floor(stress: Loss) -> float:
+    return max(stress.floor, 1e-14 if stress.size <= SMALL else _FLOAT32_FLOOR)
 
 
 def _descend(stress: Loss, starts: Array, effort: Effort) -> Minima:
@@ -159,7 +119,7 @@ def _descend(stress: Loss, starts: Array, effort: Effort) -> Minima:
             step_sizes,
             tol=tol,
             max_iter=effort.max_iter,
-            floor=max(stress.floor, 1e-14 if small else _FLOAT32_FLOOR),
+            floor=_descent_floor(stress),
             label="Fitting",
         )
 

@@ -38,6 +38,7 @@ class Stress(Loss):
     """The loss of one map against one set of dissimilarities."""
 
     is_sparse = False
+    is_ratio = True
 
     @property
     @abstractmethod
@@ -99,7 +100,7 @@ class ListStress(Stress):
         self.pairs, self.level, self._bands = pairs, level, bands
         self.size, self.pair_count, self.floor = pairs.size, len(pairs), level.floor
         self._coarse, self.is_sparse = level.coarse, pairs.is_sparse
-        self.rough_below = self._coarse.rough_below
+        self.rough_below, self.is_ratio = self._coarse.rough_below, level.is_ratio
 
     @cached_property
     def sample_weights(self) -> Array:
@@ -126,7 +127,7 @@ class ListStress(Stress):
         return self._guide_to(self.pairs.values)
 
     def guide_near(self, coords: Array) -> Guide:
-        if self.level.is_ratio:
+        if self.is_ratio:
             return self.guide
         _, disparities = self.fitted(coords.astype(np.float32), self._coarse)
         return self._guide_to(np.maximum(disparities, 0, out=disparities))
