@@ -17,6 +17,7 @@ NAMES = (
     "judges",
     "scale",
     "survey",
+    "steps",
 )
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import time
 import tracemalloc
 
+SURVEY_SIZES = (30, 1000, 10_000)
 missed: list[str] = []
 
 
@@ -46,3 +47,10 @@ def row(job, ours, beside, result, target, met):
         missed.append(job)
     verdict = "met" if met else "MISSED"
     print(f"| {job} | {ours} | {beside} | {result} | {target} | {verdict} |", flush=True)
+
+
+def seconds_table(title, columns, rows):
+    """For timings that have no target. `rows` gives each name with its times."""
+    print(f"\n## {title}\n\n| | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
+    for name, seconds in rows:
+        print(f"| {name} | {' | '.join(f'{s:.3f}' for s in seconds)} |", flush=True)

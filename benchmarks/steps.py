@@ -1,0 +1,143 @@
+"""Every other public function and command, on a simulated community. It has no targets."""
+
+import subprocess
+import sys
+import tempfile
+import warnings
+from contextlib import chdir
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist, squareform
+
+import mdskit as mk
+from benchmarks import data
+from benchmarks.harness import SURVEY_SIZES, seconds_table, timed
+
+COMMANDS = (
+    "classical d.npy -o m.csv",
+    "metric d.csv -o m.csv",
+    "metric counts.csv --distance braycurtis -o fit.npz",
+    "nonmetric d.npy -o m.csv",
+    "isomap d.npy -o m.csv",
+    "classical counts.csv --distance braycurtis --metadata sites.csv --groups soil -o m.html",
+    "indscal first.npy second.npy -o m.csv",
+    "unfold ranks.csv -o m.csv",
+    "place fit.npz counts.csv -o m.csv",
+    "show fit.npz -o m.png",
+    "scree d.npy -o m.csv",
+    "distances counts.csv --distance braycurtis -o out.npy",
+)
+
+
+class Inputs:
+    """One study in memory, and as files in the working folder."""
+
+    def __init__(self, n):
+        rng, ids = np.random.default_rng(11), pd.Index([f"s{i}" for i in range(n)], name="id")
+        self.counts = pd.DataFrame(data.community(n, seed=11), ids).add_prefix("species")
+        self.sites = pd.DataFrame({"soil": rng.choice(list("abcd"), n), "pH": rng.random(n)}, ids)
+        self.d = mk.distances(self.counts, "braycurtis")
+        self.matrix = self.d.to_numpy()
+        self.judges = [self.matrix, self.matrix**1.2]
+        liking = cdist(rng.normal(size=(n, 2)), rng.normal(size=(12, 2))) + rng.random((n, 12))
+        self.ranks = pd.DataFrame(liking, ids).add_prefix("item").rank(axis=1)
+        for name in ("counts", "sites", "ranks"):
+            getattr(self, name).to_csv(f"{name}.csv")
+        for name, matrix in zip(("first", "second"), self.judges, strict=True):
+            np.save(name, matrix)
+
+
+def reading(given):
+    for name in ("d.npy", "d.csv"):
+        yield f"Distances.save {name}", partial(given.d.save, name)
+        yield f"read {name}", partial(mk.read, name)
+    yield "read_table", partial(mk.read_table, "counts.csv")
+    yield "read_metadata", partial(mk.read_metadata, "sites.csv")
+    yield "read_subjects", partial(mk.read_subjects, ["first.npy", "second.npy"])
+    yield "distances, to_numpy", lambda: mk.distances(given.counts, "braycurtis").to_numpy()
+    yield "Distances", partial(mk.Distances, given.matrix)
+    yield "from_similarity", partial(mk.from_similarity, 1 - given.matrix)
+
+
+def fitting(given):
+    matrix = given.matrix
+    for name, d in {"matrix": matrix, "condensed": squareform(matrix), "features": given.d}.items():
+        yield f"classical, {name}", partial(mk.classical, d)
+        yield f"metric, {name}", partial(mk.metric, d)
+    yield "classical, explained", lambda: mk.classical(matrix).explained
+    for correction in ("lingoes", "cailliez"):
+        yield f"classical, {correction}", partial(mk.classical, matrix, correction=correction)
+    for model in (mk.MDS, mk.ClassicalMDS, partial(mk.Isomap, n_neighbors=10)):
+        yield type(model()).__name__, partial(model(metric="precomputed").fit, matrix)
+    yield "smacof", partial(mk.smacof, matrix)
+    yield "scree", partial(mk.scree, matrix)
+    yield "indscal", partial(mk.indscal, given.judges)
+    yield "unfold", partial(mk.unfold, given.ranks)
+    yield "unfold, ordinal by row", partial(mk.unfold, given.ranks, level="ordinal", by_row=True)
+
+
+def around_a_map(given):
+    m, other = mk.metric(given.d), mk.classical(given.d)
+    for name in ("summary", "shepard", "worst_pairs", "residuals"):
+        yield name, getattr(m, name)
+    yield "transform of up to 1,000", partial(m.transform, given.counts[:1000] + 1)
+    for kind in (
+        "csv",
+        "xlsx",
+        "parquet",
+        "json",
+        "txt",
+        "mds",
+        "npz",
+        "png",
+        "svg",
+        "pdf",
+        "html",
+    ):
+        yield f"save {kind}", partial(m.save, f"m.{kind}")
+    for kind in ("shepard", "stress", "scree"):
+        yield (
+            f"save a {kind} figure",
+            partial((other if kind == "scree" else m).save, "m.png", kind=kind),
+        )
+    yield "load", partial(mk.load, "m.npz")
+    yield "procrustes", lambda: mk.procrustes(m, other).p
+    yield "gaussian", lambda: mk.gaussian(m).pdf(m)
+    yield "envfit", partial(mk.envfit, m, given.sites)
+    yield "feature_scores", partial(mk.feature_scores, m, given.counts)
+    yield "study", partial(mk.study, m, metadata=given.sites, groups="soil", arrows=["pH"])
+
+
+def testing(given):
+    matrix, soil = given.matrix, given.sites["soil"]
+    yield "permanova", partial(mk.permanova, matrix, soil)
+    yield "permanova, two terms", partial(mk.permanova, matrix, given.sites)
+    yield "permdisp", partial(mk.permdisp, matrix, soil)
+    for method in ("pearson", "spearman"):
+        yield (
+            f"mantel, {method}, 99",
+            partial(mk.mantel, *given.judges, method=method, permutations=99),
+        )
+
+
+def commands(given):
+    for line in COMMANDS:
+        words = [sys.executable, "-m", "mdskit", *line.split()]
+        yield f"`{line}`", partial(subprocess.run, words, check=True, capture_output=True)
+
+
+def run(sizes=SURVEY_SIZES) -> None:
+    times = {}
+    with (
+        warnings.catch_warnings(action="ignore"),
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+    ):
+        for n in sizes:
+            given = Inputs(n)
+            for jobs in (reading, fitting, around_a_map, testing, commands):
+                for name, job in jobs(given):
+                    times.setdefault(name, []).append(timed(job, seconds=1, most=2)[0])
+    seconds_table("Seconds for each step", [f"{n:,} samples" for n in sizes], times.items())
