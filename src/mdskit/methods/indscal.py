@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
+from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_choice
 from mdskit.methods.collapse import collapse_warning
 from mdskit.methods.connected import require_connected
@@ -53,11 +54,11 @@ def indscal(
     require_choice("model", model, MODELS)
     require_choice("level", level, LEVELS)
     require_choice("ties", ties, ("primary", "secondary"))
-    subjects = by_subject(matrices)
-    first, matched = next(iter(subjects.values())), matched_subjects(subjects)
-    consensus = Distances.over(
-        consensus_of([*matched.values()]), first.labels, shared_notes(subjects)
-    )
+    with workers(threads, progress):
+        subjects = by_subject(matrices)
+        first, matched = next(iter(subjects.values())), matched_subjects(subjects)
+        average = consensus_of([*matched.values()])
+    consensus = Distances.over(average, first.labels, shared_notes(subjects))
     with job_for(consensus, dims, seed, threads, progress) as job:
         job.settings.update(model=model, level=level, ties=ties)
         if dims >= len(consensus):

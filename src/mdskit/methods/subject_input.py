@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from mdskit.compute.memory import require_memory
+from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, concerning, listing
 from mdskit.pairs.containers import is_frame, real_array
 from mdskit.pairs.distances import Distances, as_distances
 from mdskit.pairs.labels import as_labels, join
-from mdskit.pairs.source import typical_size
+from mdskit.pairs.source import TILE_CELLS, typical_size
 from mdskit.pairs.stored import Square, kept, subset
 from mdskit.solvers.passes import Passes
 
@@ -74,10 +75,18 @@ def shared_notes(subjects: dict[str, Distances]) -> list[str]:
 
 def consensus_of(subjects: list[Passes]) -> Square:
     """The root mean square over subjects."""
-    total, count = np.zeros((2, subjects[0].size, subjects[0].size))
-    for own in subjects:
-        squares = own.source.square(scale=own.scale) ** 2
-        known = ~np.isnan(squares)
-        np.add(total, squares, out=total, where=known)
-        count += known
-    return Square(np.sqrt(total / np.where(count, count, np.nan)), int(np.sum(count == 0)) // 2)
+    n = subjects[0].size
+    matrix = np.empty((n, n), np.float32)  # it only guides the starts
+
+    def fill(rows: slice) -> int:
+        total, count = np.zeros((2, *matrix[rows].shape), np.float32)
+        for own in subjects:
+            tile = own.source.block(rows, slice(0, n))
+            squares = np.square(tile * np.float64(own.scale), dtype=np.float32)
+            known = ~np.isnan(squares) if own.source.missing else True
+            np.add(total, squares, out=total, where=known)
+            count += known
+        np.sqrt(total / np.where(count, count, np.nan), out=matrix[rows])
+        return int(np.count_nonzero(count == 0))
+
+    return Square(matrix, sum(each(fill, spans(n, TILE_CELLS // n))) // 2)

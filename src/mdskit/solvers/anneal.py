@@ -121,7 +121,7 @@ class Guide:
                 checkpoint()
                 cool(coords, order, step)
                 if reorder and targets is not None:
-                    improve_order(targets, coords[0])
+                    improve_order(targets, coords[0], self._has_gaps)
 
         each(run, spans(count, 1 + 2**19 // (length * n)))
         return maps.astype(float)

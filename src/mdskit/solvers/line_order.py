@@ -14,10 +14,10 @@ from mdskit.compute.threads import checkpoint
 _MOST_SWEEPS = 12
 
 
-def improve_order(targets: Array, positions: Array) -> None:
+def improve_order(targets: Array, positions: Array, has_gaps: bool) -> None:
     """Move each sample in turn to its best place in the order, until little is gained."""
     order = np.argsort(positions, kind="stable")
-    if np.isnan(targets).any():  # a missing pair has no objection to its present distance
+    if has_gaps:  # a missing pair has no objection to its present distance
         targets = np.where(np.isnan(targets), abs(positions - positions[:, None]), targets)
         targets.flags.writeable = False
     balance = _balances(targets, order)
