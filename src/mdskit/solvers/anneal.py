@@ -78,6 +78,11 @@ class Guide:
             return coords
         return _map_of(leading_pairs(Gram(self.passes), len(coords), rng, most_steps=6))
 
+    def profiles(self, count: int, rng: np.random.Generator) -> Array:
+        """Axes that have nothing to do with eigenvalues: the targets to some random samples."""
+        rows = self._known_rows(rng.integers(self.source.size, size=count)) * self.scale
+        return np.nan_to_num(rows - np.nanmean(rows, axis=1, keepdims=True))
+
     def _known_rows(self, pivots: Array) -> Array:
         rows = self.source.block(pivots, slice(0, self.source.size)).astype(float)
         if self.weights is not None:
@@ -131,8 +136,9 @@ class Guide:
         if self.weights is None:
             return 1.0
         n = self.weights.size
-        sample = self.weights.block(np.arange(0, n, 1 + n // 64), slice(0, n))
-        return float(np.median(sample[sample > 0])) if np.any(sample > 0) else 1.0
+        some = np.arange(0, n, 1 + n // 64), slice(0, n)
+        weights = self.weights.block(*some)[~np.isnan(self.source.block(*some))]
+        return float(np.median(weights[weights > 0])) if np.any(weights > 0) else 1.0
 
     @cached_property
     def copy(self) -> tuple[Array, Array | None]:

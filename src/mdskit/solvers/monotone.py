@@ -23,7 +23,7 @@ _SORTED_AT_ONCE = 2**15
 class Monotone(Level):
     """Any rising function. Primary ties may get different disparities; secondary ones share one."""
 
-    floor = 1e-12
+    floor = 1e-10
 
     def __init__(self, pairs: PairList, groups: Array, ties: str) -> None:
         self._pairs, self._grouped, self._room = pairs, len(groups) > 2, min(len(pairs), 2**20)

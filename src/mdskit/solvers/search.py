@@ -16,7 +16,7 @@ from mdskit.solvers.stress import Loss, Stress
 SMALL = 400
 """Up to this many samples, everything is done in float64 and to the last digits."""
 _ROUGH_TOL, _SEARCH_TOL, _FINE_TOL = 1e-5, 1e-6, 1e-13
-_FLOAT32_FLOOR = 1e-7
+_FLOAT32_FLOOR, _SEARCH_FLOOR = 1e-7, 1e-10
 _AGREEMENT, _SAME_LOSS = 1e-3, 1e-5
 _REHEAT_ROUNDS, _RESCUE_ROUNDS = 4, 8
 
@@ -96,13 +96,14 @@ def best_descent(loss: Loss, starts: Array, effort: Effort) -> Found:
 def _concluded(loss: Loss, best: Found, independent: Minima, effort: Effort, starts: int) -> Found:
     near = np.sqrt(best.loss) * (1 + _AGREEMENT) + 1e-5
     found = _finish(loss, best, effort)
+    found.converged |= bool(found.loss <= _SEARCH_FLOOR)  # a spare axis flattens only slowly
     found.starts, found.independent = starts, len(independent.loss)
     found.agreeing = int(np.sum(np.sqrt(independent.loss) <= near))
     return found
 
 
 def _descent_floor(stress: Loss) -> float:
-    return max(stress.floor, 1e-14 if stress.size <= SMALL else _FLOAT32_FLOOR)
+    return max(stress.floor, _SEARCH_FLOOR if stress.size <= SMALL else _FLOAT32_FLOOR)
 
 
 def _descend(stress: Loss, starts: Array, effort: Effort) -> Minima:

@@ -46,9 +46,10 @@ def fresh_starts(stress: Stress, dims: int, count: int, rng: np.random.Generator
     if guide.knows_only_near_pairs and count < 8:
         return starts  # nothing would stop annealing from folding the map over itself
     starts = _annealed(stress, starts, rng)
-    for start in () if stress.is_ratio else starts:
-        # The guide's targets may have no use for an axis that the fitted transform has.
-        start[:] = _grown(start, _flat_directions(start, 1e-2), wide[:dims])
+    if not stress.is_ratio:  # a fitted transform may need an axis that the guide's targets did not
+        spare = wide[:dims] + 0.1 * guide.profiles(dims, rng)
+        for start in starts:
+            start[:] = _grown(start, _flat_directions(start, 1e-2), spare)
     return starts
 
 
@@ -74,6 +75,6 @@ def _flat_directions(start: Array, share: float) -> Array:
     return directions[:, spreads < share * spreads[-1]]
 
 
-def _grown(start: Array, flat: Array, classical: Array) -> Array:
-    """Descent never leaves a flat direction, so those get some of the last classical axes."""
-    return start + 0.3 * flat @ classical[len(classical) - flat.shape[1] :]
+def _grown(start: Array, flat: Array, spare: Array) -> Array:
+    """Descent never leaves a flat direction, so those get some of the last spare axes."""
+    return start + 0.3 * flat @ spare[len(spare) - flat.shape[1] :]
