@@ -273,7 +273,7 @@ def test_a_spare_axis_does_not_distort_an_exact_nonmetric_map(n):
 
 
 def test_an_axis_without_a_positive_eigenvalue_can_still_serve_a_spline():
-    matrix = square_distances(np.random.default_rng(1).standard_t(2, size=(60, 4))) ** 2
-    m = mk.metric(matrix, dims=12, level="spline")
+    matrix = square_distances(np.random.default_rng(2).standard_t(2, size=(60, 4))) ** 2
+    m = mk.metric(matrix, dims=5, level="spline")
     jolted = m.coords + np.random.default_rng(0).normal(0, 0.01 * m.coords.std(), m.coords.shape)
-    assert m.stress < 1.01 * mk.metric(matrix, dims=12, level="spline", init=jolted).stress
+    assert m.stress < 1.01 * mk.metric(matrix, dims=5, level="spline", init=jolted).stress

@@ -10,7 +10,7 @@ from mdskit.arrays import Array
 from mdskit.compute.jit import frozen
 from mdskit.compute.regression_kernels import follow_curve
 
-_KNOTS = 200
+_KNOTS, _SAMPLED = 200, 50_000
 
 
 @dataclass
@@ -23,8 +23,9 @@ class Curve:
     @classmethod
     def through(cls, dissimilarities: Array, disparities: Array) -> Self:
         """Tied dissimilarities get the mean of their disparities."""
-        stride = 1 + len(dissimilarities) // 50_000
-        picks = np.r_[: len(dissimilarities) : stride, dissimilarities.argmax()]
+        count, rng = len(dissimilarities), np.random.default_rng(0)
+        some = rng.integers(count, size=_SAMPLED) if count > _SAMPLED else np.arange(count)
+        picks = np.union1d(some, [dissimilarities.argmin(), dissimilarities.argmax()])
         values, tie = np.unique(dissimilarities[picks], return_inverse=True)
         means = np.bincount(tie, disparities[picks]) / np.bincount(tie)
         from_top = np.r_[np.linspace(1, len(values), _KNOTS), np.geomspace(1, len(values), 20)]
