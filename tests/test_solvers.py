@@ -1,6 +1,7 @@
 """The numerical parts, against SciPy and against finite differences."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -193,3 +194,9 @@ def test_pair_positions_do_not_overflow_32_bits():
     n = 70_000
     triangle = Triangle(np.zeros(0), n)
     assert triangle.pair_at(n * (n - 1) // 2 - 1) == (n - 2, n - 1)
+
+
+def test_more_pairs_than_can_be_ranked_are_refused_whatever_the_memory(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1e15))
+    with pytest.raises(mk.InputError, match=r"limit of 4,294,967,295 pairs.*landmarks"):
+        mk.nonmetric(mk.distances(cloud(100_000, 2)), landmarks=None)

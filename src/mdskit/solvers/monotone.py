@@ -16,6 +16,7 @@ from mdskit.solvers.ranking import ranked
 
 _BINS, _PAIRS_PER_BIN, _LEAST_BINNED = 4096, 64, 8192
 _OUTLIERS, _MOST_SINGLE = 6, 12_000
+"""So many samples' worth of the longest pairs get a bin each. All bins must fit in 16 bits."""
 _CELLS, _LONG_RUN, _FEW_RUNS = 2**15, 512, 64
 _SORTED_AT_ONCE = 2**15
 
@@ -129,11 +130,10 @@ class Binned(Level):
         self._pairs, self._bins, self._count = pairs, bins, len(cells)
         self._cells = np.r_[0, cells.cumsum()].astype(np.uint32)
         self._steps = np.full(self._cells[-1], NEW_VALUE, np.uint8)
-        self._masses = None
+        self._masses = None  # those of cells change with the map
         if cells.max() == 1:
-            self._masses = self._sums(
-                kernels.bin_sums, len(cells), np.ones((1, len(bins)), np.float32)
-            )
+            ones = np.ones((1, len(bins)), np.float32)
+            self._masses = self._sums(kernels.bin_sums, len(cells), ones)
 
     def _sums(self, add: Callable[..., Array], layout: Array | int, distances: Array) -> Array:
         pairs = self._pairs

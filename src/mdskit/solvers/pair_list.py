@@ -13,11 +13,13 @@ from mdskit.compute import list_kernels as kernels
 from mdskit.compute.band_kernels import fused_axes
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
+from mdskit.errors import InputError
 from mdskit.pairs.source import TILE_CELLS, Source
 from mdskit.pairs.stored import KnownPairs, Square, is_sparse_share
 from mdskit.solvers.passes import Passes
 
 _BYTES_PER_PAIR = 40
+_MOST_PAIRS = 2**32 - 1  # they are ranked in 32 bits
 
 
 @dataclass
@@ -150,11 +152,11 @@ def list_pairs(source: Source, weights: Source | None = None) -> PairList:
 
 def _list_bands(source: Source, weights: Source | None) -> PairList:
     n, stripes = source.size, Passes(source, weights).stripes
-    require_memory(
-        _BYTES_PER_PAIR * (n * (n - 1) // 2 - source.missing),
-        f"An exact fit of {n:,} samples at this level",
-        "Use landmarks='auto' (--landmarks auto).",
-    )
+    count, job = n * (n - 1) // 2 - source.missing, f"An exact fit of {n:,} samples at this level"
+    remedy = "Use landmarks='auto' (--landmarks auto)."
+    require_memory(_BYTES_PER_PAIR * count, job, remedy)
+    if count > _MOST_PAIRS:
+        raise InputError(f"{job} is past the limit of {_MOST_PAIRS:,} pairs. {remedy}")
 
     def over_bands(task: Callable[..., Any], *arrays: Array) -> None:
         each(lambda own: [task(*band, *arrays) for band in own], stripes, "Listing the pairs")

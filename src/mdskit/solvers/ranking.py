@@ -16,7 +16,8 @@ def ranked(values: Array) -> tuple[Array, Array]:
     """
     chunks, place_bits = spans(len(values), TILE_CELLS), len(values).bit_length()
     extremes = each(lambda c: (smallest_positive(values[c]), abs(values[c].max())), chunks)
-    low, high = np.array([np.min(extremes, axis=0)[0], np.max(extremes, axis=0)[1]]).view(np.int64)
+    lows, highs = zip(*extremes, strict=True)
+    low, high = np.array([min(lows), max(highs)]).view(np.int64)  # the bits rise with the value
     dropped = max(int(high - low + 1).bit_length() + place_bits - 63, 0)
     keys, order = np.empty(len(values), np.int64), np.empty(len(values), np.uint32)
     rising = keys.view(float)  # takes over their memory
