@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.manifold import MDS
 
 import mdskit as mk
 from benchmarks import data
-from benchmarks.harness import heading, peak_memory, row, timed
+from benchmarks.harness import heading, peak_memory, row, timed, timed_in_turn
 
 MONO_MDS = """
 suppressMessages(library(vegan)); n <- as.integer(commandArgs(TRUE))
@@ -88,14 +89,13 @@ def weights_and_gaps(matrix):
     gappy = np.where(squareform(rng.random(pairs) < 0.3), np.nan, matrix)
     weights = squareform(rng.uniform(0.2, 2, pairs))
     for method in (mk.metric, mk.nonmetric):
-        plain, _ = timed(lambda f=method: f(matrix))
         for name, d, w in (
             ("weights", matrix, weights),
             ("Sammon", matrix, "sammon"),
             ("30% missing", gappy, None),
         ):
-            method(d, weights=w)
-            seconds, m = timed(lambda f=method, d=d, w=w: f(d, weights=w))
+            m = method(d, weights=w)
+            seconds, plain = timed_in_turn(partial(method, d, weights=w), partial(method, matrix))
             ours, ratio = f"{seconds:.3f} s, {m.stress:.5f}", seconds / plain
             row(
                 f"{method.__name__}, {name}",

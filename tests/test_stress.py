@@ -277,3 +277,10 @@ def test_an_axis_without_a_positive_eigenvalue_can_still_serve_a_spline():
     m = mk.metric(matrix, dims=5, level="spline")
     jolted = m.coords + np.random.default_rng(0).normal(0, 0.01 * m.coords.std(), m.coords.shape)
     assert m.stress < 1.01 * mk.metric(matrix, dims=5, level="spline", init=jolted).stress
+
+
+def test_random_gaps_in_many_dimensions_are_not_taken_for_missing_long_pairs():
+    matrix = data.bray_curtis(1500)
+    gappy = with_gaps(matrix, 0.7)
+    from_the_whole = mk.metric(gappy, init=mk.metric(matrix)).stress
+    assert all(mk.metric(gappy, seed=seed).stress < 1.003 * from_the_whole for seed in range(3))

@@ -33,6 +33,19 @@ def _map_of(pairs: Eigenpairs) -> Array:
     return pairs.vectors * np.sqrt(positive(pairs.values))[:, None]
 
 
+def _scattered_at_random(gaps: Array, pivots: Array) -> bool:
+    """If so, pivots whose own pair is known have no more known samples in common than others.
+
+    In many dimensions, any detour is longer than every distance, so length alone cannot tell.
+    """
+    known = (~gaps).astype(np.float32)
+    pairs = np.triu_indices(len(pivots), 1)
+    common, linked = (known @ known.T)[pairs], ~gaps[:, pivots][pairs]
+    if linked.all() or not linked.any():
+        return False
+    return bool(common[linked].mean() < 1.05 * common[~linked].mean())
+
+
 class Guide:
     """Target distances to start from, which the passes' scale brings to about unit size."""
 
@@ -60,9 +73,8 @@ class Guide:
         pivots = np.sort(rng.choice(n, min(n, max(_PIVOTS, 4 * dims)), replace=False))
         known = self._known_rows(pivots)
         rows, gaps = self._completed(known, pivots), np.isnan(known)
-        self.knows_only_near_pairs = bool(
-            gaps.any() and np.median(rows[gaps]) > np.quantile(known[~gaps], 0.99)
-        )
+        far = gaps.any() and np.median(rows[gaps]) > np.quantile(known[~gaps], 0.99)
+        self.knows_only_near_pairs = bool(far) and not _scattered_at_random(gaps, pivots)
         gram = Gram(Passes(Square(rows[:, pivots]), scale=self.scale))
         _, gower = axes(gram, leading_pairs(gram, dims, rng))
         return np.ascontiguousarray(gower.place(rows.T).T * self.scale)
