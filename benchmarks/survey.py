@@ -11,6 +11,7 @@ from benchmarks.harness import SURVEY_SIZES, seconds_table, timed
 
 DATA = {
     "clusters": lambda n: data.matrix(data.clusters(n, seed=11)),
+    # The power keeps ten dimensions from fitting exactly.
     "heavy tails": lambda n: data.matrix(data.heavy_tails(n, seed=11)) ** 0.9,
     "ties": lambda n: data.ratings(n, seed=11),
     "graph": lambda n: data.graph_hops(n, seed=11),

@@ -18,7 +18,7 @@ from mdskit.pairs.source import TILE_CELLS, Source
 from mdskit.pairs.stored import KnownPairs, Square, is_sparse_share
 from mdskit.solvers.passes import Passes
 
-_BYTES_PER_PAIR = 40
+_BYTES_PER_PAIR, _BYTES_PER_WEIGHT = 40, 20
 _MOST_PAIRS = 2**32 - 1  # they are ranked in 32 bits
 
 
@@ -154,7 +154,7 @@ def _list_bands(source: Source, weights: Source | None) -> PairList:
     n, stripes = source.size, Passes(source, weights).stripes
     count, job = n * (n - 1) // 2 - source.missing, f"An exact fit of {n:,} samples at this level"
     remedy = "Use landmarks='auto' (--landmarks auto)."
-    require_memory(_BYTES_PER_PAIR * count, job, remedy)
+    require_memory((_BYTES_PER_PAIR + _BYTES_PER_WEIGHT * bool(weights)) * count, job, remedy)
     if count > _MOST_PAIRS:
         raise InputError(f"{job} is past the limit of {_MOST_PAIRS:,} pairs. {remedy}")
 
