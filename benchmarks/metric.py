@@ -22,15 +22,19 @@ def run() -> None:
         matrix = make()
         for dims in (2, 3):
             beside_peers(name, matrix, dims)
-    for matrix in (matrix, data.bray_curtis(10_000)):  # noqa: B020
+    for matrix in (sets["MNIST"](), data.bray_curtis(10_000)):
         seconds, m = timed(lambda d=matrix: mk.metric(d))
         share = peak_memory(lambda d=matrix: mk.metric(d)) / matrix.nbytes
         ours = f"{seconds:.2f} s, {m.stress:.5f}"
         row(f"Memory, {len(matrix):,}", ours, "its matrix", f"{share:.2f}", "0.6", share <= 0.6)
+    heading("Metric at 1,000 samples, where the default is eight starts")
+    beside_peers("clusters", data.matrix(data.clusters(1000)), 2, target=1)
+    beside_peers("heavy tails", data.matrix(data.heavy_tails(1000)), 2, target=1)
+    beside_peers("graph", data.graph_hops(1000), 2, target=1)
     small_problems()
 
 
-def beside_peers(name, matrix, dims):
+def beside_peers(name, matrix, dims, target=50):
     n, condensed = len(matrix), squareform(matrix)
     mk.metric(matrix, dims=dims)
     seconds, m = timed(lambda: mk.metric(matrix, dims=dims), most=15)
@@ -42,9 +46,16 @@ def beside_peers(name, matrix, dims):
     stresses = {peer: data.ratio_stress(matrix, coords) for peer, (_, coords) in runs.items()}
     ratio = min(time for time, _ in runs.values()) / seconds
     beside = "; ".join(f"{peer} {runs[peer][0]:.1f} s, {stresses[peer]:.5f}" for peer in runs)
-    met = ratio >= 50 and m.stress <= min(stresses.values())
+    met = ratio >= target and m.stress <= min(stresses.values())
     ours = f"{seconds:.3f} s, {m.stress:.5f}"
-    row(f"{name}, {n:,}, {dims}-D", ours, beside, f"{ratio:.0f}x", "50x, stress no higher", met)
+    row(
+        f"{name}, {n:,}, {dims}-D",
+        ours,
+        beside,
+        f"{ratio:.0f}x",
+        f"{target}x, stress no higher",
+        met,
+    )
 
 
 def small_problems():
