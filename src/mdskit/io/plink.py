@@ -21,7 +21,9 @@ from mdskit.pairs.source import Source
 from mdskit.pairs.stored import Mapped, Triangle
 
 
-def is_plink(name: str) -> bool:
+def is_plink(name: str, format: str | None) -> bool:
+    if format is not None:
+        return format == "plink"
     return bool(re.search(r"\.(m?dist|mibs)\.bin$", name)) or _id_file(name).is_file()
 
 

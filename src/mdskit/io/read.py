@@ -58,7 +58,7 @@ def read(
     tabular = any(value is not None for value in for_tables.values())
     leans = {"table": tabular, "similarity": similarity, "symmetrize": symmetrize}
     with reading(path) as name:
-        if format == "plink" or (format is None and is_plink(name)):
+        if is_plink(name, format):
             refuse_options(for_tables, "a PLINK matrix")
             return read_plink(name, options)
         found = recognise(name, format, next(filter(leans.get, leans), None), metadata)
@@ -104,7 +104,7 @@ def read_distances_to(
     """New samples' distances to fitted ones: a matrix or list among both, or a table of them."""
     require_choice("format", format, (None, *FORMATS))
     with reading(path) as name:
-        if format == "plink" or (format is None and is_plink(name)):
+        if is_plink(name, format):
             return read_plink(name, options)
         found = recognise(name, format, "table", None)
         if isinstance(found, Matrix):

@@ -7,10 +7,6 @@ from functools import partial
 from types import SimpleNamespace
 from typing import BinaryIO
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, listing
@@ -46,6 +42,7 @@ def write_table(
     elif suffix == ".xlsx":
         _write_workbook(file, header, ids, values)
     else:
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
         columns = [pa.array(ids, pa.string()), *map(pa.array, values.T)]
@@ -60,11 +57,13 @@ def write_text(
     blocks: Iterable[Array],
 ) -> None:
     """Numbers get the fewest digits that read back exactly. NaN is written as NA."""
+    from mdskit.io.printing import printed_rows
+
     labels = iter(_lines(delimiter, ([label, ""] for label in ids)))
     file.write(_lines(delimiter, [header])[0].encode())
     for block in blocks:
         parts = [block[rows] for rows in spans(len(block), _CELLS_AT_ONCE // block.shape[1])]
-        for rows in each(partial(_printed, delimiter), parts):
+        for rows in each(partial(printed_rows, delimiter), parts):
             file.write("".join(f"{next(labels)[:-1]}{row}\n" for row in rows).encode())
 
 
@@ -73,15 +72,6 @@ def _lines(delimiter: str, rows: Iterable[Sequence[str]]) -> list[str]:
     sink = SimpleNamespace(write=lines.append)
     csv.writer(sink, delimiter=delimiter, lineterminator="\n").writerows(rows)
     return lines
-
-
-def _printed(delimiter: str, values: Array) -> list[str]:
-    """Arrow prints numbers many times faster than Python."""
-    cells = pa.array(values.astype(float).ravel(), from_pandas=True).cast(pa.string())
-    starts = pa.array(np.arange(0, values.size + 1, values.shape[1], dtype=np.int32))
-    return pc.binary_join(
-        pa.ListArray.from_arrays(starts, cells.fill_null("NA")), delimiter
-    ).to_pylist()
 
 
 def _write_workbook(

@@ -18,9 +18,7 @@ from mdskit.pairs.distances import Distances
 from mdskit.pairs.feature_source import Features
 from mdskit.pairs.labels import index_labels, join, named
 from mdskit.pairs.stored import kept, subset
-from mdskit.solvers.gram import (
-    CORRECTIONS,
-)
+from mdskit.solvers.gram import CORRECTIONS
 from mdskit.solvers.landmarks import Landmarks
 from mdskit.solvers.pca import Projection, Scatter
 from mdskit.solvers.placement import Placer

@@ -15,14 +15,7 @@ from mdskit.methods.orientation import positive_signs, to_principal_axes
 from mdskit.methods.spectrum import Spectrum
 from mdskit.pairs.source import Source
 from mdskit.solvers.eigen import Eigenpairs, Operator, leading_pairs
-from mdskit.solvers.gram import (
-    Gower,
-    Gram,
-    axes,
-    corrected_source,
-    correction_constant,
-    positive,
-)
+from mdskit.solvers.gram import Gower, Gram, axes, corrected_source, correction_constant, positive
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement import Placer
 

@@ -8,6 +8,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
+from mdskit.pairs.containers import count_samples
 from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.scan import CHECKING, is_plainly_valid, scan_bands
 from mdskit.pairs.source import TILE_CELLS
@@ -55,7 +56,7 @@ def checked_square(
 
 
 def checked_triangle(values: Array, labels: Labels, lower: bool = False) -> Triangle:
-    size = (1 + math.isqrt(1 + 8 * len(values))) // 2
+    size = count_samples(values)
     if size * (size - 1) // 2 != len(values):
         raise InputError(
             f"A condensed vector holds n(n-1)/2 distances, and {len(values):,} fits no n. "

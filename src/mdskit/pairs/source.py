@@ -49,6 +49,10 @@ class Source(ABC):
         each(read, spans(len(first), 512))
         return values
 
+    def some_rows(self, count: int) -> Array:
+        """About `count` evenly spaced samples."""
+        return np.arange(0, self.size, max(self.size // count, 1))
+
     def square(
         self, samples: Array | None = None, dtype: type = np.float64, scale: float = 1.0
     ) -> Array:

@@ -49,8 +49,8 @@ def checked_weights(values: Any, labels: Labels) -> Source:
         if not is_sparse(values):
             return checked_square(values, labels, False, 0.0, any_diagonal=True)
         cells = values.tocoo()
-        pairs = (part[cells.row != cells.col] for part in (cells.row, cells.col, cells.data))
-        first, second, known = pairs
+        off_diagonal = cells.row != cells.col
+        first, second, known = (part[off_diagonal] for part in (cells.row, cells.col, cells.data))
         return checked_pairs(values.shape[0], first, second, known, labels, False, 0.0)
     except InputError as error:
         cause = str(error).replace("distance", "weight").split(". ")[0]

@@ -49,7 +49,9 @@ def _scattered_at_random(gaps: Array, pivots: Array) -> bool:
 class Guide:
     """Target distances to start from, which the passes' scale brings to about unit size."""
 
-    def __init__(self, passes: Passes, zero_weights: bool) -> None:
+    def __init__(self, passes: Passes, positive_weights: bool = False) -> None:
+        """A weight of zero is a gap, unless `positive_weights` says that no known pair has one."""
+        zero_weights = passes.weights is not None and not positive_weights
         self._has_gaps = bool(passes.source.missing) or zero_weights
         self.passes = passes
         self.knows_only_near_pairs = False
@@ -81,7 +83,7 @@ class Guide:
 
     def exact_near(self, coords: Array, rng: np.random.Generator) -> Array | None:
         """The classical map in full precision, if a few rows show that this loose one is exact."""
-        few = np.arange(0, self.source.size, max(self.source.size // 16, 1))
+        few = self.source.some_rows(16)
         targets = self.source.block(few, slice(0, self.source.size)) * np.float64(self.scale)
         distances = np.sqrt(sum((axis[few, None] - axis) ** 2 for axis in coords))
         if not np.abs(distances - targets).max() < 1e-4 * targets.mean():

@@ -36,12 +36,9 @@ class Gram:
         matrix *= self._roots[:, None]
         return matrix
 
-    def some_rows(self, count: int) -> Array:
-        return np.arange(0, self.size, max(self.size // count, 1))
-
     def head_start(self, vectors: Array) -> Array:
         """Random mixes of a few of B's rows are a product for free. Noise keeps every direction."""
-        few = self.some_rows(48)
+        few = self.passes.source.some_rows(48)
         rows = np.square(
             self.passes.source.block(few, slice(0, self.size)) * np.float64(self.passes.scale)
         )
@@ -96,7 +93,7 @@ def axes(gram: Gram, pairs: Eigenpairs) -> tuple[Array, Gower]:
     coords = pairs.vectors.T * lengths / roots / scale
     gower = Gower(np.zeros(len(lengths)), pairs.vectors.T * roots * inverse / scale, scale)
     # The offset is whatever puts fitted samples back in their places. A few rows save a pass.
-    few = gram.some_rows(16)
+    few = gram.passes.source.some_rows(16)
     gower.offset = np.mean(
         coords[few] - gower.place(gram.passes.source.block(few, slice(0, gram.size))), axis=0
     )

@@ -73,7 +73,7 @@ class BandStress(Stress):
 
     @cached_property
     def guide(self) -> Guide:
-        return Guide(self.passes, zero_weights=self.passes.weights is not None)
+        return Guide(self.passes)
 
     @cached_property
     def sample_weights(self) -> Array:
@@ -115,7 +115,8 @@ class ListStress(Stress):
     def _guide_to(self, targets: Array) -> Guide:
         size = float(np.sqrt(np.mean(np.square(targets[:: 1 + len(targets) // 9973], dtype=float))))
         size = size or float(targets.max()) or 1.0
-        return Guide(Passes(self.pairs.as_source(targets), self._weights, 1 / size), False)
+        passes = Passes(self.pairs.as_source(targets), self._weights, 1 / size)
+        return Guide(passes, positive_weights=True)
 
     @cached_property
     def guide(self) -> Guide:
@@ -123,7 +124,7 @@ class ListStress(Stress):
         if isinstance(self.level, Monotone):
             return self._guide_to(self.level.by_rank(lambda rank: np.sqrt(-np.log1p(-rank))))
         if self._bands is not None:
-            return Guide(self._bands, zero_weights=self._bands.weights is not None)
+            return Guide(self._bands)
         return self._guide_to(self.pairs.values)
 
     def guide_near(self, coords: Array) -> Guide:

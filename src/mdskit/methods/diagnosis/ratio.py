@@ -64,12 +64,6 @@ class RatioDiagnosis(Diagnosis):
     def squared_distances(self) -> float:
         return self._sums.squared_distances
 
-    def _fitted(self, first: Array, second: Array, values: Array, weights: Array | None) -> Fitted:
-        distance = np.linalg.norm(self.coords[first] - self.coords[second], axis=1)
-        weights = np.ones(len(values)) if weights is None else weights
-        pairs = Fitted(first, second, values, weights, distance, self._sums.ratio * values)
-        return pairs.pick((weights > 0) & ~np.isnan(values))
-
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
         source, weights, ratio = self.passes.source, self.passes.weights, self._sums.ratio
 
@@ -90,7 +84,10 @@ class RatioDiagnosis(Diagnosis):
             pairs = list_pairs(source, weights)
         else:
             pairs = random_pairs(source, weights, np.arange(source.size), most)
-        return self._fitted(pairs.first, pairs.second, pairs.values, pairs.weights)
+        first, second, values = pairs.first, pairs.second, pairs.values
+        weight = np.ones(len(pairs)) if pairs.weights is None else pairs.weights
+        distance = np.linalg.norm(self.coords[first] - self.coords[second], axis=1)
+        return Fitted(first, second, values, weight, distance, self._sums.ratio * values)
 
     def residuals(self) -> Array:
         return ratio_residuals(self.passes.source, self.passes.weights, self.coords)
