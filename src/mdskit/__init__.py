@@ -10,23 +10,22 @@ if TYPE_CHECKING:
     from mdskit.estimators.isomap import Isomap as Isomap
     from mdskit.estimators.mds import MDS as MDS
     from mdskit.estimators.mds import smacof as smacof
-    from mdskit.io.metadata import read_metadata as read_metadata
     from mdskit.io.read import read as read
     from mdskit.io.read import read_subjects as read_subjects
     from mdskit.io.read import read_table as read_table
+    from mdskit.io.read_metadata import read_metadata as read_metadata
     from mdskit.io.saved_map import load as load
     from mdskit.methods.classical import classical as classical
     from mdskit.methods.indscal import indscal as indscal
     from mdskit.methods.isomap import isomap as isomap
-    from mdskit.methods.map import Map as Map
-    from mdskit.methods.scree import scree as scree
-    from mdskit.methods.stress import metric as metric
-    from mdskit.methods.stress import nonmetric as nonmetric
+    from mdskit.methods.metric import metric as metric
+    from mdskit.methods.nonmetric import nonmetric as nonmetric
     from mdskit.methods.unfold import unfold as unfold
     from mdskit.pairs.distances import Distances as Distances
-    from mdskit.pairs.features import distances as distances
+    from mdskit.pairs.from_features import distances as distances
     from mdskit.pairs.similarity import from_similarity as from_similarity
     from mdskit.plots.draw import plot_scree as plot_scree
+    from mdskit.results.map import Map as Map
     from mdskit.stats.envfit import envfit as envfit
     from mdskit.stats.envfit import feature_scores as feature_scores
     from mdskit.stats.gaussian import gaussian as gaussian
@@ -34,7 +33,8 @@ if TYPE_CHECKING:
     from mdskit.stats.permanova import permanova as permanova
     from mdskit.stats.permdisp import permdisp as permdisp
     from mdskit.stats.procrustes import procrustes as procrustes
-    from mdskit.stats.study import study as study
+    from mdskit.studies.scree import scree as scree
+    from mdskit.studies.study import study as study
 
 __version__ = "0.1.0"
 
@@ -43,20 +43,20 @@ _HOMES = {
     "InputError": "errors",
     "MDSWarning": "errors",
     "Distances": "pairs.distances",
-    "distances": "pairs.features",
+    "distances": "pairs.from_features",
     "from_similarity": "pairs.similarity",
-    "Map": "methods.map",
+    "Map": "results.map",
     "classical": "methods.classical",
-    "metric": "methods.stress",
-    "nonmetric": "methods.stress",
+    "metric": "methods.metric",
+    "nonmetric": "methods.nonmetric",
     "isomap": "methods.isomap",
     "indscal": "methods.indscal",
     "unfold": "methods.unfold",
-    "scree": "methods.scree",
+    "scree": "studies.scree",
     "read": "io.read",
     "read_table": "io.read",
     "read_subjects": "io.read",
-    "read_metadata": "io.metadata",
+    "read_metadata": "io.read_metadata",
     "load": "io.saved_map",
     "gaussian": "stats.gaussian",
     "procrustes": "stats.procrustes",
@@ -69,7 +69,7 @@ _HOMES = {
     "smacof": "estimators.mds",
     "ClassicalMDS": "estimators.classical_mds",
     "Isomap": "estimators.isomap",
-    "study": "stats.study",
+    "study": "studies.study",
     "plot_scree": "plots.draw",
 }
 __all__ = list(_HOMES)

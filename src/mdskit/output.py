@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mdskit.errors import InputError, listing
-from mdskit.io import write_map, write_tables
-from mdskit.io.atomic import require_writable, write_all
 from mdskit.io.saved_map import write_saved_map
-from mdskit.methods.map import Map
+from mdskit.io.write import write_map, write_tables
+from mdskit.io.write.atomic import require_writable, write_all
+from mdskit.results.map import Map
 
 FIGURES = (".png", ".svg", ".pdf")
 SUFFIXES = (*write_tables.SUFFIXES, ".json", *FIGURES, ".html", ".txt", ".mds", ".npz")
@@ -62,6 +62,6 @@ def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None
 def _tests(m: Map, options: dict[str, Any]) -> dict[str, Any]:
     if not (own := {name: value for name, value in options.items() if name not in _DRAWING}):
         return {}
-    from mdskit.stats.study import as_study
+    from mdskit.studies.study import as_study
 
     return as_study(m, **own).to_json()

@@ -1,4 +1,4 @@
-"""The commands and their own flags. The work is in `steps`, which is imported when one runs."""
+"""The commands and their own flags. The work is in `running`, which is imported when one runs."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -90,10 +90,10 @@ def classical(
     ] = None,
 ) -> None:
     """Classical scaling, or PCoA: exact axes, each with its share explained. Also: pcoa."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
 
     own = {"correction": correction, "sample_weights": sample_weights, **asdict(scale)}
-    steps.fit("classical", file, reading, fitting, writing, studying, own)
+    running.fit("classical", file, reading, fitting, writing, studying, own)
 
 
 @command()
@@ -111,10 +111,10 @@ def metric(
     ] = "ratio",
 ) -> None:
     """Metric scaling: the map whose distances are closest to the input's."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
 
     own = {"level": level, **asdict(scale), **asdict(pairs), **asdict(search)}
-    steps.fit("metric", file, reading, fitting, writing, studying, own)
+    running.fit("metric", file, reading, fitting, writing, studying, own)
 
 
 @command("nmds")
@@ -130,10 +130,10 @@ def nonmetric(
     ties: Ties = "primary",
 ) -> None:
     """Non-metric scaling: the map that best keeps the distances' order. Also: nmds."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
 
     own = {"ties": ties, **asdict(scale), **asdict(pairs), **asdict(search)}
-    steps.fit("nonmetric", file, reading, fitting, writing, studying, own)
+    running.fit("nonmetric", file, reading, fitting, writing, studying, own)
 
 
 @command()
@@ -150,10 +150,10 @@ def isomap(
     radius: Annotated[float | None, flag("Or take all within this distance as neighbours.")] = None,
 ) -> None:
     """Isomap: unroll a curved surface, by distances along it."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
 
     own = {"neighbors": neighbors, "radius": radius, **asdict(scale)}
-    steps.fit("isomap", file, reading, fitting, writing, studying, own)
+    running.fit("isomap", file, reading, fitting, writing, studying, own)
 
 
 @command()
@@ -177,10 +177,10 @@ def indscal(
     ties: Ties = "primary",
 ) -> None:
     """Several judges: one shared map, with each judge's weights on its axes."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
 
     own = {"model": model, "level": level, "ties": ties, **asdict(search)}
-    steps.fit("indscal", files, reading, fitting, writing, studying, own)
+    running.fit("indscal", files, reading, fitting, writing, studying, own)
 
 
 @command()
@@ -200,7 +200,7 @@ def unfold(
     format: Format = None,
 ) -> None:
     """Preferences: people and the items that they rank or rate, in one map."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
 
     own = {
         "level": level,
@@ -209,7 +209,7 @@ def unfold(
         "ties": ties,
         **asdict(search),
     }
-    steps.fit(
+    running.fit(
         "unfold", file, Reading(samples=samples, format=format), fitting, writing, studying, own
     )
 
@@ -246,10 +246,10 @@ def place(
     studying: Studying,
 ) -> None:
     """Put new samples on a saved map, without changing it."""
-    from mdskit.cli import placing, steps
+    from mdskit.cli import placing, running
     from mdskit.compute.threads import workers
 
-    with workers(threads, progress), steps.backend_at(scheduler) as backend:
+    with workers(threads, progress), running.backend_at(scheduler) as backend:
         new = placing.NewFile(file, values, samples, format)
         placing.place_file(saved, new, output or [], drawing, studying, backend)
 
@@ -257,9 +257,9 @@ def place(
 @command()
 def show(saved: SavedMap, writing: Writing, studying: Studying) -> None:
     """Summarise, draw or export a saved map."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
 
-    steps.show(saved, writing, studying)
+    running.show(saved, writing, studying)
 
 
 @command()
@@ -279,11 +279,11 @@ def scree(
     progress: Progress = None,
 ) -> None:
     """Stress by number of dimensions, for choosing how many to keep."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
     from mdskit.compute.threads import workers
 
     with workers(threads, progress):
-        steps.scree(file, reading, method, max_dims, seed, output or [])
+        running.scree(file, reading, method, max_dims, seed, output or [])
 
 
 @command()
@@ -297,8 +297,8 @@ def distances(
     progress: Progress = None,
 ) -> None:
     """Write the distance matrix itself."""
-    from mdskit.cli import steps
+    from mdskit.cli import running
     from mdskit.compute.threads import workers
 
     with workers(threads, progress):
-        steps.write_distances(file, reading, output or [])
+        running.write_distances(file, reading, output or [])

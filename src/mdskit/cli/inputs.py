@@ -8,8 +8,8 @@ from mdskit.errors import InputError, listing
 from mdskit.io.read import read_weights
 from mdskit.io.read_coordinates import read_coordinates
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.feature_source import Features
-from mdskit.pairs.table import Table
+from mdskit.pairs.sources.features import Features
+from mdskit.samples.table import Table
 
 
 def reading_options(reading: Reading) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def study_options(studying: Studying, metadata: Any, d: Distances | None) -> dic
 def _own_table(d: Distances | None) -> Table:
     if d is None or not isinstance(d.source, Features):
         raise InputError("--species needs a table of features as the input, not distances.")
-    return Table(d.source.table, d.labels, d.source.feature_names)
+    return Table(d.source.table, d.given_ids, d.source.feature_names)
 
 
 def drawing_options(writing: Drawing) -> dict[str, Any]:

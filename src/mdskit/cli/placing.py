@@ -10,20 +10,20 @@ import mdskit as mk
 from mdskit import output
 from mdskit.cli import inputs
 from mdskit.cli.options import Drawing, Studying
-from mdskit.cli.steps import check_outputs, report
+from mdskit.cli.running import check_outputs, report
 from mdskit.errors import InputError, require_choice
-from mdskit.io import write_tables
-from mdskit.io.atomic import write_all
-from mdskit.io.meaning import MatrixOptions
 from mdskit.io.read import read_distances_to
-from mdskit.io.write_map import write_coordinates
-from mdskit.methods.map import Map
-from mdskit.methods.newcomers import dense_with_gaps
+from mdskit.io.shapes.meaning import MatrixOptions
+from mdskit.io.write import write_tables
+from mdskit.io.write.atomic import write_all
+from mdskit.io.write.write_map import write_coordinates
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.feature_source import Features
-from mdskit.pairs.labels import Labels
 from mdskit.pairs.similarity import convert_rows
-from mdskit.pairs.table import Table
+from mdskit.pairs.sources.features import Features
+from mdskit.results.map import Map
+from mdskit.results.transform import dense_with_gaps
+from mdskit.samples.ids import GivenIds
+from mdskit.samples.table import Table
 
 
 @dataclass
@@ -42,7 +42,7 @@ def place_file(
         paths, (*write_tables.SUFFIXES, *output.FIGURES), saved, new.name, studying.metadata
     )
     m = mk.load(saved)
-    if m.placer is None:
+    if m._placer is None:
         raise InputError("This map needs a table from each subject. Use Map.transform in Python.")
     given = _read(m, new)
     coords, ids = m.place(given, backend=backend)
@@ -66,14 +66,16 @@ def place_file(
     report([placed, *_column_notes(m, given), *notes], paths)
 
 
-def _fitted_columns(m: Map) -> Labels:
-    if m.placer is not None and isinstance(m.placer.anchors, Features):
-        return m.placer.anchors.feature_names
-    return getattr(m, "column_labels", m.labels)
+def _fitted_columns(m: Map) -> GivenIds:
+    if m._placer is not None and isinstance(m._placer.anchors, Features):
+        return m._placer.anchors.feature_names
+    return getattr(m, "column_labels", m.given_ids)
 
 
 def _takes_features(m: Map) -> bool:
-    return m.method == "unfold" or (m.placer is not None and isinstance(m.placer.anchors, Features))
+    return m.method == "unfold" or (
+        m._placer is not None and isinstance(m._placer.anchors, Features)
+    )
 
 
 def _read(m: Map, new: NewFile) -> Table | Distances:
@@ -107,9 +109,10 @@ def _facing(m: Map, table: Table) -> Table:
     """The table with new samples as rows, if its labels show that they are its columns."""
     fitted = _fitted_columns(m)
     down, across = (
-        len(set(fitted or ()) & set(names or ())) for names in (table.labels, table.feature_names)
+        len(set(fitted or ()) & set(names or ()))
+        for names in (table.given_ids, table.feature_names)
     )
-    return Table(table.values.T, table.feature_names, table.labels) if down > across else table
+    return Table(table.values.T, table.feature_names, table.given_ids) if down > across else table
 
 
 def _conversion(m: Map, values: str | None) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
-from mdskit.estimators.base import MapEstimator
+from mdskit.estimators.map_estimator import MapEstimator
 from mdskit.methods.classical import classical
 
 

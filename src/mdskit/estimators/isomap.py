@@ -10,16 +10,16 @@ from sklearn.utils.validation import check_non_negative
 
 from mdskit.arrays import Array, Selection
 from mdskit.errors import InputError, require_choice, require_count
-from mdskit.estimators.base import MapEstimator, threads_for
-from mdskit.methods.connected import pieces
+from mdskit.estimators.map_estimator import MapEstimator, threads_for
+from mdskit.fitting.job import job_for
 from mdskit.methods.isomap import isomap, isomap_of_graph
-from mdskit.methods.job import job_for
-from mdskit.methods.map import Map
-from mdskit.methods.newcomers import dense_with_gaps
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.source import Source, on_diagonal
-from mdskit.pairs.stored import Square
-from mdskit.solvers.neighbors import neighbor_graph
+from mdskit.pairs.sources.source import Source, on_diagonal
+from mdskit.pairs.sources.stored import Square
+from mdskit.results.map import Map
+from mdskit.results.transform import dense_with_gaps
+from mdskit.solvers.graph.components import components
+from mdskit.solvers.graph.neighbors import neighbor_graph
 
 
 class Isomap(MapEstimator):
@@ -104,7 +104,7 @@ class Isomap(MapEstimator):
 
     def _of_graph(self, X: Any) -> Map:
         graph = neighbor_graph(_StoredRows(X), self.n_neighbors, self.radius)
-        if count := pieces(graph.size, graph.first, graph.second).max():
+        if count := components(graph.size, graph.first, graph.second).max():
             raise RuntimeError(
                 f"The number of connected components of the neighbors graph is {count + 1}, and a "
                 "sparse graph has no distances to join them by. Give more neighbours."
@@ -127,7 +127,7 @@ class Isomap(MapEstimator):
     @property
     def dist_matrix_(self) -> Array:
         return self._lazy(
-            "geodesics", lambda: _like(self._fit_X, self.map_.diagnosis.source.square())
+            "geodesics", lambda: _like(self._fit_X, self.map_._diagnosis.source.square())
         )
 
     @property

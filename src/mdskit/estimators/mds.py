@@ -10,13 +10,14 @@ from sklearn.utils import check_array, check_random_state
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_choice, require_count, warn
-from mdskit.estimators.base import MapEstimator, threads_for
+from mdskit.estimators.map_estimator import MapEstimator, threads_for
+from mdskit.fitting.job import EXACT_UP_TO, LANDMARKS
 from mdskit.methods.classical import is_classical_map
-from mdskit.methods.job import EXACT_UP_TO, LANDMARKS
-from mdskit.methods.map import Map
-from mdskit.methods.stress import metric, nonmetric
+from mdskit.methods.metric import metric
+from mdskit.methods.nonmetric import nonmetric
 from mdskit.pairs.distances import Distances
-from mdskit.solvers.search import default_starts
+from mdskit.results.map import Map
+from mdskit.solvers.stress.search import default_starts
 
 _EPS = 1e-6
 _NEARLY_ZERO = 1e-6
@@ -122,7 +123,7 @@ class MDS(MapEstimator):
 
     def _stress(self, fitted: Map, normalized: bool) -> float:
         """scikit-learn compares distances with targets that are not rescaled to them."""
-        size = fitted.diagnosis.squared_distances * self._size**2
+        size = fitted._diagnosis.squared_distances * self._size**2
         raw = size * fitted.stress**2 / (1 - fitted.stress**2)
         if fitted.method == "metric" and fitted.stress < _NEARLY_ZERO and len(fitted) <= 1000:
             # Only rounding is left, so round as a script that checks the figure will.

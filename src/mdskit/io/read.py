@@ -11,21 +11,21 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, concerning, listing, require_choice
-from mdskit.io.containers import contents
+from mdskit.io.dialects.plink import is_plink, read_plink
 from mdskit.io.formats import DELIMITERS, FORMATS, TABLES
-from mdskit.io.grid import Grid
-from mdskit.io.layout import Sheet, trimmed, with_ids_first
-from mdskit.io.meaning import Matrix, MatrixOptions, distances_of, refuse_options
-from mdskit.io.pair_list import PairLines
-from mdskit.io.plink import is_plink, read_plink
-from mdskit.io.recognise import recognise
-from mdskit.io.tables import holds_otus, table_of, table_sheet
+from mdskit.io.parse.contents import contents
+from mdskit.io.parse.grid import Grid
+from mdskit.io.shapes.feature_table import holds_otus, table_of, table_sheet
+from mdskit.io.shapes.layout import Sheet, trimmed, with_ids_first
+from mdskit.io.shapes.meaning import Matrix, MatrixOptions, distances_of, refuse_options
+from mdskit.io.shapes.pair_lines import PairLines
+from mdskit.io.shapes.recognise import recognise
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.features import distances
-from mdskit.pairs.labels import as_labels
+from mdskit.pairs.from_features import distances
 from mdskit.pairs.similarity import RULES
-from mdskit.pairs.table import Table, as_table
 from mdskit.pairs.weights import checked_weights
+from mdskit.samples.ids import as_ids
+from mdskit.samples.table import Table, as_table
 
 FilePath = str | PathLike[str]
 
@@ -95,7 +95,7 @@ def read_weights(path: FilePath) -> Distances:
         found = recognise(name, None, "symmetrize", None)
         if not isinstance(found, Matrix):
             raise InputError("Weights must be a square, a triangle or a list of pairs.")
-        return Distances.over(checked_weights(found.values, found.labels), found.labels)
+        return Distances.over(checked_weights(found.values, found.given_ids), found.given_ids)
 
 
 def read_distances_to(
@@ -163,13 +163,13 @@ def _subject_names(paths: list[Path]) -> list[str]:
     for names in (stems, [path.name for path in paths]):
         if len(set(names)) == len(names):
             return names
-    return as_labels(paths, what="file")
+    return as_ids(paths, what="file")
 
 
 def _read_long_table(found: object, options: MatrixOptions) -> dict[str, Distances]:
     grid = trimmed(found) if isinstance(found, Grid) else None
     pairs = PairLines.of(grid, keys=3) if grid and grid.shape[1] > 3 else None
-    if pairs is None or pairs.body.shape[1] != 4 or len(pairs.labels) > len(pairs.first):
+    if pairs is None or pairs.body.shape[1] != 4 or len(pairs.given_ids) > len(pairs.first):
         raise InputError(
             "A single file must have four columns: subject, id, id and value. Otherwise, give a "
             "matrix file for each subject."

@@ -10,9 +10,9 @@ import numpy as np
 from mdskit.errors import InputError
 from mdskit.io.read import read_table, reading
 from mdskit.io.saved_map import load
-from mdskit.io.write_tables import bare
-from mdskit.pairs.labels import as_labels
-from mdskit.pairs.table import Table
+from mdskit.io.write.write_tables import bare
+from mdskit.samples.ids import as_ids
+from mdskit.samples.table import Table
 
 _ORDINATION = b"Eigvals\t"
 
@@ -28,11 +28,11 @@ def read_coordinates(path: Path) -> Any:
         if parse is not None:
             try:
                 ids, coords = parse(path.read_text("utf-8-sig"))
-                return Table(np.array(coords, float).reshape(len(ids), -1), as_labels(ids))
+                return Table(np.array(coords, float).reshape(len(ids), -1), as_ids(ids))
             except (ValueError, LookupError, TypeError):
                 raise InputError("It does not hold ids and coordinates, or is damaged.") from None
     table = read_table(path)
-    return replace(table, labels=table.labels and [bare(label) for label in table.labels])
+    return replace(table, given_ids=table.given_ids and [bare(label) for label in table.given_ids])
 
 
 def _json(text: str) -> tuple[Any, Any]:

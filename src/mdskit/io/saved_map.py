@@ -1,7 +1,7 @@
 """The saved map: a NumPy .npz of plain arrays, one of which is a JSON header. It has no pickle.
 
 Every later release must open these files. So the names in `_PARTS` are the format, and renaming a
-field in the code means keeping its name here or adding a migration.
+field in the code means an entry in `_ATTRIBUTES`.
 """
 
 import json
@@ -19,20 +19,20 @@ from mdskit import __version__
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
-from mdskit.io.write_map import as_json
-from mdskit.methods.diagnosis.base import Diagnosis, SavedDiagnosis
-from mdskit.methods.map import Map
-from mdskit.methods.spectrum import SavedSpectrum, Spectrum
-from mdskit.methods.subjects_map import SubjectsMap
-from mdskit.methods.unfolding_map import UnfoldingMap
-from mdskit.pairs.feature_source import Features
-from mdskit.pairs.stored import KnownPairs
-from mdskit.solvers.curve import Curve
-from mdskit.solvers.geodesic import Geodesic
-from mdskit.solvers.gram import Gower
-from mdskit.solvers.pca import Projection
-from mdskit.solvers.placement import Placer
-from mdskit.solvers.settling import Settling
+from mdskit.io.write.write_map import as_json
+from mdskit.pairs.sources.features import Features
+from mdskit.pairs.sources.stored import KnownPairs
+from mdskit.results.diagnosis.base import Diagnosis, SavedDiagnosis
+from mdskit.results.map import Map
+from mdskit.results.spectrum import SavedSpectrum, Spectrum
+from mdskit.results.subjects_map import SubjectsMap
+from mdskit.results.unfolding_map import UnfoldingMap
+from mdskit.solvers.placement.curve import Curve
+from mdskit.solvers.placement.geodesic import GeodesicPlacement
+from mdskit.solvers.placement.least_stress import StressPlacement
+from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.spectral.gram import ClassicalPlacement
+from mdskit.solvers.spectral.pca import PcaPlacement
 
 FORMAT_VERSION = 1
 
@@ -56,12 +56,31 @@ _PARTS: dict[str, tuple[type, type, str]] = {
     "diagnosis": (Diagnosis, SavedDiagnosis, "stress point_stress linear_fit estimated"),
     "spectrum": (Spectrum, SavedSpectrum, "leading positive_sum estimated"),
     "placer": (Placer, Placer, "rule anchors anchor_coords turn shift"),
-    "projection": (Projection, Projection, "mean axes"),
-    "gower": (Gower, Gower, "offset projection scale correction constant"),
-    "geodesic": (Geodesic, Geodesic, "graph neighbors radius pivots gower"),
+    "projection": (PcaPlacement, PcaPlacement, "mean axes"),
+    "gower": (
+        ClassicalPlacement,
+        ClassicalPlacement,
+        "offset projection scale correction constant",
+    ),
+    "geodesic": (GeodesicPlacement, GeodesicPlacement, "graph neighbors radius pivots gower"),
     "graph": (KnownPairs, KnownPairs, "size first second values"),
-    "settling": (Settling, Settling, "anchors scale curve sammon_least anchor_weights rough_heat"),
+    "settling": (
+        StressPlacement,
+        StressPlacement,
+        "anchors scale curve sammon_least anchor_weights rough_heat",
+    ),
     "curve": (Curve, Curve, "knots heights"),
+}
+_ATTRIBUTES = {
+    # (kind, field), or a field of any kind: what the code calls it, where that differs
+    "labels": "given_ids",
+    "column_labels": "given_column_ids",
+    "diagnosis": "_diagnosis",
+    "placer": "_placer",
+    "turn": "rotation",
+    "gower": "classical_rule",
+    "rough_heat": "rough_step_size",
+    ("settling", "anchors"): "anchor_map",
 }
 _DAMAGE = (
     ValueError,
@@ -95,11 +114,11 @@ def _described(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         recipe, own = value.state()
         held = {key: _described(array, f"{name}.{key}", arrays) for key, array in own.items()}
         return {"kind": "features", "recipe": recipe, "arrays": held}
-    if isinstance(value, list) and value and isinstance(value[0], Settling):
+    if isinstance(value, list) and value and isinstance(value[0], StressPlacement):
         return [_described(item, f"{name}.{k}", arrays) for k, item in enumerate(value)]
     for kind, (saved, _, fields) in _PARTS.items():
         if isinstance(value, saved):
-            parts = {key: getattr(value, key) for key in fields.split()}
+            parts = {key: getattr(value, _attribute(kind, key)) for key in fields.split()}
             return {"kind": kind} | {
                 k: _described(v, f"{name}.{k}", arrays) for k, v in parts.items()
             }
@@ -116,8 +135,13 @@ def _rebuilt(value: Any, archive: Any) -> Any:
     if value["kind"] == "features":
         arrays = {key: _rebuilt(array, archive) for key, array in value["arrays"].items()}
         return Features.from_state(value["recipe"], arrays)
-    _, made, fields = _PARTS[value["kind"]]
-    return made(**{key: _rebuilt(value[key], archive) for key in fields.split()})
+    kind = value["kind"]
+    _, made, fields = _PARTS[kind]
+    return made(**{_attribute(kind, key): _rebuilt(value[key], archive) for key in fields.split()})
+
+
+def _attribute(kind: str, field: str) -> str:
+    return _ATTRIBUTES.get((kind, field)) or _ATTRIBUTES.get(field, field)
 
 
 def load(path: str | PathLike[str]) -> Map:
@@ -155,14 +179,14 @@ def _check(m: Map) -> None:
     """The kernels trust their shapes, so parts that do not belong together must stop here."""
     sound = m.coords.ndim == 2 and len(m.ids) == len(m) == len(m.point_stress)
     for own in m.subject_rules if isinstance(m, SubjectsMap) else []:
-        sound &= own.anchors.shape == m.coords.T.shape
-    if (placer := m.placer) is not None:
+        sound &= own.anchor_map.shape == m.coords.T.shape
+    if (placer := m._placer) is not None:
         rule, count = placer.rule, len(placer.anchors)
         sound &= placer.anchor_coords.shape == (count, m.dims)
-        if isinstance(rule, Settling):
-            sound &= rule.anchors.shape == (m.dims, count)
+        if isinstance(rule, StressPlacement):
+            sound &= rule.anchor_map.shape == (m.dims, count)
             sound &= rule.curve is None or len(rule.curve.knots) == len(rule.curve.heights) > 2
-        if isinstance(rule, Geodesic):
+        if isinstance(rule, GeodesicPlacement):
             sound &= rule.graph.size == count and bool(np.isin(rule.pivots, range(count)).all())
     if not sound:
         raise ValueError

@@ -1,1 +1,1 @@
-"""The scaling methods, and the Map that they return."""
+"""One file for each method."""

@@ -6,22 +6,22 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
-from mdskit.methods.diagnosis.sampled import SampledDiagnosis
-from mdskit.methods.eigen_fit import leading_axes, on_own_axes, ratio_diagnosis, scaled, upright
-from mdskit.methods.job import EXACT_UP_TO, Job, job_for
-from mdskit.methods.map import Map
-from mdskit.methods.orientation import positive_signs
-from mdskit.methods.spectrum import Spectrum
-from mdskit.pairs.batch import anchors_in
-from mdskit.pairs.containers import real_array
+from mdskit.fitting.eigen_fit import leading_axes, on_own_axes, ratio_diagnosis, scaled, upright
+from mdskit.fitting.job import EXACT_UP_TO, Job, job_for
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.feature_source import Features
-from mdskit.pairs.labels import index_labels, join, named
-from mdskit.pairs.stored import kept, subset
-from mdskit.solvers.gram import CORRECTIONS
-from mdskit.solvers.landmarks import Landmarks
-from mdskit.solvers.pca import Projection, Scatter
-from mdskit.solvers.placement import Placer
+from mdskit.pairs.sources.batch import anchors_in
+from mdskit.pairs.sources.features import Features
+from mdskit.pairs.sources.stored import kept, subset
+from mdskit.results.diagnosis.sampled import SampledDiagnosis
+from mdskit.results.map import Map
+from mdskit.results.spectrum import Spectrum
+from mdskit.samples.containers import real_array
+from mdskit.samples.ids import index_ids, join, named
+from mdskit.solvers.orientation import positive_signs
+from mdskit.solvers.placement.landmarks import Landmarks
+from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.spectral.gram import CORRECTIONS
+from mdskit.solvers.spectral.pca import PcaPlacement, Scatter
 
 
 def classical(
@@ -58,8 +58,8 @@ def classical(
         if isinstance(source, Features) and euclidean and _features_are_leaner(source):
             return _from_features(job, source, weights)
         source = kept(source)
-        coords, gower, spectrum, fit = scaled(job, source, weights, correction)
-        placer = Placer.of(gower, anchors_in(job.source, np.arange(source.size)), coords)
+        coords, classical_rule, spectrum, fit = scaled(job, source, weights, correction)
+        placer = Placer.of(classical_rule, anchors_in(job.source, np.arange(source.size)), coords)
         diagnosis = ratio_diagnosis(job, source, coords)
         return upright(job, "classical", coords, placer, diagnosis, spectrum, fit)
 
@@ -81,16 +81,17 @@ def _features_are_leaner(features: Features) -> bool:
 def _sample_weights(job: Job, given: Any) -> Array | None:
     if given is None:
         return None
-    weights, labels = real_array(given).astype(float), job.distances.labels
+    weights, given_ids = real_array(given).astype(float), job.distances.given_ids
     if weights.ndim != 1:
         raise InputError(f"sample_weights needs one number a sample, not shape {weights.shape}.")
-    theirs = index_labels(given.index) if hasattr(given, "iloc") else None
-    weights = weights[join(labels, job.source.size, theirs, len(weights), "sample_weights")]
+    theirs = index_ids(given.index) if hasattr(given, "iloc") else None
+    weights = weights[join(given_ids, job.source.size, theirs, len(weights), "sample_weights")]
     bad = np.flatnonzero(~((weights > 0) & (weights < np.inf)))
     if len(bad):
         raise InputError(
-            f"sample_weights must be positive and finite, unlike that of {named(labels, bad)}. To "
-            "show a sample that does not shape the map, leave it out and place it with transform."
+            f"sample_weights must be positive and finite, unlike that of {named(given_ids, bad)}. "
+            "To show a sample that does not shape the map, leave it out and place it with "
+            "transform."
         )
     return weights
 
@@ -98,11 +99,11 @@ def _sample_weights(job: Job, given: Any) -> Array | None:
 def _from_features(job: Job, features: Features, weights: Array | None) -> Map:
     job.require_spread()
     scatter = Scatter(features, weights, job.executor)
-    pairs, fit = leading_axes(job, scatter)
-    rule = Projection(scatter.mean, pairs.vectors.T * (pairs.values > 0))
+    eigen, fit = leading_axes(job, scatter)
+    rule = PcaPlacement(scatter.mean, eigen.vectors.T * (eigen.values > 0))
     placer = Placer.of(rule, features.take(np.arange(0)), np.zeros((0, job.dims)))
     coords = placer.place(features, job.executor)
-    spectrum = Spectrum(pairs.values, scatter, features.size)
+    spectrum = Spectrum(eigen.values, scatter, features.size)
     return upright(
         job, "classical", coords, placer, ratio_diagnosis(job, features, coords), spectrum, fit
     )
@@ -112,10 +113,10 @@ def _from_landmarks(
     job: Job, chosen: Landmarks, correction: str | None, weights: Array | None
 ) -> Map:
     stand_for = chosen.weights * (1 if weights is None else weights[chosen.samples])
-    coords, gower, spectrum, fit = scaled(
+    coords, classical_rule, spectrum, fit = scaled(
         job, subset(job.source, chosen.samples), stand_for, correction
     )
-    placer = Placer.of(gower, anchors_in(job.source, chosen.samples), coords)
+    placer = Placer.of(classical_rule, anchors_in(job.source, chosen.samples), coords)
     coords = job.place_all(placer, chosen)
     diagnosis = SampledDiagnosis(job.source, coords, chosen.samples)
     found = Map("classical", coords, diagnosis, placer, eigen=spectrum, **fit, **job.record())

@@ -9,25 +9,25 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_choice
-from mdskit.methods.collapse import collapse_warning
-from mdskit.methods.connected import require_connected
-from mdskit.methods.diagnosis.base import Diagnosis
-from mdskit.methods.diagnosis.listed import ListDiagnosis
-from mdskit.methods.diagnosis.ratio import RatioDiagnosis
-from mdskit.methods.job import Job, job_for
-from mdskit.methods.orientation import positive_signs, to_principal_axes
-from mdskit.methods.stress_fit import MAX_ITER, effort_for, ending, settling_for
-from mdskit.methods.subject_input import by_subject, consensus_of, matched_subjects, shared_notes
-from mdskit.methods.subjects_map import SubjectsDiagnosis, SubjectsMap
+from mdskit.fitting.collapse import collapse_warning
+from mdskit.fitting.job import Job, job_for
+from mdskit.fitting.stress_fit import MAX_ITER, effort_for, ending, stress_placement_for
+from mdskit.fitting.subject_input import by_subject, consensus_of, matched_subjects, shared_notes
 from mdskit.pairs.distances import Distances
-from mdskit.solvers.disparities import LEVELS, level_for
+from mdskit.results.diagnosis.base import Diagnosis
+from mdskit.results.diagnosis.listed import ListDiagnosis
+from mdskit.results.diagnosis.ratio import RatioDiagnosis
+from mdskit.results.subjects_map import SubjectsDiagnosis, SubjectsMap
+from mdskit.solvers.graph.components import require_connected
+from mdskit.solvers.orientation import positive_signs, to_principal_axes
 from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
-from mdskit.solvers.search import Effort, Found, best_descent, default_starts, search
-from mdskit.solvers.settling import Settling
-from mdskit.solvers.starts import root_mean_square_distance
-from mdskit.solvers.stress import BandStress, ListStress, Stress
-from mdskit.solvers.subjects import SubjectsLoss, common_axes
+from mdskit.solvers.placement.least_stress import StressPlacement
+from mdskit.solvers.stress.disparities import LEVELS, level_for
+from mdskit.solvers.stress.indscal_loss import SubjectsLoss, common_axes
+from mdskit.solvers.stress.objective import BandStress, ListStress, Stress
+from mdskit.solvers.stress.search import Effort, SearchResult, best_descent, default_starts, search
+from mdskit.solvers.stress.starts import root_mean_square_distance
 
 MODELS = ("indscal", "idioscal", "identity")
 
@@ -58,12 +58,12 @@ def indscal(
         subjects = by_subject(matrices)
         first, matched = next(iter(subjects.values())), matched_subjects(subjects)
         average = consensus_of([*matched.values()])
-    consensus = Distances.over(average, first.labels, shared_notes(subjects))
+    consensus = Distances.over(average, first.given_ids, shared_notes(subjects))
     with job_for(consensus, dims, seed, threads, progress) as job:
         job.settings.update(model=model, level=level, ties=ties)
         if dims >= len(consensus):
             raise InputError(f"dims must be below the number of samples, which is {len(first)}.")
-        require_connected(consensus.source, None, consensus.labels)
+        require_connected(consensus.source, None, consensus.given_ids)
         stresses = [_stress(name, own, level, ties) for name, own in matched.items()]
         loss = SubjectsLoss(stresses, model, dims)
         usual = int(np.clip(2e6 // loss.pair_count, 1, 16))
@@ -99,7 +99,7 @@ def _stress(name: str, own: Passes, level: str, ties: str) -> Stress:
     return ListStress(pairs, level_for(level, pairs, ties))
 
 
-def _fit(job: Job, loss: SubjectsLoss, effort: Effort) -> Found:
+def _fit(job: Job, loss: SubjectsLoss, effort: Effort) -> SearchResult:
     """From the metric map of the consensus. INDSCAL finds its axes from a free fit first."""
     dims, count = job.dims, len(loss.subjects)
     shared = BandStress(Passes(job.source))
@@ -129,13 +129,15 @@ def _standard_form(loss: SubjectsLoss, unknowns: Array) -> tuple[Array, Array]:
     if loss.model == "indscal":
         sizes = np.sqrt(np.mean(views.diagonal(0, 1, 2) ** 2, axis=0))
         coords, views = coords * sizes[:, None], np.abs(views) / np.where(sizes, sizes, 1)
-        turn = np.eye(loss.dims)[:, np.argsort(-coords.var(axis=1), kind="stable")]
-        return (turn * positive_signs(coords.T @ turn)).T @ coords, turn.T @ views @ turn
+        rotation = np.eye(loss.dims)[:, np.argsort(-coords.var(axis=1), kind="stable")]
+        return (
+            rotation * positive_signs(coords.T @ rotation)
+        ).T @ coords, rotation.T @ views @ rotation
     metrics = views.swapaxes(1, 2) @ views
     average = _root(metrics.mean(axis=0))
-    turn, _ = to_principal_axes((average @ coords).T)
-    back = np.linalg.pinv(average) @ turn
-    return turn.T @ average @ coords, _root(back.T @ metrics @ back)
+    rotation, _ = to_principal_axes((average @ coords).T)
+    back = np.linalg.pinv(average) @ rotation
+    return rotation.T @ average @ coords, _root(back.T @ metrics @ back)
 
 
 def _root(matrices: Array) -> Array:
@@ -143,20 +145,20 @@ def _root(matrices: Array) -> Array:
     return vectors * np.sqrt(np.maximum(values, 0))[..., None, :] @ vectors.swapaxes(-1, -2)
 
 
-def _judge(stress: Stress, coords: Array) -> tuple[Diagnosis, Settling]:
+def _judge(stress: Stress, coords: Array) -> tuple[Diagnosis, StressPlacement]:
     """How a subject's own map fits, and the rule that places new samples on it."""
     if isinstance(stress, ListStress):
         listed = ListDiagnosis(stress.pairs, stress.level, coords.T)
-        return listed, settling_for(listed, coords, 1.0)
+        return listed, stress_placement_for(listed, coords, 1.0)
     assert isinstance(stress, BandStress)
     own = RatioDiagnosis(stress.passes, coords.T / stress.passes.scale).at_best_size()
-    return own, Settling(coords, float(np.abs(coords).max() / np.abs(own.coords).max()))
+    return own, StressPlacement(coords, float(np.abs(coords).max() / np.abs(own.coords).max()))
 
 
 def _check_collapse(job: Job, names: list[str], diagnoses: list[Diagnosis]) -> None:
     for name, diagnosis in zip(names, diagnoses, strict=True):
         if isinstance(diagnosis, ListDiagnosis) and (
-            warning := collapse_warning(diagnosis, job.distances.labels)
+            warning := collapse_warning(diagnosis, job.distances.given_ids)
         ):
-            job.doubt(f"Subject {name!r}: {warning}")
+            job.warn(f"Subject {name!r}: {warning}")
             return

@@ -7,19 +7,19 @@ import numpy as np
 
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, require_count
-from mdskit.methods.connected import pieces, require_connected
-from mdskit.methods.diagnosis.sampled import SampledDiagnosis
-from mdskit.methods.eigen_fit import on_own_axes, ratio_diagnosis, scaled, upright
-from mdskit.methods.job import Job, job_for
-from mdskit.methods.map import Map
-from mdskit.pairs.batch import anchors_in
-from mdskit.pairs.source import Source
-from mdskit.pairs.stored import KnownPairs, Square, kept, subset
-from mdskit.solvers.geodesic import Geodesic, ThroughLandmarks
-from mdskit.solvers.landmarks import Landmarks
-from mdskit.solvers.neighbors import joined, neighbor_graph
-from mdskit.solvers.paths import shortest_paths
-from mdskit.solvers.placement import Placer
+from mdskit.fitting.eigen_fit import on_own_axes, ratio_diagnosis, scaled, upright
+from mdskit.fitting.job import Job, job_for
+from mdskit.pairs.sources.batch import anchors_in
+from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.stored import KnownPairs, Square, kept, subset
+from mdskit.results.diagnosis.sampled import SampledDiagnosis
+from mdskit.results.map import Map
+from mdskit.solvers.graph.components import components, require_connected
+from mdskit.solvers.graph.neighbors import joined, neighbor_graph
+from mdskit.solvers.graph.paths import shortest_paths
+from mdskit.solvers.placement.geodesic import GeodesicPlacement, ThroughLandmarks
+from mdskit.solvers.placement.landmarks import Landmarks
+from mdskit.solvers.placement.placer import Placer
 
 _PIVOTS = 500
 
@@ -60,8 +60,10 @@ def isomap(
 
 def isomap_of_graph(job: Job, graph: KnownPairs) -> Map:
     everyone, geodesics = np.arange(graph.size), Square(shortest_paths(graph.graph))
-    coords, gower, spectrum, fit = scaled(job, geodesics)
-    rule = Geodesic(graph, job.settings["neighbors"], job.settings["radius"], everyone, gower)
+    coords, classical_rule, spectrum, fit = scaled(job, geodesics)
+    rule = GeodesicPlacement(
+        graph, job.settings["neighbors"], job.settings["radius"], everyone, classical_rule
+    )
     rule.paths = geodesics.matrix
     placer = Placer.of(rule, anchors_in(job.source, everyone), coords)
     return upright(
@@ -71,17 +73,17 @@ def isomap_of_graph(job: Job, graph: KnownPairs) -> Map:
 
 def _connected_graph(job: Job, source: Source) -> KnownPairs:
     graph = neighbor_graph(source, job.settings["neighbors"], job.settings["radius"])
-    piece = pieces(graph.size, graph.first, graph.second)
-    if piece.max() == 0:
+    component = components(graph.size, graph.first, graph.second)
+    if component.max() == 0:
         return graph
     if source.missing:
         require_connected(
-            source, None, job.distances.labels if source.size == job.source.size else None
+            source, None, job.distances.given_ids if source.size == job.source.size else None
         )
-    graph, enough = joined(source, graph, piece)
-    sizes = [f"{size:,}" for size in np.sort(np.bincount(piece))[::-1]]
+    graph, enough = joined(source, graph, component)
+    sizes = [f"{size:,}" for size in np.sort(np.bincount(component))[::-1]]
     nodes = "samples" if source.size == job.source.size else "landmarks"
-    job.doubt(
+    job.warn(
         f"The neighbour graph is in pieces: its number of connected components is {len(sizes):,}, "
         f"of {', '.join(sizes[:8])}"
         f"{', ...' * (len(sizes) > 8)} {nodes}"
@@ -99,9 +101,11 @@ def _from_landmarks(job: Job, chosen: Landmarks) -> Map:
     weights = chosen.weights[pivots].copy()
     usual = weights == weights[0]
     weights[usual] += chosen.weights[: pivots[0]].sum() / usual.sum()
-    _, gower, spectrum, fit = scaled(job, Square(paths[:, pivots]), weights)
-    rule = Geodesic(graph, job.settings["neighbors"], job.settings["radius"], pivots, gower)
-    placer = Placer.of(rule, anchors_in(job.source, chosen.samples), gower.place(paths.T))
+    _, classical_rule, spectrum, fit = scaled(job, Square(paths[:, pivots]), weights)
+    rule = GeodesicPlacement(
+        graph, job.settings["neighbors"], job.settings["radius"], pivots, classical_rule
+    )
+    placer = Placer.of(rule, anchors_in(job.source, chosen.samples), classical_rule.place(paths.T))
     coords = job.place_all(placer, chosen)
     geodesics = ThroughLandmarks(job.source, placer.anchors, rule)
     diagnosis = SampledDiagnosis(geodesics, coords, chosen.samples)

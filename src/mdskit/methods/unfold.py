@@ -7,27 +7,27 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
-from mdskit.methods.connected import pieces, require_one_piece
-from mdskit.methods.diagnosis.listed import ListDiagnosis
-from mdskit.methods.job import Job, job_for
-from mdskit.methods.newcomers import dense_with_gaps
-from mdskit.methods.orientation import to_principal_axes
-from mdskit.methods.stress_fit import effort_for, ending
-from mdskit.methods.unfolding_map import UnfoldingMap, comparable, require_varied, settled
+from mdskit.fitting.job import Job, job_for
+from mdskit.fitting.stress_fit import effort_for, ending
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.labels import as_labels, ids_of, named
-from mdskit.pairs.stored import KnownPairs, Square
-from mdskit.pairs.table import Table, as_table, set_aside
-from mdskit.solvers.curve import Curve
-from mdskit.solvers.disparities import LEVELS, level_for
-from mdskit.solvers.level import Level
+from mdskit.pairs.sources.stored import KnownPairs, Square
+from mdskit.results.diagnosis.listed import ListDiagnosis
+from mdskit.results.transform import dense_with_gaps
+from mdskit.results.unfolding_map import UnfoldingMap, comparable, placed_rows, require_varied
+from mdskit.samples.ids import as_ids, ids_of, named
+from mdskit.samples.table import Table, as_table, set_aside
+from mdskit.solvers.graph.components import components, require_one_component
+from mdskit.solvers.orientation import to_principal_axes
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
-from mdskit.solvers.placement import Placer
-from mdskit.solvers.search import Effort, Found, best_descent, search
-from mdskit.solvers.settling import Settling
-from mdskit.solvers.stress import BandStress
-from mdskit.solvers.unfolding import UnfoldingLoss
+from mdskit.solvers.placement.curve import Curve
+from mdskit.solvers.placement.least_stress import StressPlacement
+from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.stress.disparities import LEVELS, level_for
+from mdskit.solvers.stress.level import Level
+from mdskit.solvers.stress.objective import BandStress
+from mdskit.solvers.stress.search import Effort, SearchResult, best_descent, search
+from mdskit.solvers.stress.unfolding_loss import UnfoldingLoss
 
 _START_ROWS = 300
 
@@ -64,7 +64,7 @@ def unfold(
     distances.metadata = table.metadata()
     with job_for(distances, dims, seed, threads, progress) as job:
         job.settings.update(conversion, level=level, ties=ties, by_row=bool(by_row))
-        require_one_piece(pieces(size, known.first, known.second), distances.labels)
+        require_one_component(components(size, known.first, known.second), distances.given_ids)
         if gaps := values.size - len(rows):
             job.notes.append(f"Missing cells ({gaps:,}) were left out of the fit.")
         usual = int(np.clip(4e4 // len(rows), 1, 48))
@@ -78,19 +78,19 @@ def _dissimilarities(
     values = dense_with_gaps(table.values).astype(float)
     if min(values.shape) < 2:
         raise InputError(f"Unfolding needs 2 or more rows and columns, not shape {values.shape}.")
-    for axis, what, labels in ((1, "Row", table.labels), (0, "Column", table.feature_names)):
+    for axis, what, given_ids in ((1, "Row", table.given_ids), (0, "Column", table.feature_names)):
         if (empty := np.isnan(values).all(axis=axis)).any():
             raise InputError(
-                f"{what} {named(labels, np.flatnonzero(empty))} is empty. Leave it out."
+                f"{what} {named(given_ids, np.flatnonzero(empty))} is empty. Leave it out."
             )
     bad = np.isinf(values) | (values < 0) & (level == "ratio" and not higher_is_closer)
     for row, column in np.argwhere(bad)[:1]:
         raise InputError(
-            f"Row {named(table.labels, [row])}, column {named(table.feature_names, [column])} is "
-            f"{values[row, column]:g}. Values must be finite, and at ratio level not negative. "
+            f"Row {named(table.given_ids, [row])}, column {named(table.feature_names, [column])} "
+            f"is {values[row, column]:g}. Values must be finite, and at ratio level not negative. "
             "For ratings, use higher_is_closer (--higher-is-closer) or another level."
         )
-    require_varied(values, table.labels)
+    require_varied(values, table.given_ids)
     top = float(np.nanmax(values))
     values = top - values if higher_is_closer else values
     bottom = min(float(np.nanmin(values)), 0)
@@ -102,11 +102,11 @@ def _dissimilarities(
 
 
 def _joint_labels(table: Table) -> list[str]:
-    rows = ids_of(table.labels, table.values.shape[0])
-    columns = as_labels(ids_of(table.feature_names, table.values.shape[1]), what="column")
+    rows = ids_of(table.given_ids, table.values.shape[0])
+    columns = as_ids(ids_of(table.feature_names, table.values.shape[1]), what="column")
     if set(rows) & set(columns):
         columns = [f"column {name}" for name in columns]
-    return as_labels(rows + columns)
+    return as_ids(rows + columns)
 
 
 def _unfolded(
@@ -136,7 +136,7 @@ def _unfolded(
     transformed[cells] = disparities * size
     anchors = coords[:, count:] / anchor_size
     targets = disparities * (distances @ distances / (distances @ disparities) / anchor_size)
-    rule = Settling(anchors, 1.0, Curve.through(common[cells], targets))
+    rule = StressPlacement(anchors, 1.0, Curve.through(common[cells], targets))
     placer = Placer.of(rule, np.arange(values.shape[1]), anchors.T)
     fitted = UnfoldingMap(
         "unfold",
@@ -144,19 +144,19 @@ def _unfolded(
         ListDiagnosis(pairs, fitting, coords.T * size),
         placer.resized(size * anchor_size),
         row_count=count,
-        column_labels=table.feature_names,
+        given_column_ids=table.feature_names,
         penalized_stress=penalized,
         table=values,
         disparities=transformed,
         **ending(job, found),
         **job.record(),
     )
-    return fitted.moved(*to_principal_axes(fitted.coords))
+    return fitted._moved(*to_principal_axes(fitted.coords))
 
 
 def _fit(
     pairs: PairList, groups: Array, level: str, fitting: Level, starts: list[Array], effort: Effort
-) -> tuple[UnfoldingLoss, Found]:
+) -> tuple[UnfoldingLoss, SearchResult]:
     """An ordinal fit refines the best interval one, which cannot be degenerate."""
     loss = UnfoldingLoss(pairs, groups, "interval" if level == "ordinal" else level, None)
     first = replace(effort, tol=1e-4) if level == "ordinal" else effort
@@ -186,5 +186,5 @@ def _starts(job: Job, values: Array, effort: Effort) -> list[Array]:
     starts = []
     for noise in np.linspace(0, 1, effort.starts):
         anchors = columns + job.rng.normal(0, noise + 1e-3, columns.shape)
-        starts.append(np.hstack([settled(Settling(anchors, 1.0), values).T, anchors]))
+        starts.append(np.hstack([placed_rows(StressPlacement(anchors, 1.0), values).T, anchors]))
     return starts

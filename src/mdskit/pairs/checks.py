@@ -8,17 +8,24 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
-from mdskit.pairs.containers import count_samples
-from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.scan import CHECKING, is_plainly_valid, scan_bands
-from mdskit.pairs.source import TILE_CELLS
-from mdskit.pairs.stored import KnownPairs, Square, Triangle, cut, each_pair_once, float_type
+from mdskit.pairs.sources.source import TILE_CELLS
+from mdskit.pairs.sources.stored import (
+    KnownPairs,
+    Square,
+    Triangle,
+    cut,
+    each_pair_once,
+    float_type,
+)
+from mdskit.samples.containers import count_samples
+from mdskit.samples.ids import GivenIds, named
 
 _SYMMETRIZE = "symmetrize=True (--symmetrize)"
 
 
 def checked_square(
-    matrix: Any, labels: Labels, symmetrize: bool, tolerance: float, any_diagonal: bool = False
+    matrix: Any, given_ids: GivenIds, symmetrize: bool, tolerance: float, any_diagonal: bool = False
 ) -> Square:
     """Halves may differ by `tolerance`, or by the rounding of their dtype."""
     if isinstance(matrix, np.ndarray) and abs(matrix.strides[0]) < abs(matrix.strides[1]):
@@ -43,19 +50,19 @@ def checked_square(
         tile, mirror, start = tiles(highs.argmax() if np.isinf(high) else lows.argmin())
         worst = np.fmax(tile, mirror) if np.isinf(high) else -np.fmin(tile, mirror)
         i, j = np.unravel_index(np.nanargmax(worst), worst.shape)
-        _refuse_entry(labels, start + i, j, high if np.isinf(high) else lows.min())
+        _refuse_entry(given_ids, start + i, j, high if np.isinf(high) else lows.min())
     if not symmetrize:
-        _require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, labels)
+        _require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, given_ids)
         if gaps.max() > _allowed_gap(high, noise, tolerance):
             tile, mirror, start = tiles(gaps.argmax())
             i, j = np.unravel_index(np.nanargmax(abs(tile - mirror)), tile.shape)
-            _refuse_asymmetry(labels, start + i, j, tile[i, j], mirror[i, j])
+            _refuse_asymmetry(given_ids, start + i, j, tile[i, j], mirror[i, j])
     # Halves a few bits apart are already their own average, and reading one of them is faster.
     average = bool(lone.any() or gaps.max() > 32 * noise * high)
     return Square(matrix, int(missing.sum()), average, bool(np.any(written != 0)))
 
 
-def checked_triangle(values: Array, labels: Labels, lower: bool = False) -> Triangle:
+def checked_triangle(values: Array, given_ids: GivenIds, lower: bool = False) -> Triangle:
     size = count_samples(values)
     if size * (size - 1) // 2 != len(values):
         raise InputError(
@@ -69,7 +76,7 @@ def checked_triangle(values: Array, labels: Labels, lower: bool = False) -> Tria
         if part.min() >= 0 and part.max() < np.inf:
             return 0
         for place in np.flatnonzero((part < 0) | np.isinf(part))[:1]:
-            _refuse_entry(labels, *source.pair_at(span.start + place), part[place])
+            _refuse_entry(given_ids, *source.pair_at(span.start + place), part[place])
         return int(np.isnan(part).sum())
 
     source.missing = sum(each(count_missing, spans(len(values), TILE_CELLS), CHECKING))
@@ -81,7 +88,7 @@ def checked_pairs(
     rows: Array,
     columns: Array,
     values: Array,
-    labels: Labels,
+    given_ids: GivenIds,
     symmetrize: bool,
     tolerance: float,
 ) -> KnownPairs:
@@ -96,13 +103,13 @@ def checked_pairs(
     high = values.max(initial=0)
     _refuse_similarities(diagonal, high)
     for place in np.flatnonzero((values < 0) | np.isinf(values))[:1]:
-        _refuse_entry(labels, rows[place], columns[place], values[place])
+        _refuse_entry(given_ids, rows[place], columns[place], values[place])
     first, second, least, most = each_pair_once(size, rows, columns, values)
     if not symmetrize:
-        _require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, labels)
+        _require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, given_ids)
         if np.any(most - least > _allowed_gap(high, noise, tolerance)):
             worst = np.argmax(most - least)
-            _refuse_asymmetry(labels, first[worst], second[worst], least[worst], most[worst])
+            _refuse_asymmetry(given_ids, first[worst], second[worst], least[worst], most[worst])
     return KnownPairs(size, first, second, least / 2 + most / 2)
 
 
@@ -119,30 +126,30 @@ def _refuse_similarities(diagonal: Array, high: float) -> None:
         )
 
 
-def _require_zero_diagonal(diagonal: Array, rounding: float, labels: Labels) -> None:
+def _require_zero_diagonal(diagonal: Array, rounding: float, given_ids: GivenIds) -> None:
     worst = int(np.argmax(abs(diagonal)))
     if abs(diagonal[worst]) > rounding:
         raise InputError(
-            f"Sample {named(labels, [worst])} is at distance {diagonal[worst]:g} from itself, "
+            f"Sample {named(given_ids, [worst])} is at distance {diagonal[worst]:g} from itself, "
             f"which should be 0. {_SYMMETRIZE} zeroes the diagonal. For similarities, use "
             "mk.from_similarity (--similarity); for features, mk.distances (--distance)."
         )
 
 
-def _pair(labels: Labels, i: Any, j: Any) -> str:
-    return f"{named(labels, [min(i, j)])} and {named(labels, [max(i, j)])}"
+def _pair(given_ids: GivenIds, i: Any, j: Any) -> str:
+    return f"{named(given_ids, [min(i, j)])} and {named(given_ids, [max(i, j)])}"
 
 
-def _refuse_entry(labels: Labels, i: Any, j: Any, value: float) -> NoReturn:
+def _refuse_entry(given_ids: GivenIds, i: Any, j: Any, value: float) -> NoReturn:
     kind = "infinite" if np.isinf(value) else f"negative ({value:g})"
     raise InputError(
-        f"The distance between {_pair(labels, i, j)} is {kind}. Correct it, or mark the pair as "
+        f"The distance between {_pair(given_ids, i, j)} is {kind}. Correct it, or mark the pair as "
         "missing with NaN or an empty cell."
     )
 
 
-def _refuse_asymmetry(labels: Labels, i: Any, j: Any, one: float, other: float) -> NoReturn:
+def _refuse_asymmetry(given_ids: GivenIds, i: Any, j: Any, one: float, other: float) -> NoReturn:
     raise InputError(
-        f"The distances are not symmetric: between {_pair(labels, i, j)} they are {one:.10g} one "
-        f"way and {other:.10g} the other. Correct them, or average the two with {_SYMMETRIZE}."
+        f"The distances are not symmetric: between {_pair(given_ids, i, j)} they are {one:.10g} "
+        f"one way and {other:.10g} the other. Correct them, or average the two with {_SYMMETRIZE}."
     )

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, Self
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
-from mdskit.pairs.containers import count_samples, is_sparse, unwrap
-from mdskit.pairs.labels import Labels, as_labels, ids_of
-from mdskit.pairs.source import Source
-from mdskit.pairs.stored import filled
+from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.stored import filled
+from mdskit.samples.containers import count_samples, is_sparse, unwrap
+from mdskit.samples.ids import GivenIds, as_ids, ids_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,7 @@ class Distances:
     """
 
     source: Source
-    labels: Labels
+    given_ids: GivenIds
     notes: list[str]
     """What was done to the input, in sentences for the summary."""
     warnings: list[str]
@@ -55,20 +55,20 @@ class Distances:
             self.source, self.metadata = matrix.source, matrix.metadata
             self.similarity = matrix.similarity
             self.notes, self.warnings = list(matrix.notes), list(matrix.warnings)
-            self.labels = matrix.labels if ids is None else as_labels(ids, len(matrix))
+            self.given_ids = matrix.given_ids if ids is None else as_ids(ids, len(matrix))
         else:
-            values, labels = unwrap(matrix)
-            self.labels = labels if ids is None else as_labels(ids, count_samples(values))
-            self.source = _checked(values, self.labels, symmetrize, tolerance)
+            values, given_ids = unwrap(matrix)
+            self.given_ids = given_ids if ids is None else as_ids(ids, count_samples(values))
+            self.source = _checked(values, self.given_ids, symmetrize, tolerance)
         if symmetrize:
             self.notes.append("The two halves were averaged, and the diagonal set to zero.")
         self._fill(fill)
 
     @classmethod
-    def over(cls, source: Source, labels: Labels, notes: Iterable[str] = ()) -> Self:
+    def over(cls, source: Source, given_ids: GivenIds, notes: Iterable[str] = ()) -> Self:
         """Wrap a source that is already known to be valid."""
         self = cls.__new__(cls)
-        self.source, self.labels, self.notes, self.warnings = source, labels, list(notes), []
+        self.source, self.given_ids, self.notes, self.warnings = source, given_ids, list(notes), []
         return self
 
     def _fill(self, fill: float | str | None) -> None:
@@ -82,7 +82,7 @@ class Distances:
 
     @cached_property
     def ids(self) -> list[str]:
-        return ids_of(self.labels, len(self))
+        return ids_of(self.given_ids, len(self))
 
     def __len__(self) -> int:
         return self.source.size
@@ -102,7 +102,7 @@ class Distances:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the square matrix, in the format that the extension names."""
-        from mdskit.io.write_distances import write_distances
+        from mdskit.io.write.write_distances import write_distances
 
         write_distances(self, path)
 
@@ -111,11 +111,13 @@ def as_distances(value: Any) -> Distances:
     return value if isinstance(value, Distances) else Distances(value)
 
 
-def _checked(values: Any, labels: Labels, symmetrize: bool, tolerance: float) -> Source:
+def _checked(values: Any, given_ids: GivenIds, symmetrize: bool, tolerance: float) -> Source:
     if values.ndim == 1:
-        return checked_triangle(values, labels)
+        return checked_triangle(values, given_ids)
     if is_sparse(values):
         known = values.tocoo()
         size = values.shape[0]
-        return checked_pairs(size, known.row, known.col, known.data, labels, symmetrize, tolerance)
-    return checked_square(values, labels, symmetrize, tolerance)
+        return checked_pairs(
+            size, known.row, known.col, known.data, given_ids, symmetrize, tolerance
+        )
+    return checked_square(values, given_ids, symmetrize, tolerance)

@@ -7,9 +7,9 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.jit import frozen, kernel
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.containers import is_dask
-from mdskit.pairs.source import TILE_CELLS, Source, positions
-from mdskit.pairs.stored import Square, float_type
+from mdskit.pairs.sources.source import TILE_CELLS, Source, positions
+from mdskit.pairs.sources.stored import Square, float_type
+from mdskit.samples.containers import is_dask
 
 CHECKING = "Checking the input"
 _SIDE = 128

@@ -8,9 +8,9 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
-from mdskit.pairs.containers import is_sparse, unwrap
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.labels import Labels, as_labels, named
+from mdskit.samples.containers import is_sparse, unwrap
+from mdskit.samples.ids import GivenIds, as_ids, named
 
 RULES = ("linear", "sqrt", "log")
 
@@ -31,13 +31,13 @@ def from_similarity(
     whole number where there is no diagonal (0.86 gives 1, and 6.67 gives 7).
     """
     require_choice("rule", rule, RULES)
-    values, labels = unwrap(s)
+    values, given_ids = unwrap(s)
     if values.ndim == 1:
         from scipy.spatial.distance import squareform
 
         values = squareform(values)
     count = values.shape[0]
-    labels = labels if ids is None else as_labels(ids, count)
+    given_ids = given_ids if ids is None else as_ids(ids, count)
     diagonal = np.array(values.diagonal(), float)
     if not np.nan_to_num(diagonal).any():
         diagonal[:] = np.nan  # a diagonal of zeros is padding
@@ -48,12 +48,12 @@ def from_similarity(
         rows, columns = np.ogrid[:count, :count]
         converted = cells = np.array(values, float)
     cells[rows == columns] = np.nan
-    _refuse(np.isinf(cells), rows, columns, labels, "is infinite. Correct it")
+    _refuse(np.isinf(cells), rows, columns, given_ids, "is infinite. Correct it")
     slack = _slack(cells, tolerance, rule)
     top = _default_top(cells, diagonal) if top is None else float(top)
-    formula = _convert(cells, rows, columns, diagonal, rule, top, labels)
+    formula = _convert(cells, rows, columns, diagonal, rule, top, given_ids)
     cells[rows == columns] = 0
-    result = Distances(converted, ids=labels, symmetrize=symmetrize, tolerance=slack)
+    result = Distances(converted, ids=given_ids, symmetrize=symmetrize, tolerance=slack)
     uneven = rule == "sqrt" and not np.allclose(diagonal[~np.isnan(diagonal)], top)
     result.similarity = {"rule": rule, "top": None if uneven else top}
     result.notes.insert(0, f"Similarities s were converted to distances as {formula}.")
@@ -88,7 +88,13 @@ def _slack(cells: Array, tolerance: float, rule: str) -> float:
 
 
 def _convert(
-    cells: Array, rows: Array, columns: Array, own: Array, rule: str, top: float, labels: Labels
+    cells: Array,
+    rows: Array,
+    columns: Array,
+    own: Array,
+    rule: str,
+    top: float,
+    given_ids: GivenIds,
 ) -> str:
     """Convert in place, and return the formula used."""
     rounding = 1e-9 * abs(top)
@@ -96,22 +102,22 @@ def _convert(
         own = np.where(np.isnan(own), top, own)
         cells[...] = own[rows] + own[columns] - 2 * cells
         problem = "is above their similarity to themselves. Use the linear rule"
-        _refuse(cells < -rounding, rows, columns, labels, problem)
+        _refuse(cells < -rounding, rows, columns, given_ids, problem)
         np.sqrt(np.maximum(cells, 0), out=cells)
         return "sqrt(s_ii + s_jj - 2 s_ij)"
-    _refuse(cells > top + rounding, rows, columns, labels, f"is above top={top:g}. Raise top")
+    _refuse(cells > top + rounding, rows, columns, given_ids, f"is above top={top:g}. Raise top")
     np.minimum(cells, top, out=cells)
     if rule == "log":
         problem = "is not positive, so it has no logarithm. Use the linear rule"
-        _refuse(cells <= 0, rows, columns, labels, problem)
+        _refuse(cells <= 0, rows, columns, given_ids, problem)
         np.log(top / cells, out=cells)
         return f"-log(s / {top:g})"
     np.subtract(top, cells, out=cells)
     return f"{top:g} - s"
 
 
-def _refuse(bad: Array, rows: Array, columns: Array, labels: Labels, problem: str) -> None:
+def _refuse(bad: Array, rows: Array, columns: Array, given_ids: GivenIds, problem: str) -> None:
     if bad.any():
         i, j = (np.broadcast_to(ends, bad.shape).flat[bad.argmax()] for ends in (rows, columns))
-        pair = f"{named(labels, [i])} and {named(labels, [j])}"
+        pair = f"{named(given_ids, [i])} and {named(given_ids, [j])}"
         raise InputError(f"The similarity between {pair} {problem}.")

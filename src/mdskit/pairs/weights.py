@@ -10,11 +10,11 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, require_choice
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
-from mdskit.pairs.containers import is_sparse, unwrap
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.labels import Labels, join
-from mdskit.pairs.source import TILE_CELLS, Source, typical_size
-from mdskit.pairs.stored import KnownPairs, Mapped, Square, filled, kept, subset
+from mdskit.pairs.sources.source import TILE_CELLS, Source, typical_size
+from mdskit.pairs.sources.stored import KnownPairs, Mapped, Square, filled, kept, subset
+from mdskit.samples.containers import is_sparse, unwrap
+from mdskit.samples.ids import GivenIds, join
 
 
 def weights_for(distances: Distances, weights: Any) -> Source | None:
@@ -22,11 +22,11 @@ def weights_for(distances: Distances, weights: Any) -> Source | None:
     if weights is None:
         return None
     if isinstance(weights, Distances):
-        source, labels = weights.source, weights.labels
+        source, given_ids = weights.source, weights.given_ids
     else:
-        values, labels = unwrap(weights)
-        source = checked_weights(values, labels)
-    order = join(distances.labels, len(distances), labels, source.size, "the weights")
+        values, given_ids = unwrap(weights)
+        source = checked_weights(values, given_ids)
+    order = join(distances.given_ids, len(distances), given_ids, source.size, "the weights")
     if not np.array_equal(order, np.arange(source.size)):
         source = subset(source, order)
     size = typical_size(source := kept(source))
@@ -41,17 +41,17 @@ def _times(source: Source, factor: float) -> Source:
     return Square(source.square(scale=factor), source.missing)
 
 
-def checked_weights(values: Any, labels: Labels) -> Source:
+def checked_weights(values: Any, given_ids: GivenIds) -> Source:
     """The checks on distances, except that the diagonal may hold anything."""
     try:
         if values.ndim == 1:
-            return checked_triangle(values, labels)
+            return checked_triangle(values, given_ids)
         if not is_sparse(values):
-            return checked_square(values, labels, False, 0.0, any_diagonal=True)
+            return checked_square(values, given_ids, False, 0.0, any_diagonal=True)
         cells = values.tocoo()
         off_diagonal = cells.row != cells.col
         first, second, known = (part[off_diagonal] for part in (cells.row, cells.col, cells.data))
-        return checked_pairs(values.shape[0], first, second, known, labels, False, 0.0)
+        return checked_pairs(values.shape[0], first, second, known, given_ids, False, 0.0)
     except InputError as error:
         cause = str(error).replace("distance", "weight").split(". ")[0]
         raise InputError(f"{cause}. Give weights as a symmetric matrix of 0 or more.") from None

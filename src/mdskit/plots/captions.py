@@ -1,7 +1,7 @@
 """The words on a figure: what its axes explain, how well the map fits, and what the tests found."""
 
-from mdskit.methods.map import Map
-from mdskit.stats.study import Study
+from mdskit.results.map import Map
+from mdskit.studies.study import Study
 
 
 def axis_titles(m: Map, axes: list[int]) -> list[str]:
@@ -19,7 +19,7 @@ def about(m: Map) -> str:
 
 
 def stress_text(m: Map) -> str:
-    return f"Stress-1 {'≈' if m.diagnosis.estimated else '='} {m.stress:.3f}"
+    return f"Stress-1 {'≈' if m._diagnosis.estimated else '='} {m.stress:.3f}"
 
 
 def map_caption(study: Study, shown: int) -> list[str]:

@@ -12,14 +12,14 @@ from matplotlib.ticker import MaxNLocator
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, MDSWarning
-from mdskit.methods.diagnosis.base import SHOWN_PAIRS
-from mdskit.methods.map import Map
-from mdskit.methods.scree import scree
-from mdskit.methods.spectrum import EXACT_UP_TO, SavedSpectrum, Spectrum
 from mdskit.plots import style
 from mdskit.plots.captions import stress_text
 from mdskit.plots.text import lettering, shortened
-from mdskit.solvers.eigen import leading_pairs
+from mdskit.results.diagnosis.base import SHOWN_PAIRS
+from mdskit.results.map import Map
+from mdskit.results.spectrum import EXACT_UP_TO, SavedSpectrum, Spectrum
+from mdskit.solvers.spectral.eigen import leading_eigenpairs
+from mdskit.studies.scree import scree
 
 _MOST_BARS, _MOST_CURVES = 25, 50
 _REFIT_SETTINGS = ("level", "ties", "weights", "starts", "max_iter", "tol", "landmarks", "seed")
@@ -87,7 +87,9 @@ def _leading_eigenvalues(eigen: Spectrum, count: int) -> Array:
     if eigen.operator.size <= EXACT_UP_TO:
         return eigen.values[:count]
     with workers():
-        return leading_pairs(eigen.operator, count, np.random.default_rng(0)).values * eigen.unit
+        return (
+            leading_eigenpairs(eigen.operator, count, np.random.default_rng(0)).values * eigen.unit
+        )
 
 
 def _refitted(m: Map) -> Any:

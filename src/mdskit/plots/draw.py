@@ -12,12 +12,12 @@ import matplotlib
 from matplotlib.axes import Axes
 
 from mdskit.errors import InputError, listing, require_choice
-from mdskit.methods.map import Map
 from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard, draw_stress_scree
-from mdskit.plots.map import draw_map
+from mdskit.plots.map_figure import draw_map
 from mdskit.plots.style import Canvas
-from mdskit.plots.subjects import draw_subjects
-from mdskit.stats.study import study
+from mdskit.plots.subjects_figure import draw_subjects
+from mdskit.results.map import Map
+from mdskit.studies.study import study
 
 KINDS: dict[str, Callable[..., Axes]] = {
     "map": draw_map,

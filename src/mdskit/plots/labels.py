@@ -11,9 +11,9 @@ from matplotlib.transforms import IdentityTransform
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.pairs.labels import locate
 from mdskit.plots.style import FONT_SIZE, INK
 from mdskit.plots.text import lettering, shortened
+from mdskit.samples.ids import locate
 
 _LABELLED_UNASKED = 50
 _MOST_LABELS = 400

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from mdskit.pairs.labels import axis_names
 from mdskit.plots import style
 from mdskit.plots.labels import Labeller, samples_to_label
+from mdskit.samples.ids import axis_names
 from mdskit.stats.procrustes import Procrustes
 
 

@@ -10,9 +10,9 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.plots import style
 from mdskit.plots.captions import axis_titles
-from mdskit.plots.map import MOST_SPECIES, named_samples
-from mdskit.stats.study import Study
-from mdskit.stats.variables import Variable
+from mdskit.plots.map_figure import MOST_SPECIES, named_samples
+from mdskit.samples.variables import Variable
+from mdskit.studies.study import Study
 
 MOST_SAMPLES = 150_000
 MOST_AXES = 6

@@ -12,13 +12,13 @@ from plotly.offline import get_plotlyjs
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.methods.map import Map
-from mdskit.methods.subjects_map import SubjectsMap
 from mdskit.plots.draw import data_url, figure_bytes, require_known
 from mdskit.report import words
 from mdskit.report.map_data import map_data
+from mdskit.results.map import Map
+from mdskit.results.subjects_map import SubjectsMap
 from mdskit.stats.outlines import outlyingness
-from mdskit.stats.study import Study, as_study
+from mdskit.studies.study import Study, as_study
 
 FIGURES = {
     "subjects": "Subject weights. They show which directions each subject attends to most.",
@@ -114,7 +114,7 @@ def _diagnostics(m: Map) -> _Section:
     except InputError as reason:
         section.texts.append(str(reason))
     else:
-        among = " of those sampled" * m.diagnosis.estimated
+        among = " of those sampled" * m._diagnosis.estimated
         section.add_table(f"The worst-fitting pairs{among}", pairs)
     return section
 

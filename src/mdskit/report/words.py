@@ -1,9 +1,9 @@
 """The report's prose: a verdict on the fit, and a paragraph for a paper's methods."""
 
 from mdskit import __version__
-from mdskit.methods.map import Map
 from mdskit.plots.captions import about, stress_text
-from mdskit.stats.study import Study
+from mdskit.results.map import Map
+from mdskit.studies.study import Study
 
 # The usual rules of thumb for Stress-1.
 _VERDICTS = (
@@ -54,7 +54,7 @@ def verdict(m: Map) -> str:
 
 def methods(study: Study) -> str:
     m = study.m
-    sampled = ", estimated on a sample of pairs" * m.diagnosis.estimated
+    sampled = ", estimated on a sample of pairs" * m._diagnosis.estimated
     settings = ", ".join(
         f"{name} = {value}"
         for name, value in m.settings.items()

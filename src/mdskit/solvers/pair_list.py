@@ -14,8 +14,8 @@ from mdskit.compute.band_kernels import fused_axes
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
-from mdskit.pairs.source import TILE_CELLS, Source
-from mdskit.pairs.stored import KnownPairs, Square, is_sparse_share
+from mdskit.pairs.sources.source import TILE_CELLS, Source
+from mdskit.pairs.sources.stored import KnownPairs, Square, is_sparse_share
 from mdskit.solvers.passes import Passes
 
 _BYTES_PER_PAIR, _BYTES_PER_WEIGHT = 40, 20

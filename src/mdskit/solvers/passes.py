@@ -15,9 +15,9 @@ from mdskit.compute.band_kernels import VECTORS, fused_axes
 from mdskit.compute.executor import Built, Executor
 from mdskit.compute.jit import frozen
 from mdskit.compute.threads import checkpoint, spans
-from mdskit.pairs.containers import is_dask
-from mdskit.pairs.source import Source
-from mdskit.pairs.stored import Square, float_type
+from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.stored import Square, float_type
+from mdskit.samples.containers import is_dask
 
 Band = tuple[Array, Array | None, int]
 """Dissimilarities, their weights, and the sample of the first row."""

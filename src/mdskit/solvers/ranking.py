@@ -4,7 +4,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.source import TILE_CELLS
+from mdskit.pairs.sources.source import TILE_CELLS
 from mdskit.pairs.weights import smallest_positive
 
 

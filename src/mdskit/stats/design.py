@@ -10,8 +10,8 @@ import numpy as np
 from mdskit.arrays import Array, Selection
 from mdskit.errors import InputError
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.source import Source
-from mdskit.stats.variables import Variable, grouping
+from mdskit.pairs.sources.source import Source
+from mdskit.samples.variables import Variable, grouping
 
 FIXED_BY_STRATA = "it never varies within a stratum. Drop strata (--strata), or choose others."
 
@@ -69,7 +69,9 @@ def complete_design(d: Distances, terms: list[Variable], strata: Any, test: str)
 
 
 def as_strata(strata: Any, d: Distances) -> Variable:
-    return strata if isinstance(strata, Variable) else grouping(strata, d.labels, len(d), "strata")
+    return (
+        strata if isinstance(strata, Variable) else grouping(strata, d.given_ids, len(d), "strata")
+    )
 
 
 def require_complete(d: Distances, test: str) -> None:

@@ -11,13 +11,13 @@ import pandas as pd
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing
-from mdskit.methods.given_map import as_points
-from mdskit.pairs.containers import is_sparse
-from mdskit.pairs.labels import axis_names, ids_of, join, named
-from mdskit.pairs.table import as_table
-from mdskit.stats.columns import centred, group_means, orthonormal, standardized
+from mdskit.samples.containers import is_sparse
+from mdskit.samples.ids import axis_names, ids_of, join, named
+from mdskit.samples.points import as_points
+from mdskit.samples.table import as_table
+from mdskit.samples.variables import Variable, grouping, variables
+from mdskit.stats.linear_algebra import centred, group_means, orthonormal, standardized
 from mdskit.stats.permute import p_values, permuted
-from mdskit.stats.variables import Variable, grouping, variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,9 +64,9 @@ def envfit(
 
     A sample that lacks a value is left out for that column alone.
     """
-    points, labels = as_points(m)
-    found = variables(table, labels, len(points), "the table")
-    blocks = None if strata is None else grouping(strata, labels, len(points), "strata")
+    points, given_ids = as_points(m)
+    found = variables(table, given_ids, len(points), "the table")
+    blocks = None if strata is None else grouping(strata, given_ids, len(points), "strata")
     with workers(threads):
         return fit_variables(points, found, blocks, permutations, seed)
 
@@ -136,11 +136,13 @@ def feature_scores(m: Any, table: Any, *, expand: bool = False) -> pd.DataFrame:
     Averaging draws them inwards. `expand` gives them the samples' variance again, as vegan's
     `metaMDS` does. A feature that occurs in no sample gets NaN.
     """
-    points, labels = as_points(m)
+    points, given_ids = as_points(m)
     features = as_table(table)
     weights = features.values if is_sparse(features.values) else np.asarray(features.values)
     names = ids_of(features.feature_names, weights.shape[1])
-    weights = weights[join(labels, len(points), features.labels, weights.shape[0], "the table")]
+    weights = weights[
+        join(given_ids, len(points), features.given_ids, weights.shape[0], "the table")
+    ]
     totals = weights.T @ np.ones(len(points))
     if len(bad := np.flatnonzero(~np.isfinite(totals) | (weights < 0).sum(axis=0))):
         raise InputError(

@@ -13,9 +13,9 @@ from scipy.special import chdtri, fdtri
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice, require_count
-from mdskit.methods.given_map import as_points
-from mdskit.pairs.containers import real_array
-from mdskit.stats.columns import centred
+from mdskit.samples.containers import real_array
+from mdskit.samples.points import as_points
+from mdskit.stats.linear_algebra import centred
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -88,7 +88,7 @@ class Gaussian:
         "mean" is the confidence region for the mean, from Hotelling's T2.
         """
         require_choice("kind", kind, ("density", "data", "mean"))
-        require_level(level)
+        require_coverage(level)
         n, dims = self.points.shape
         if kind == "mean":
             t2 = dims * (n - 1) / (n - dims) * fdtri(dims, n - dims, level)
@@ -132,7 +132,7 @@ def gaussian(points: Any) -> Gaussian:
     return Gaussian(mean, cov, points)
 
 
-def require_level(level: object) -> None:
+def require_coverage(level: object) -> None:
     if not isinstance(level, Real) or not 0 < float(level) < 1:
         raise InputError(f"An ellipse's level lies between 0 and 1, such as 0.95, not {level!r}.")
 

@@ -12,9 +12,9 @@ from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, spans, workers
 from mdskit.errors import InputError, require_choice
 from mdskit.pairs.distances import as_distances
-from mdskit.pairs.labels import join
-from mdskit.pairs.source import Source
-from mdskit.pairs.stored import Square
+from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.stored import Square
+from mdskit.samples.ids import join
 from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.ranking import ranked
 from mdskit.stats.design import as_strata, require_complete
@@ -62,7 +62,7 @@ def mantel(
         n = len(d1)
         for d in (d1, d2):
             require_complete(d, "The Mantel test")
-        rows = join(d1.labels, n, d2.labels, len(d2), "the second distances")
+        rows = join(d1.given_ids, n, d2.given_ids, len(d2), "the second distances")
         blocks = None if strata is None else as_strata(strata, d1)
         if blocks is not None and not blocks.known.all():
             raise InputError("Some samples have no stratum. Give each one, or leave them out.")

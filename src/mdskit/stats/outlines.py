@@ -7,8 +7,8 @@ from scipy.special import betaincc
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.stats.columns import centred, orthonormal
 from mdskit.stats.gaussian import gaussian
+from mdskit.stats.linear_algebra import centred, orthonormal
 
 KINDS = ("data", "mean", "hull", "none")
 

@@ -13,7 +13,7 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import each, workers
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.pairs.distances import as_distances
-from mdskit.stats.columns import group_means, orthonormal, standardized
+from mdskit.samples.variables import Variable, as_columns, is_vector, is_whole, variables
 from mdskit.stats.design import (
     FIXED_BY_STRATA,
     Design,
@@ -21,9 +21,9 @@ from mdskit.stats.design import (
     left_out_text,
     require_replicates,
 )
+from mdskit.stats.linear_algebra import group_means, orthonormal, standardized
 from mdskit.stats.pair_sums import sums_of_squares
 from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
-from mdskit.stats.variables import Variable, as_columns, is_vector, is_whole, variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,7 +122,7 @@ def permanova(
         d = as_distances(d)
         frame = as_columns(groups, "groups")
         labelling = is_vector(groups) and is_whole(frame.iloc[:, 0])
-        terms = variables(frame, d.labels, len(d), "groups", categorical=labelling)
+        terms = variables(frame, d.given_ids, len(d), "groups", categorical=labelling)
         return run_permanova(complete_design(d, terms, strata, "PERMANOVA"), by, permutations, seed)
 
 

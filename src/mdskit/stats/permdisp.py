@@ -14,8 +14,8 @@ from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, each, workers
 from mdskit.errors import InputError, require_choice
 from mdskit.pairs.distances import Distances, as_distances
-from mdskit.solvers.gram import double_centred
-from mdskit.stats.columns import centred
+from mdskit.samples.variables import grouping
+from mdskit.solvers.spectral.gram import double_centred
 from mdskit.stats.design import (
     FIXED_BY_STRATA,
     Design,
@@ -23,8 +23,8 @@ from mdskit.stats.design import (
     left_out_text,
     require_replicates,
 )
+from mdskit.stats.linear_algebra import centred
 from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
-from mdskit.stats.variables import grouping
 
 EXACT_SAMPLES = 1_500
 """Up to here, medians come from all the principal coordinates, at a cost that grows as n cubed."""
@@ -79,7 +79,7 @@ def permdisp(
     require_choice("center", center, ("median", "centroid"))
     with workers(threads):
         d = as_distances(d)
-        terms = [grouping(groups, d.labels, len(d), "groups")]
+        terms = [grouping(groups, d.given_ids, len(d), "groups")]
         design = complete_design(d, terms, strata, "PERMDISP")
         return run_permdisp(d, design, permutations, seed, center, exact)
 

@@ -11,10 +11,10 @@ import pandas as pd
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.methods.given_map import as_points
-from mdskit.methods.orientation import onto
-from mdskit.pairs.labels import Labels, axis_names, ids_of, overlap
-from mdskit.stats.columns import centred
+from mdskit.samples.ids import GivenIds, axis_names, ids_of, overlap
+from mdskit.samples.points import as_points
+from mdskit.solvers.orientation import onto
+from mdskit.stats.linear_algebra import centred
 from mdskit.stats.permute import p_values, permuted
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Procrustes:
     """`coords` is `scale * other @ rotation + translation`. Rows are in the order of `other`."""
 
     coords: Array
-    labels: Labels
+    given_ids: GivenIds
     target: Array
     """Where the target has each sample, or NaN if it lacks it."""
     rotation: Array
@@ -37,7 +37,7 @@ class Procrustes:
 
     @property
     def ids(self) -> list[str]:
-        return ids_of(self.labels, len(self.coords))
+        return ids_of(self.given_ids, len(self.coords))
 
     @property
     def matched(self) -> Array:
@@ -102,11 +102,11 @@ def procrustes(
     The samples that both have set the fit, and all of `other` is moved. The one with fewer axes
     is padded with zeros.
     """
-    (fixed, fixed_labels), (moving, labels) = as_points(target), as_points(other)
+    (fixed, fixed_ids), (moving, given_ids) = as_points(target), as_points(other)
     dims = max(fixed.shape[1], moving.shape[1])
     fixed, moving = (np.pad(a, [(0, 0), (0, dims - a.shape[1])]) for a in (fixed, moving))
     least, places = min(3, max(len(moving), 2)), np.full(moving.shape, np.nan)
-    matched, rows = overlap(labels, len(moving), fixed_labels, len(fixed), least, "the target")
+    matched, rows = overlap(given_ids, len(moving), fixed_ids, len(fixed), least, "the target")
     places[matched] = fixed[rows]
     x, y = centred(places[matched]), centred(moving[matched])
     if not (x.any() and y.any()):
@@ -117,5 +117,5 @@ def procrustes(
     origin, goal = moving[matched].mean(axis=0), places[matched].mean(axis=0)
     coords = factor * (moving - origin) @ rotation + goal
     translation = goal - factor * origin @ rotation
-    labels = fixed_labels if labels is None else labels
-    return Procrustes(coords, labels, places, rotation, factor, translation, permutations, seed)
+    given_ids = fixed_ids if given_ids is None else given_ids
+    return Procrustes(coords, given_ids, places, rotation, factor, translation, permutations, seed)

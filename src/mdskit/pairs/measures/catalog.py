@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from mdskit.errors import InputError, listing
-from mdskit.pairs.containers import real_array
 from mdskit.pairs.measures import steps, tiles
 from mdskit.pairs.measures.steps import Step
+from mdskit.samples.containers import real_array
 
 Distance = str | Callable[..., float]
 _AS_GIVEN = Step()

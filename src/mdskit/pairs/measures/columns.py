@@ -9,11 +9,11 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing, warn
-from mdskit.pairs.containers import is_sparse
-from mdskit.pairs.labels import ids_of
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import as_rows, gathered, widened
-from mdskit.pairs.table import Table
+from mdskit.samples.containers import is_sparse
+from mdskit.samples.ids import ids_of
+from mdskit.samples.table import Table
 
 # Distances that a column of zeros leaves alone, and that need nothing fitted for each column.
 _ON_SHARES = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "cosine")
@@ -100,7 +100,7 @@ def _coded(table: Table, levels: dict[str, list[str]], ordered: Any = ()) -> Tab
             coded[:, k] = since.dt.total_seconds()
         else:
             coded[:, k] = _numbers(name, column)
-    return Table(coded, table.labels, [str(name) for name in frame.columns], None, table.notes)
+    return Table(coded, table.given_ids, [str(name) for name in frame.columns], None, table.notes)
 
 
 def _numbers(name: Any, column: Any) -> Array:
@@ -131,7 +131,7 @@ def matched(table: Table, recipe: Recipe) -> Table:
         table.values if max(order) < len(given) else widened(gathered(table.values), len(given) + 1)
     )
     values = values[:, order]
-    return Table(values.sorted_indices() if is_sparse(values) else values, table.labels, names)
+    return Table(values.sorted_indices() if is_sparse(values) else values, table.given_ids, names)
 
 
 def _coded_like(table: Table, recipe: Recipe, wanted: list[str]) -> Table:

@@ -1,12 +1,12 @@
-"""Doubts about new counts, which land near the middle of a map if they resemble nothing on it."""
+"""Warnings on new counts, which land near the middle of a map if they resemble nothing on it."""
 
 from typing import Any
 
 import numpy as np
 
-from mdskit.pairs.labels import named
 from mdskit.pairs.measures.recipe import Recipe
-from mdskit.pairs.table import Table
+from mdskit.samples.ids import named
+from mdskit.samples.table import Table
 
 DEPTH_RATIO = 3
 
@@ -18,15 +18,16 @@ def compares_amounts(recipe: Recipe) -> bool:
     )
 
 
-def doubts_on_new_rows(new: Table, fitted: Any, recipe: Recipe) -> list[str]:
+def warnings_on_new_rows(new: Table, fitted: Any, recipe: Recipe) -> list[str]:
     """`new` has the fitted columns first. `fitted` holds the rows that it is measured against."""
-    doubts, width = [], recipe.feature_count
+    warnings, width = [], recipe.feature_count
     if new.values.shape[1] > width:
         unknown = np.flatnonzero(_totals(new.values[:, width:]) > _totals(new.values) / 2)
         if len(unknown):
-            doubts.append(
-                f"Most of new sample {named(new.labels, unknown)} is in columns that the map was "
-                "not fitted on, so its place says little. Check that the names match as written."
+            warnings.append(
+                f"Most of new sample {named(new.given_ids, unknown)} is in columns that the map "
+                "was not fitted on, so its place says little. Check that the names match as "
+                "written."
             )
     if compares_amounts(recipe) and recipe.preprocess != "standardize":
         depths, usual = _totals(new.values), _totals(fitted)
@@ -34,12 +35,12 @@ def doubts_on_new_rows(new: Table, fitted: Any, recipe: Recipe) -> list[str]:
             (depths > DEPTH_RATIO * usual.max()) | (DEPTH_RATIO * depths < usual.min())
         )
         if len(odd):
-            doubts.append(
-                f"The total of new sample {named(new.labels, odd)} is far outside the fitted "
+            warnings.append(
+                f"The total of new sample {named(new.given_ids, odd)} is far outside the fitted "
                 f"totals ({usual.min():,.6g} to {usual.max():,.6g}), so its place may show "
                 'sequencing depth. Fit with preprocess="proportions" (--preprocess proportions).'
             )
-    return doubts
+    return warnings
 
 
 def _totals(values: Any) -> Any:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.measures.rows import Rows, cells, extremes, with_cells
+from mdskit.samples.containers import is_sparse
 
 _LARGEST = 1e150  # its square is still finite
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from mdskit.errors import InputError
-from mdskit.pairs.containers import is_sparse
-from mdskit.pairs.labels import Labels, named
 from mdskit.pairs.measures import needs
 from mdskit.pairs.measures.catalog import Distance, Measure, measure_of
 from mdskit.pairs.measures.needs import Fault, Need
 from mdskit.pairs.measures.rows import Rows, Survey, as_rows
 from mdskit.pairs.measures.steps import CORRELATION, LOG_RATIOS, PREPROCESSING, Learned, Step
-from mdskit.pairs.source import TILE_CELLS
-from mdskit.pairs.table import Table
+from mdskit.pairs.sources.source import TILE_CELLS
+from mdskit.samples.containers import is_sparse
+from mdskit.samples.ids import GivenIds, named
+from mdskit.samples.table import Table
 
 
 @dataclass(eq=False)
@@ -102,9 +102,9 @@ class Recipe:
             if fault is not None:
                 column = _column(table.feature_names, fault.column)
                 problem = fault.problem.format(column=column, step=step)
-                raise InputError(f"Sample {named(table.labels, [start + fault.row])} {problem}")
+                raise InputError(f"Sample {named(table.given_ids, [start + fault.row])} {problem}")
             start += height
 
 
-def _column(names: Labels, column: int | None) -> str:
+def _column(names: GivenIds, column: int | None) -> str:
     return "" if column is None else named(names, [column])

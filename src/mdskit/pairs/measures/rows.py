@@ -8,8 +8,8 @@ import numpy as np
 
 from mdskit.arrays import Array, Result, Selection
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.containers import is_dask, is_sparse, real_array
-from mdskit.pairs.source import TILE_CELLS
+from mdskit.pairs.sources.source import TILE_CELLS
+from mdskit.samples.containers import is_dask, is_sparse, real_array
 
 Rows = Any
 """A C-ordered float64 array, or a float64 CSR array with sorted indices."""

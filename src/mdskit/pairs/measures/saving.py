@@ -13,12 +13,12 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
-from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.measures.catalog import resolve
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import gathered
 from mdskit.pairs.measures.steps import PREPROCESSING
 from mdskit.pairs.measures.tiles import Side
+from mdskit.samples.containers import is_sparse
 
 _CSR_PARTS = ("data", "indices", "indptr")
 

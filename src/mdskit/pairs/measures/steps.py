@@ -10,7 +10,6 @@ from mdskit.arrays import Array
 from mdskit.compute.jit import frozen
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError
-from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.measures import kernels, needs
 from mdskit.pairs.measures.needs import Need
 from mdskit.pairs.measures.rows import (
@@ -23,6 +22,7 @@ from mdskit.pairs.measures.rows import (
     row_sums,
     with_cells,
 )
+from mdskit.samples.containers import is_sparse
 
 Learned = dict[str, Any]
 """A distance's parameters, and the values that its steps learned from the table."""

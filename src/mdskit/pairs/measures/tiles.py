@@ -10,10 +10,10 @@ import numpy as np
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.jit import frozen
-from mdskit.pairs.containers import is_sparse
 from mdskit.pairs.measures import kernels
 from mdskit.pairs.measures.rows import Rows, cells, count, presence, row_sums
-from mdskit.pairs.source import positions
+from mdskit.pairs.sources.source import positions
+from mdskit.samples.containers import is_sparse
 
 EARTH_RADIUS_KM = 6371.0088
 _FEW_FEATURES = 8

@@ -1,0 +1,107 @@
+"""What the estimators share: reading scikit-learn's input, and placing new rows."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import assert_all_finite, check_symmetric
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError
+from mdskit.pairs.distances import Distances
+from mdskit.pairs.from_features import distances
+from mdskit.results.map import Map
+from mdskit.samples.containers import is_frame, real_array
+from mdskit.samples.ids import index_ids
+
+
+class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """After `fit`, `map_` is the `Map` behind `embedding_`, with all of its diagnostics."""
+
+    map_: Map
+    embedding_: Array
+    metric: Any
+    metric_params: dict[str, Any] | None
+    _takes_sparse = False
+    _takes_gaps = False
+
+    @property
+    def _distance(self) -> Any:
+        return self.metric
+
+    def __sklearn_tags__(self) -> Any:
+        tags, precomputed = super().__sklearn_tags__(), self._distance == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = precomputed
+        tags.input_tags.sparse = self._takes_sparse
+        tags.input_tags.allow_nan = self._allows_nan
+        return tags
+
+    @property
+    def _allows_nan(self) -> bool:
+        return self._distance == "nan_euclidean" or (
+            self._takes_gaps and self._distance == "precomputed"
+        )
+
+    def _validated(self, X: Any, fitting: bool) -> Any:
+        if isinstance(X, np.ma.MaskedArray):
+            X = real_array(X)
+        finite: Any = "allow-nan" if self._allows_nan else True
+        if fitting and self._distance == "precomputed" and not self._takes_sparse:
+            finite = False  # Distances checks it, faster and naming the pair
+        return validate_data(
+            self,
+            X,
+            reset=fitting,
+            accept_sparse="csr" if self._takes_sparse else False,
+            ensure_all_finite=finite,
+            ensure_min_samples=2 if fitting else 1,
+        )
+
+    def _distances(self, X: Any, **params: Any) -> Distances:
+        if self._distance == "precomputed":
+            return precomputed(X, self._allows_nan)
+        return distances(X, self._distance, **params | (self.metric_params or {}))
+
+    def _keep(self, fitted: Map, embedding: Array, given: Any) -> Self:
+        if is_frame(given) and given.index.is_unique:
+            fitted.given_ids = index_ids(given.index)
+        self.map_, self.embedding_, self._n_features_out = fitted, embedding, fitted.dims
+        self._built: dict[str, Any] = {}
+        return self
+
+    def _lazy(self, name: str, build: Callable[[], Any]) -> Any:
+        """An n x n attribute, which is built when it is first read."""
+        check_is_fitted(self)
+        if name not in self._built:
+            self._built[name] = build()
+        return self._built[name]
+
+    def _input_matrix(self) -> Array:
+        return self._lazy("input", lambda: self.map_.distances and self.map_.distances.to_numpy())
+
+    def _placed(self, X: Any) -> Array:
+        check_is_fitted(self)
+        threads = threads_for(getattr(self, "n_jobs", None))
+        return self.map_.transform(self._validated(X, fitting=False), threads=threads)
+
+
+def precomputed(matrix: Array, allow_nan: bool) -> Distances:
+    """Where scikit-learn would refuse the matrix too, the error has its words."""
+    try:
+        return Distances(matrix)
+    except InputError as error:
+        try:
+            assert_all_finite(matrix, allow_nan=allow_nan)
+            check_symmetric(np.nan_to_num(matrix), raise_exception=True)
+        except ValueError as theirs:
+            raise InputError(f"{str(theirs).rstrip('.')}. {error}") from None
+        negative = "Negative values in data. " * bool(np.any(matrix < 0))
+        raise InputError(f"{negative}{error}") from None
+
+
+def threads_for(n_jobs: int | None) -> int | None:
+    """None means every core: threads never change a result."""
+    return None if n_jobs is None else effective_n_jobs(n_jobs)

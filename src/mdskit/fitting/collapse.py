@@ -1,0 +1,69 @@
+"""Noticing a fit whose low stress means nothing.
+
+When every dissimilarity between some groups exceeds every one within them, a free transform fits
+perfectly by shrinking each group to a point.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.results.diagnosis.base import Fitted
+from mdskit.results.diagnosis.listed import ListDiagnosis
+from mdskit.samples.ids import GivenIds
+from mdskit.solvers.graph.components import components, describe
+
+_LOW_STRESS = 0.02
+_REMEDY = "Map each group by itself, or use metric or classical scaling, which keep the distances."
+
+
+def collapse_warning(diagnosis: ListDiagnosis, given_ids: GivenIds) -> str | None:
+    pairs = diagnosis.pairs
+    if diagnosis.is_ratio or diagnosis.stress > _LOW_STRESS or pairs.size < 4:
+        return None
+    for group in (_clumps(diagnosis), _strangers(diagnosis)):
+        if group is not None:
+            return (
+                f"The solution has collapsed into {group.max() + 1:,} groups, of these sizes: "
+                f"{describe(group, given_ids)}. Its low stress means nothing, because the order of "
+                f"the distances alone does not fix how the groups lie. {_REMEDY}"
+            )
+    return None
+
+
+def _groups(diagnosis: ListDiagnosis, linked: Callable[[Fitted], Array]) -> Array | None:
+    """The few groups that the linked pairs form."""
+    size = diagnosis.pairs.size
+
+    def links(part: Fitted) -> tuple[Array, Array]:
+        """One link for each sample, to the first member of its piece."""
+        near = linked(part)
+        component = components(size, part.first[near], part.second[near])
+        return np.arange(size), np.unique(component, return_index=True)[1][component]
+
+    group = components(size, *map(np.concatenate, zip(*diagnosis.over_pairs(links), strict=True)))
+    return group if 0 < group.max() < size / 2 else None
+
+
+def _clumps(diagnosis: ListDiagnosis) -> Array | None:
+    """Tight clumps on the map, where the dissimilarities have none so tight."""
+    some = diagnosis.sample(20_000)
+    span = np.sqrt(np.mean(some.distance**2))
+    group = _groups(diagnosis, lambda part: part.distance < 0.05 * span)
+    if group is None:
+        return None
+    inside = group[some.first] == group[some.second]
+    if not inside.any() or inside.all():
+        return None
+    on_map = some.distance[inside].mean() / some.distance[~inside].mean()
+    in_data = some.dissimilarity[inside].mean() / some.dissimilarity[~inside].mean()
+    return group if on_map < min(0.05, in_data / 5) else None
+
+
+def _strangers(diagnosis: ListDiagnosis) -> Array | None:
+    """Groups with nothing in common: every pair between them is at the largest dissimilarity."""
+    largest = diagnosis.pairs.values.max() * (1 - 1e-12)
+    if np.count_nonzero(diagnosis.pairs.values >= largest) < diagnosis.pairs.size - 1:
+        return None
+    return _groups(diagnosis, lambda part: part.dissimilarity < largest)

@@ -1,0 +1,90 @@
+"""What classical scaling and Isomap share: solving for the axes, and making a Map of them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.fitting.job import EXACT_UP_TO, Job
+from mdskit.pairs.sources.source import Source
+from mdskit.results.diagnosis.base import Diagnosis
+from mdskit.results.diagnosis.ratio import RatioDiagnosis
+from mdskit.results.diagnosis.sampled import SampledDiagnosis
+from mdskit.results.map import Map
+from mdskit.results.spectrum import Spectrum
+from mdskit.solvers.orientation import positive_signs, to_principal_axes
+from mdskit.solvers.passes import Passes
+from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.spectral.eigen import Eigenpairs, Operator, leading_eigenpairs
+from mdskit.solvers.spectral.gram import (
+    ClassicalPlacement,
+    Gram,
+    axes,
+    corrected_source,
+    correction_constant,
+    positive,
+)
+
+
+def leading_axes(job: Job, operator: Operator) -> tuple[Eigenpairs, dict[str, Any]]:
+    """The leading pairs, padded with zeros to `dims`, and how the search ended."""
+    eigen = leading_eigenpairs(operator, job.dims, job.rng)
+    lacking = job.dims - len(eigen.values)
+    eigen.values = np.pad(positive(eigen.values), (0, lacking))
+    eigen.vectors = np.pad(eigen.vectors, ((0, lacking), (0, 0)))
+    if not eigen.values.all():
+        found = np.count_nonzero(eigen.values)
+        job.warn(
+            f"Only {found} of the {job.dims} axes {'has' if found == 1 else 'have'} a positive "
+            f"eigenvalue, so the rest are zero. Use dims={found} (--dims {found})."
+        )
+    if not eigen.converged:
+        job.warn("The axes have not converged, because their eigenvalues are too nearly equal.")
+    return eigen, {"n_iter": eigen.steps, "converged": eigen.converged}
+
+
+def scaled(
+    job: Job, source: Source, weights: Array | None = None, correction: str | None = None
+) -> tuple[Array, ClassicalPlacement, Spectrum, dict[str, Any]]:
+    """Classical scaling of any source: coordinates, the rule for new samples, and eigenvalues."""
+    constant = correction_constant(source, job.scale, correction, job.rng) if correction else 0.0
+    if correction:
+        job.settings["constant"] = constant
+        job.notes.append(f"The {correction.title()} correction's constant is {constant:.6g}.")
+        source = corrected_source(source, correction, constant)
+    executor = job.executor if source.size == job.source.size else None
+    gram = Gram(Passes(source, None, job.scale, executor), weights)
+    eigen, fit = leading_axes(job, gram)
+    coords, classical_rule = axes(gram, eigen)
+    spectrum = Spectrum(eigen.values / job.scale**2, gram, source.size, job.scale**-2)
+    return coords, replace(classical_rule, correction=correction, constant=constant), spectrum, fit
+
+
+def ratio_diagnosis(job: Job, source: Source, coords: Array) -> Diagnosis:
+    """Exact, unless that would mean computing more distances than the fit did."""
+    if source.computed and source.size > 2 * EXACT_UP_TO:
+        return SampledDiagnosis(source, coords)
+    return RatioDiagnosis(Passes(source, None, job.scale), coords)
+
+
+def upright(
+    job: Job,
+    method: str,
+    coords: Array,
+    placer: Placer,
+    diagnosis: Diagnosis,
+    spectrum: Spectrum,
+    fit: dict[str, Any],
+) -> Map:
+    """The map, with the largest entry of each axis positive."""
+    found = Map(method, coords, diagnosis, placer, eigen=spectrum, **fit, **job.record())
+    return found._moved(np.diag(positive_signs(coords)), np.zeros(job.dims))
+
+
+def on_own_axes(found: Map, weights: Array | None = None) -> Map:
+    """Turn a landmark map to the axes of all its samples, and take its eigenvalues from them."""
+    found = found._moved(*to_principal_axes(found.coords, weights))
+    assert found.eigen is not None
+    found.eigen.leading = np.sum(found.coords.T**2 * (1 if weights is None else weights), axis=1)
+    return found

@@ -1,0 +1,119 @@
+"""What metric and non-metric scaling share: one stress fit, at any level of measurement."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError
+from mdskit.fitting.collapse import collapse_warning
+from mdskit.fitting.init import starting_map
+from mdskit.fitting.job import Job
+from mdskit.fitting.stress_fit import Problem, effort_for, ending, solve
+from mdskit.pairs.sources.batch import anchors_in
+from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.stored import Square, kept, subset
+from mdskit.pairs.weights import is_sammon, sammon_weights, smallest_distance, weights_for
+from mdskit.results.diagnosis.base import Diagnosis
+from mdskit.results.diagnosis.listed import ListDiagnosis
+from mdskit.results.diagnosis.sampled import SampledDiagnosis
+from mdskit.results.map import Map
+from mdskit.samples.ids import ids_at
+from mdskit.solvers.graph.components import loose_warning, require_connected
+from mdskit.solvers.orientation import onto, to_principal_axes
+from mdskit.solvers.placement.landmarks import Landmarks
+from mdskit.solvers.placement.least_stress import StressPlacement
+from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.stress.search import SearchResult, default_starts
+from mdskit.solvers.stress.starts import root_mean_square_distance
+
+
+@dataclass
+class Model:
+    level: str
+    ties: str
+    weights: Any
+    starts: int | None
+    max_iter: int
+    tol: float | None
+
+
+def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -> Map:
+    sammon = is_sammon(model.weights)
+    weights = None if sammon else weights_for(job.distances, model.weights)
+    job.settings.update(weights="sammon" if sammon else weights and "matrix", init=init is not None)
+    if job.source.missing:
+        job.notes.append(f"Missing pairs ({job.source.missing:,}) were left out of the fit.")
+    start, given = (None, None) if init is None else starting_map(job.distances, init, job.dims)
+    chosen = job.landmarks(landmarks, exact_is_cheap=bool(job.source.missing or weights))
+    if chosen is not None and weights is not None:
+        raise InputError("Landmarks cannot honour a matrix of weights. Use landmarks=None.")
+
+    found, diagnosis, placer = _fit(job, model, weights, chosen, start)
+    coords = found.coords
+    if chosen is not None:
+        coords = job.place_all(placer, chosen)
+        if model.level == "ordinal":
+            size = root_mean_square_distance(coords.T)
+            coords, placer = coords / size, placer.resized(1 / size)
+        assert isinstance(placer.rule, StressPlacement)
+        diagnosis = SampledDiagnosis(
+            job.source, coords, chosen.samples, model.level, model.ties, placer.rule.sammon_least
+        )
+    fitted = Map(method, coords, diagnosis, placer, **ending(job, found), **job.record())
+    if start is None:
+        return fitted._moved(*to_principal_axes(coords))
+    rotation, _ = onto(start[given], coords[given])
+    return fitted._moved(rotation, -coords.mean(axis=0) @ rotation)
+
+
+def _fit(
+    job: Job, model: Model, weights: Source | None, chosen: Landmarks | None, start: Array | None
+) -> tuple[SearchResult, Diagnosis, Placer]:
+    """Of all the samples, or of the landmarks alone."""
+    samples, given_ids, importance = np.arange(job.source.size), job.distances.given_ids, None
+    if chosen is not None:
+        samples, importance = chosen.samples, chosen.uneven_weights
+        given_ids = ids_at(given_ids, samples)
+    source = kept(job.source) if chosen is None else subset(job.source, samples)
+    require_connected(source, weights, given_ids)
+    job.require_spread()
+    if warning := loose_warning(source, job.dims, given_ids):
+        job.warn(warning)
+    least = _sammon_least(job, source, model) if is_sammon(model.weights) else None
+    problem = Problem(
+        source, _all_weights(source, weights, least, importance), model.level, model.ties
+    )
+    usual = default_starts(source.size, model.level == "ratio") if start is None else 1
+    effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
+
+    found, diagnosis, rule = solve(job, problem, effort, None if start is None else start[samples])
+    if isinstance(diagnosis, ListDiagnosis) and (warning := collapse_warning(diagnosis, given_ids)):
+        job.warn(warning)
+    rule.sammon_least, rule.anchor_weights = least, importance
+    if chosen is not None:
+        # Long steps add noise as far as the distances disagree, and otherwise only speed.
+        rule.rough_step_size = 0.6 if diagnosis.stress < 0.05 else 0.1
+    placer = Placer.of(rule, anchors_in(job.source, samples), rule.anchor_map.T)
+    return (
+        found,
+        diagnosis,
+        placer.resized(np.abs(found.coords).max() / np.abs(rule.anchor_map).max()),
+    )
+
+
+def _sammon_least(job: Job, source: Source, model: Model) -> float:
+    """Near-duplicates count as this far apart. A free transform would part them to gain weight."""
+    return max(smallest_distance(source), (1e-6 if model.level == "ratio" else 0.02) / job.scale)
+
+
+def _all_weights(
+    source: Source, weights: Source | None, sammon_least: float | None, importance: Array | None
+) -> Source | None:
+    """The user's weights or Sammon's, times those of landmarks that stand for unequal numbers."""
+    if sammon_least is not None:
+        weights = kept(sammon_weights(source, sammon_least))
+    if importance is None:
+        return weights
+    return Square(np.outer(importance, importance) * (1 if weights is None else weights.square()))

@@ -1,0 +1,164 @@
+"""Cutting a text file into cells: at a delimiter, or as PHYLIP lays it out."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress, islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.memory import require_memory
+from mdskit.errors import InputError
+from mdskit.io.parse.cells import BATCH, JOINT, Row
+from mdskit.io.parse.grid import Grid, grid_of
+
+LONGEST_LINE = 2**25
+_NAME_WIDTH = 10
+_NUMERIC = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s*", re.I)
+_SAVE_AS_UTF8 = 'Save it as UTF-8: in Excel, choose "CSV UTF-8", or keep it as .xlsx.'
+
+
+def text_grid(path: Path, delimiter: str | None, counted: bool | None, all_text: bool) -> Grid:
+    """`counted` says whether a count line comes first. What is None is found from the text."""
+    with path.open(encoding="utf-8-sig") as stream:
+        lines = _lines(stream)
+        head = list(islice(lines, 20))
+        texts = [text[:4096] for _, text in head]
+        delimiter = delimiter or _delimiter(texts)
+        if counted or (counted is None and delimiter in " \t" and _opens_with_count(texts)):
+            return _counted_grid(head, lines, delimiter)
+        rows = _split(chain(head, lines), delimiter)
+        return grid_of(rows, all_text=all_text, delimiter=delimiter)
+
+
+def _lines(stream: TextIO) -> Iterator[Row]:
+    """The lines that are not blank, with their numbers."""
+    first = 1
+    try:
+        while block := stream.read(BATCH):
+            block += (end := stream.readline(LONGEST_LINE))
+            if JOINT in block:
+                raise InputError(f"This is not UTF-8 text: it may be UTF-16. {_SAVE_AS_UTF8}")
+            lines = block.split("\n")
+            if len(end) == LONGEST_LINE:
+                number = first + len(lines) - 1
+                raise InputError(f"Line {number} is past the limit of {LONGEST_LINE:,} characters.")
+            yield from compress(enumerate(lines, first), map(str.strip, lines))
+            first += len(lines) - 1
+    except UnicodeDecodeError as error:
+        near = error.object[max(error.start - 10, 0) : error.end + 10]
+        raise InputError(
+            f"The file's encoding is not UTF-8, near {repr(near)[1:]}. {_SAVE_AS_UTF8}"
+        ) from None
+
+
+def _delimiter(lines: list[str]) -> str:
+    """Of the marks that most lines have, the one that leaves the most numbers."""
+    lines = [re.sub(r'"[^"]*"', "x", line) for line in lines if not line.startswith("# ")]
+    spread = {mark: sum(mark in line for line in lines) for mark in "\t;,|"}
+    common = [mark for mark in spread if 2 * spread[mark] >= max(len(lines) - 2, 1)]
+    if "\t" in common:
+        return "\t"
+    if not common or (common == [","] and re.search(r"\d,\d+ +\d+,\d", lines[-1])):
+        return " "
+
+    def merit(mark: str) -> tuple[int, int]:
+        cells = mark.join(lines).split(mark)
+        return sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells), spread[mark]
+
+    return max(common, key=merit)
+
+
+def _split(lines: Iterator[Row], delimiter: str) -> Iterator[Row]:
+    for number, line in lines:
+        if '"' in line:
+            yield number, JOINT.join(_unquoted(number, line, lines, delimiter))
+        elif delimiter == " ":
+            yield number, JOINT.join(line.split())
+        else:
+            yield number, line.replace(delimiter, JOINT)
+
+
+def _unquoted(number: int, line: str, following: Iterator[Row], delimiter: str) -> list[str]:
+    def pieces() -> Iterator[str]:
+        yield line.strip() if delimiter == " " else line
+        yield from (f"\n{text}" for _, text in following)  # asked for only inside an open quote
+        raise csv.Error
+
+    try:
+        return next(csv.reader(pieces(), delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        raise InputError(f"Line {number} opens a quote that is never closed. Close it.") from None
+
+
+def _opens_with_count(lines: list[str]) -> bool:
+    if len(lines) < 2 or not re.fullmatch(r"\s*[0-9]{1,18}\s*", lines[0]):
+        return False
+    second = lines[1].split()
+    bare_triangle = len(second) == 2 and all(map(_NUMERIC.fullmatch, second))
+    return not bare_triangle or (_is_zero(second[1]) and not _is_zero(lines[0]))
+
+
+def _is_zero(text: str) -> bool:
+    return not text.strip(" \t0.")
+
+
+def _counted_grid(head: list[Row], rest: Iterator[Row], delimiter: str) -> Grid:
+    if len(head) < 2 or not re.fullmatch(r"\s*[0-9]{1,18}\s*", head[0][1]):
+        raise InputError("The file should open with the number of samples, then a row for each.")
+    count = int(head[0][1])
+    job = f"Line {head[0][0]} gives {count:,} samples. Their matrix"
+    require_memory(16 * count**2, job, "Check that number, or save the matrix as .npy.")
+    lines = ((number, line.rstrip()) for number, line in chain(head[1:], rest))
+    if delimiter == "\t":
+        rows: Iterable[Row] = ((number, line.replace("\t", JOINT)) for number, line in lines)
+    else:
+        rows = _phylip_rows(_unwrapped(lines), count)
+    return grid_of(rows, delimiter=delimiter, count=count, has_header=False, has_ids=True)
+
+
+def _unwrapped(lines: Iterable[Row]) -> list[Row]:
+    """PHYLIP carries a long row on to indented lines of numbers."""
+    records: list[tuple[int, list[str]]] = []
+    for number, line in lines:
+        if records and line[0].isspace() and _NUMERIC.fullmatch(line.split(None, 1)[0]):
+            records[-1][1].append(line)
+        else:
+            records.append((number, [line]))
+    return [(number, "".join(parts)) for number, parts in records]
+
+
+def _phylip_rows(records: list[Row], count: int) -> Iterator[Row]:
+    """Names end at the first space, or after ten characters: whichever suits more rows."""
+
+    def relaxed(record: str) -> list[str]:
+        return record.split()
+
+    def strict(record: str) -> list[str]:
+        return [record[:_NAME_WIDTH], *record[_NAME_WIDTH:].split()]
+
+    def merit(rows: list[list[str]]) -> tuple[int, int]:
+        lengths = np.array([len(row) - 1 for row in rows])
+        numeric = np.array([all(map(_NUMERIC.fullmatch, row[1:2])) for row in rows])
+        layouts = row_lengths(count, len(rows)).values()
+        fitting = max(np.sum(numeric & (lengths == layout)) for layout in layouts)
+        return fitting, len({row[0] for row in rows})
+
+    sample = [record for _, record in records[:200]]
+    cut = max(relaxed, strict, key=lambda cut: merit([cut(record) for record in sample]))
+    return ((number, JOINT.join(cut(record))) for number, record in records)
+
+
+def row_lengths(size: int, rows: int) -> dict[str, Array]:
+    """How many values the first `rows` rows hold, in each way of writing out a matrix."""
+    row = np.arange(rows)
+    return {
+        "square": np.full(rows, size),
+        "lower": row,
+        "lower with diagonal": row + 1,
+        "upper": size - row - 1,
+        "upper with diagonal": size - row,
+    }

@@ -1,0 +1,1 @@
+"""From cells to a matrix, a list of pairs or a table."""

@@ -1,0 +1,92 @@
+"""A map as data for other programs: coordinates, JSON, and QIIME 2's and PLINK's layouts."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+from mdskit import __version__
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+from mdskit.io.write.write_tables import DELIMITERS, defused, write_table
+from mdskit.results.map import Map
+from mdskit.results.subjects_map import SubjectsMap
+from mdskit.results.unfolding_map import UnfoldingMap
+from mdskit.samples.ids import axis_names
+
+
+def write_coordinates(
+    file: BinaryIO, suffix: str, ids: Sequence[str], coords: Array, verbatim: bool = False
+) -> None:
+    if suffix in DELIMITERS and not verbatim:
+        ids = [defused(label) for label in ids]
+    write_table(file, suffix, ["id", *axis_names(coords.shape[1])], ids, coords)
+
+
+def write_json(file: BinaryIO, m: Map, tests: dict[str, Any]) -> None:
+    names = [
+        *("method", "ids", "coords", "stress", "eigenvalues", "explained", "converged", "n_iter"),
+        *("approximate", "starts", "agreement", "warnings", "notes", "settings"),
+    ]
+    if isinstance(m, SubjectsMap):
+        names += ["subjects", "subject_weights", "subject_stress"]
+    if isinstance(m, UnfoldingMap):
+        names += ["row_count", "penalized_stress"]
+    record = {name: getattr(m, name) for name in names} | tests
+    record["stress_estimated"] = m._diagnosis.estimated
+    record["explained_estimated"] = m.eigen and (m.eigen.estimated or m.approximate)
+    file.write(as_json(record | {"version": __version__}) + b"\n")
+
+
+def as_json(record: dict[str, Any]) -> bytes:
+    return json.dumps(record, default=lambda value: value.tolist(), allow_nan=False).encode()
+
+
+def write_ordination(file: BinaryIO, m: Map) -> None:
+    """scikit-bio's format, which needs eigenvalues. A stress map gives its sums of squares."""
+    _refuse(
+        m.ids,
+        r"[\t\r\n]|^\s|\s$|^$",
+        "An ordination file cannot hold tabs, line ends or outer spaces",
+    )
+    eigenvalues, explained = m.eigenvalues, m.explained
+    if eigenvalues is None or explained is None or m.aligned:
+        eigenvalues = len(m) * m.coords.var(axis=0)
+        if explained is not None:
+            explained = eigenvalues * explained.sum() / eigenvalues.sum()
+
+    def row(values: Array) -> str:
+        return "\t".join(map(repr, values.tolist()))
+
+    sites = "".join(
+        f"{label}\t{row(place)}\n" for label, place in zip(m.ids, m.coords, strict=True)
+    )
+    blocks = [
+        f"Eigvals\t{m.dims}\n{row(eigenvalues)}\n",
+        "Proportion explained\t"
+        + ("0\n" if explained is None else f"{m.dims}\n{row(explained)}\n"),
+        "Species\t0\t0\n",
+        f"Site\t{len(m)}\t{m.dims}\n{sites}",
+        "Biplot\t0\t0\n",
+        "Site constraints\t0\t0\n",
+    ]
+    file.write("\n".join(blocks).encode())
+
+
+def write_plink(file: BinaryIO, m: Map) -> None:
+    """The table that `plink --mds-plot` writes and `--covar` reads. SOL is a cluster number."""
+    known = getattr(m.distances, "metadata", None)
+    families, people = (
+        list(known[name]) if known is not None and name in known else m.ids
+        for name in ("FID", "IID")
+    )
+    _refuse([*families, *people], r"\s|^$", "PLINK's table cannot hold spaces")
+    lines = [" ".join(["FID", "IID", "SOL", *(f"C{axis + 1}" for axis in range(m.dims))])]
+    for family, person, place in zip(families, people, m.coords.tolist(), strict=True):
+        lines.append(" ".join([family, person, "0", *map(repr, place)]))
+    file.write("\n".join([*lines, ""]).encode())
+
+
+def _refuse(ids: Sequence[str], pattern: str, problem: str) -> None:
+    if odd := list(dict.fromkeys(filter(re.compile(pattern).search, ids))):
+        raise InputError(f"{problem}, as in {listing(odd)}. Rename them, or write .csv instead.")

@@ -1,0 +1,1 @@
+"""Where tiles of dissimilarities come from."""

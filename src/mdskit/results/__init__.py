@@ -1,0 +1,1 @@
+"""`Map` and its kinds, with their diagnostics and summaries."""

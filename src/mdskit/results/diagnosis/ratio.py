@@ -1,0 +1,106 @@
+"""The exact diagnosis of a ratio map, from passes over the bands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mdskit.arrays import Array, Result
+from mdskit.compute.threads import each, spans
+from mdskit.pairs.sources.source import TILE_CELLS, Source
+from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distances, shares
+from mdskit.solvers.pair_list import list_pairs, random_pairs
+from mdskit.solvers.passes import Passes
+
+
+class _Sums(NamedTuple):
+    stress: float
+    ratio: float
+    """Of distances to dissimilarities."""
+    misfits: Array
+    squared_distances: float
+
+
+@dataclass
+class RatioDiagnosis(Diagnosis):
+    """Exact, from one pass over the bands."""
+
+    passes: Passes
+    coords: Array
+
+    def __post_init__(self) -> None:
+        self.source = self.passes.source
+
+    @cached_property
+    def _sums(self) -> _Sums:
+        scale = self.passes.scale
+        rr, rt, tt, _ = self.passes.residual_sums(self.coords.T * scale)
+        excess, size = rt.sum() / tt.sum(), np.sum(rr + 2 * rt + tt)
+        misfits = np.maximum(rr - 2 * excess * rt + excess**2 * tt, 0)
+        stress = float(np.sqrt(misfits.sum() / size))
+        return _Sums(stress, float(1 + excess), misfits, float(size / 2 / scale**2))
+
+    def at_best_size(self) -> "RatioDiagnosis":
+        """For the map stretched to the least raw stress. It lets go of the passes' executor."""
+        stress, ratio, misfits, size = self._sums
+        stretch, passes = (1 - stress**2) / ratio, self.passes
+        best = RatioDiagnosis(
+            Passes(passes.source, passes.weights, passes.scale), self.coords * stretch
+        )
+        best._sums = _Sums(stress, ratio * stretch, misfits, size * stretch**2)
+        return best
+
+    @property
+    def stress(self) -> float:
+        return self._sums.stress
+
+    @property
+    def point_stress(self) -> Array:
+        return shares(self._sums.misfits)
+
+    @property
+    def squared_distances(self) -> float:
+        return self._sums.squared_distances
+
+    def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
+        source, weights, ratio = self.passes.source, self.passes.weights, self._sums.ratio
+
+        def visit(rows: slice) -> Result:
+            left = slice(0, rows.stop)
+            values = source.block(rows, left)
+            weight = np.ones(values.shape) if weights is None else weights.block(rows, left)
+            first, second = np.broadcast_arrays(*np.ogrid[rows, left])
+            known = (second < first) & (weight > 0) & ~np.isnan(values)
+            distance = map_distances(self.coords, rows, left)
+            return task(Fitted(first, second, values, weight, distance, ratio * values).pick(known))
+
+        return each(visit, spans(source.size, TILE_CELLS // source.size), "Comparing pairs")
+
+    def sample(self, most: int) -> Fitted:
+        source, weights = self.passes.source, self.passes.weights
+        if source.size * (source.size - 1) // 2 - source.missing <= most:
+            pairs = list_pairs(source, weights)
+        else:
+            pairs = random_pairs(source, weights, np.arange(source.size), most)
+        first, second, values = pairs.first, pairs.second, pairs.values
+        weight = np.ones(len(pairs)) if pairs.weights is None else pairs.weights
+        distance = np.linalg.norm(self.coords[first] - self.coords[second], axis=1)
+        return Fitted(first, second, values, weight, distance, self._sums.ratio * values)
+
+    def residuals(self) -> Array:
+        return ratio_residuals(self.passes.source, self.passes.weights, self.coords)
+
+
+def ratio_residuals(source: Source, weights: Source | None, coords: Array) -> Array:
+    matrix, everyone = source.square(), slice(0, source.size)
+
+    def subtract(rows: slice) -> None:
+        matrix[rows] -= map_distances(coords, rows, everyone)
+        if weights is not None:
+            matrix[rows][weights.block(rows, everyone) == 0] = np.nan
+
+    each(subtract, spans(source.size, TILE_CELLS // source.size))
+    np.fill_diagonal(matrix, 0)
+    return matrix

@@ -1,0 +1,65 @@
+"""The eigenvalues of a classical or Isomap map, and the share of them that each axis explains."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.threads import workers
+from mdskit.errors import InputError
+from mdskit.solvers.spectral.eigen import estimated_negative_sum
+from mdskit.solvers.spectral.gram import Gram
+from mdskit.solvers.spectral.pca import Scatter
+
+EXACT_UP_TO = 2_000
+
+
+@dataclass
+class Spectrum:
+    leading: Array
+    """The axes' eigenvalues, with zero where an axis has no positive one."""
+    operator: Gram | Scatter
+    count: int
+    """How many eigenvalues there are."""
+    unit: float = 1.0
+    """What takes the operator's eigenvalues to the input's units."""
+
+    @cached_property
+    def estimated(self) -> bool:
+        return isinstance(self.operator, Gram) and self.operator.size > EXACT_UP_TO
+
+    @cached_property
+    def positive_sum(self) -> float:
+        operator = self.operator
+        if isinstance(operator, Scatter):
+            return operator.trace
+        if not self.estimated:
+            return float(self.values[self.values > 0].sum())
+        with workers():
+            negative = estimated_negative_sum(operator, operator.trace, np.random.default_rng(0))
+        return (operator.trace + negative) * self.unit
+
+    @property
+    def explained(self) -> Array:
+        return self.leading / max(self.positive_sum, self.leading.sum())
+
+    @cached_property
+    def values(self) -> Array:
+        """All of them, largest first."""
+        values = np.linalg.eigvalsh(self.operator.dense())[::-1][: self.count] * self.unit
+        values[np.abs(values) < 1e-13 * values[0]] = 0
+        return np.pad(values, (0, self.count - len(values)))
+
+
+class SavedSpectrum(Spectrum):
+    """What a file keeps."""
+
+    def __init__(self, leading: Array, positive_sum: float, estimated: bool) -> None:
+        self.leading, self.positive_sum, self.estimated = leading, positive_sum, estimated
+
+    @cached_property
+    def values(self) -> Array:
+        raise InputError(
+            "A saved map holds only the eigenvalues of its own axes. Fit it again for the rest."
+        )

@@ -1,0 +1,77 @@
+"""A map in a few lines of plain words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mdskit.samples.ids import named
+
+if TYPE_CHECKING:
+    from mdskit.results.map import Map
+
+_NAMES = {
+    "classical": "Classical MDS (PCoA)",
+    "metric": "Metric MDS",
+    "nonmetric": "Non-metric MDS",
+    "isomap": "Isomap",
+    "unfold": "Unfolding",
+}
+_MODELS = {"indscal": "INDSCAL", "idioscal": "IDIOSCAL", "identity": "Common-space MDS"}
+
+
+def title(m: Map) -> str:
+    if m.settings.get("weights") == "sammon" and m.settings.get("level") == "ratio":
+        return "Sammon mapping"
+    name = _NAMES.get(m.method) or _MODELS[m.settings["model"]]
+    level = m.settings.get("level", "ratio")
+    return name if level == "ratio" else f"{name} ({level})"
+
+
+def summary_lines(m: Map) -> list[str]:
+    lines = [f"{m.title} of {len(m):,} samples in {m.dims} dimension{'s' * (m.dims > 1)}"]
+    if m.approximate:
+        lines.append(f"Approximate: fitted on {m.settings['landmarks']:,} landmarks.")
+    if m.eigen is not None:
+        lines.append(_explained(m))
+    how = ""
+    if m._diagnosis.estimated:
+        how = f" (estimated on {'unseen' if m.approximate else 'random'} pairs)"
+    lines.append(f"Stress-1: {m.stress:.4f}{how}")
+    if m.method == "nonmetric":
+        lines.append(f"Non-metric fit R2: {m.nonmetric_r2:.3f}; linear fit R2: {m.linear_r2:.3f}")
+    if m.starts is not None:
+        lines.append(_search(m))
+    if m.stress > 1e-6 and not m._diagnosis.estimated:
+        lines.append(f"Largest shares of the stress: {largest(m.point_stress, m.given_ids)}")
+    return lines
+
+
+def largest(shares: np.ndarray, given_ids: list[str] | None, form: str = ".1%") -> str:
+    worst = np.argsort(-shares, kind="stable")[:3]
+    return ", ".join(f"{named(given_ids, [i])} {shares[i]:{form}}" for i in worst)
+
+
+def _explained(m: Map) -> str:
+    assert m.eigen is not None
+    shares = m.eigen.explained
+    listed = ", ".join(
+        f"{name} {share:.2%}" for name, share in zip(m.axis_names[:10], shares, strict=False)
+    )
+    how = " (estimated)" * (m.eigen.estimated or m.approximate)
+    if m.aligned:
+        return f"Explained{how}: {shares.sum():.2%} in all"
+    total = f"; {shares.sum():.2%} in all" * (m.dims > 1)
+    return f"Explained{how}: {listed}{', ...' * (m.dims > 10)}{total}"
+
+
+def _search(m: Map) -> str:
+    assert m.agreement is not None
+    ended = "Converged" if m.converged else "Stopped without converging"
+    line = f"{ended} after {m.n_iter:,} iteration{'s' * (m.n_iter != 1)}"
+    if m.starts == 1:
+        return f"{line}, from 1 start."
+    agreeing, independent = m.agreement
+    agreed = f"{agreeing} of {independent} independent ones agreed with it"
+    return f"{line}. Best of {m.starts:,} starts; {agreed}."

@@ -1,0 +1,93 @@
+"""Taking numbers and labels out of the containers that users bring, without importing theirs."""
+
+import math
+import sys
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+from mdskit.samples.ids import GivenIds, as_ids, index_ids, locate
+
+
+def is_frame(value: object) -> bool:
+    return hasattr(value, "iloc") and hasattr(value, "columns")
+
+
+def is_sparse(value: object) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
+
+
+def is_distances(value: object) -> bool:
+    """Whether it is our `Distances`, which is a layer above this one."""
+    return hasattr(value, "source") and hasattr(value, "given_ids")
+
+
+def is_dask(value: object) -> bool:
+    return hasattr(value, "dask") and hasattr(value, "chunks")
+
+
+def unwrap(matrix: Any) -> tuple[Any, GivenIds]:
+    """The numbers in any square container, and its labels if it has them."""
+    if isinstance(matrix, str | PathLike):
+        raise InputError(f"To use a file, open it first: mk.read({str(matrix)!r}).")
+    if is_frame(matrix):
+        return _unwrap_frame(matrix)
+    if hasattr(matrix, "condensed_form"):  # scikit-bio
+        return real_array(matrix.data), as_ids(matrix.ids)
+    values = real_array(matrix)
+    count_samples(values)
+    return values, None
+
+
+def real_array(values: Any) -> Any:
+    """Real numbers as an array, with NaN where masked. Sparse and Dask arrays stay as they are."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.nan, real_array(values.data))
+    try:
+        array = values if is_sparse(values) or is_dask(values) else np.asarray(values)
+        if array.dtype.kind in "OUS":
+            array = array.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expected a rectangle of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"Expected real numbers, not {array.dtype}.")
+    return array
+
+
+def frame_values(frame: Any) -> Array:
+    """A frame's cells as real numbers, without a copy where they already are."""
+    if all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in set(frame.dtypes)):
+        return frame.to_numpy()
+    try:
+        return frame.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError):
+        text = frame.select_dtypes(exclude=["number", "bool"]).columns
+        raise InputError(
+            f"Not all cells are numbers in column {listing(text)}. If it holds the ids, make it "
+            "the index. For a table of features, use mk.distances(table)."
+        ) from None
+
+
+def _unwrap_frame(frame: Any) -> tuple[Array, GivenIds]:
+    values = frame_values(frame)
+    count_samples(values)
+    rows, columns = index_ids(frame.index), index_ids(frame.columns)
+    if rows is None or columns is None or rows == columns or not set(rows) & set(columns):
+        return values, rows or columns
+    return values[:, locate(rows, columns, "the column labels")], rows
+
+
+def count_samples(values: Any) -> int:
+    if values.ndim == 1:
+        return (1 + math.isqrt(1 + 8 * values.shape[0])) // 2
+    if values.ndim != 2 or values.shape[0] != values.shape[1]:
+        raise InputError(
+            f"Distances form a square matrix, and this has shape {values.shape}. "
+            "For a table of features, use mk.distances(table)."
+        )
+    if values.shape[0] == 0:
+        raise InputError("There are no samples. Give the distances among two or more.")
+    return int(values.shape[0])

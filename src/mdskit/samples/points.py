@@ -1,0 +1,70 @@
+"""Coordinates that the user brings: a map to start from, to line up with, or to study."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, concerning, listing
+from mdskit.samples.containers import frame_values, is_frame, real_array
+from mdskit.samples.ids import GivenIds, index_ids, named, overlap
+from mdskit.samples.table import Table, as_table
+
+_AXIS = re.compile(r"(?:N?MDS|PCoA?|PC|C|Axis|Dim)[ ._]?(\d+)", re.I)
+
+
+def _is_map(value: Any) -> bool:
+    return hasattr(value, "coords") and hasattr(value, "given_ids")
+
+
+def as_points(value: Any) -> tuple[Array, GivenIds]:
+    """Coordinates as float64 rows, from a map, a frame or an array. A vector is one axis."""
+    if _is_map(value):
+        points, given_ids = value.coords, value.given_ids
+    elif isinstance(value, Table):
+        points, given_ids = value.values, value.given_ids
+    elif hasattr(value, "iloc"):
+        frame = value if is_frame(value) else value.to_frame()
+        points, given_ids = frame_values(frame), index_ids(frame.index)
+    else:
+        points, given_ids = np.asarray(real_array(value)), None
+    if points.ndim not in (1, 2) or points.size == 0:
+        raise InputError(f"Points go in rows with one column per axis, not shape {points.shape}.")
+    points = np.ascontiguousarray(points.reshape(len(points), -1), float)
+    if len(bad := np.flatnonzero(~np.isfinite(points).all(axis=1))):
+        raise InputError(
+            f"Point {named(given_ids, bad)} has a missing or infinite coordinate. "
+            "Correct it, or leave it out."
+        )
+    return points, given_ids
+
+
+def _axes_of(table: Table, dims: int, what: str) -> Array:
+    """Columns that are named as axes, in their order. Otherwise all, if none could be spare."""
+    values, names = np.asarray(table.values, float), table.feature_names or []
+    numbered = {
+        k: int(found[1]) for k, name in enumerate(names) if (found := _AXIS.fullmatch(name))
+    }
+    if numbered:
+        return values[:, sorted(numbered, key=numbered.__getitem__)]
+    if len(names) > dims:
+        raise InputError(
+            f"It is not clear which {dims} columns of {what} are its axes: {listing(names)}. "
+            "Keep only those, or name them MDS1, MDS2 and so on."
+        )
+    return values
+
+
+def shared_rows(
+    given: Any, given_ids: GivenIds, count: int, dims: int, what: str
+) -> tuple[Array, Array]:
+    """The samples that a map, frame or array also has, and its coordinates for them."""
+    if not _is_map(given):
+        table = as_table(np.reshape(given, (-1, 1)) if np.ndim(given) == 1 else given)
+        given = Table(_axes_of(table, dims, what), table.given_ids)
+    with concerning(f"In {what}"):
+        coords, theirs = as_points(given)
+    least = min(coords.shape[1] + 1, count)
+    samples, rows = overlap(given_ids, count, theirs, len(coords), least, what)
+    return samples, coords[rows]

@@ -1,0 +1,124 @@
+"""What is known about samples, as variables that are numeric or name groups."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+from mdskit.samples.containers import is_frame
+from mdskit.samples.ids import GivenIds, index_ids, join, named
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """Numbers with NaN where missing, or positions in `levels` with -1 where missing."""
+
+    name: str
+    values: Array
+    levels: list[str] | None = None
+
+    @property
+    def known(self) -> Array:
+        return ~np.isnan(self.values) if self.levels is None else self.values >= 0
+
+    def among(self, samples: Array) -> Variable:
+        """For some samples that all have a value, without the levels that none of them has."""
+        if self.levels is None:
+            return replace(self, values=self.values[samples])
+        used, codes = np.unique(self.values[samples], return_inverse=True)
+        return Variable(self.name, codes, [self.levels[code] for code in used])
+
+    def members(self) -> list[Array]:
+        """The samples at each level."""
+        order = np.argsort(self.values, kind="stable")
+        ends = np.searchsorted(self.values[order], np.arange(len(self.levels or ()) + 1))
+        return np.split(order, ends)[1:-1]
+
+    def between(self, values: Array, orders: Array) -> Array:
+        """The sum of squares between groups, for centred `values` taken in each order."""
+        by_group, sizes = self._sorted
+        sums = np.add.reduceat(values.take(orders[:, by_group]), np.cumsum(sizes) - sizes, axis=1)
+        return sums**2 @ (1 / sizes)
+
+    @cached_property
+    def _sorted(self) -> tuple[Array, Array]:
+        return np.concatenate(self.members()), np.bincount(self.values)
+
+
+def variable_of(column: pd.Series, categorical: bool = False) -> Variable:
+    """A column of numbers is numeric unless `categorical`. Anything else holds categories."""
+    name = str(column.name)
+    if column.dtype.kind in "iuf" and not categorical:
+        values = column.to_numpy(float, na_value=np.nan)
+        for row in np.flatnonzero(np.isinf(values))[:1]:
+            sample = named(index_ids(column.index), [row])
+            raise InputError(f"{name!r} is infinite for sample {sample}. Correct or empty it.")
+        return Variable(name, values)
+    ranked = column.dtype.kind in "iufbM" or isinstance(column.dtype, pd.CategoricalDtype)
+    codes, found = pd.factorize(column, sort=ranked)
+    texts = [
+        str(level).removesuffix(".0") if column.dtype.kind == "f" else str(level) for level in found
+    ]
+    levels = list(dict.fromkeys(texts if ranked else sorted(texts, key=_natural_order)))
+    place = {level: i for i, level in enumerate(levels)}
+    return Variable(name, np.array([*map(place.get, texts), -1])[codes], levels)
+
+
+def _natural_order(text: str) -> list[Any]:
+    """Puts plot2 before plot10."""
+    parts = re.split(r"([0-9]{1,18})", text.casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def as_columns(data: Any, name: str) -> pd.DataFrame:
+    """A frame from a frame, a 2-D array, a vector, or a mapping from ids or from column names."""
+    if np.isscalar(data) or data is None:
+        raise InputError(f"{name} takes a value for each sample, such as metadata[{data!r}].")
+    try:
+        if is_vector(data):
+            column = pd.Series(data)
+            return column.to_frame(name if column.name is None else column.name)
+        return pd.DataFrame(data)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} takes a value for each sample: {error}") from None
+
+
+def is_vector(data: Any) -> bool:
+    if isinstance(data, Mapping):
+        return all(np.ndim(value) == 0 for value in data.values())
+    return data.ndim == 1 if hasattr(data, "ndim") else all(np.ndim(v) == 0 for v in data[:1])
+
+
+def is_whole(column: pd.Series) -> bool:
+    """Whole numbers given on their own, like a vector of class labels, name groups."""
+    return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
+
+
+def variables(
+    data: Any, given_ids: GivenIds, count: int, name: str, categorical: bool = False
+) -> list[Variable]:
+    """Each column of `data` in the samples' order. `name` is the option that it came in."""
+    frame = data if is_frame(data) else as_columns(data, name)
+    if frame.shape[1] == 0:
+        raise InputError(f"{name} has no columns. Give at least one.")
+    if frame.columns.has_duplicates:
+        repeated = listing(frame.columns[frame.columns.duplicated()])
+        raise InputError(f"Repeated column in {name}: {repeated}. Give each once.")
+    rows = join(given_ids, count, index_ids(frame.index), len(frame), name)
+    return [variable_of(column, categorical) for _, column in frame.iloc[rows].items()]
+
+
+def grouping(data: Any, given_ids: GivenIds, count: int, name: str) -> Variable:
+    """One variable whose values, even if they are numbers, name groups."""
+    found = variables(data, given_ids, count, name, categorical=True)
+    if len(found) > 1:
+        raise InputError(f"{name} takes one column, and {len(found)} were given.")
+    return found[0]

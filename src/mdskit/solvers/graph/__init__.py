@@ -1,0 +1,1 @@
+"""Graphs over the samples: neighbours, components and shortest paths."""

@@ -1,0 +1,1 @@
+"""Placing samples on a finished map, for `transform` and for landmark fits."""

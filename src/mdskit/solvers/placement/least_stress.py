@@ -1,0 +1,104 @@
+"""Placing new samples on a stress map: each goes where its own stress against the map is least."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.band_kernels import fused_axes, pull_towards, stress_band
+from mdskit.compute.jit import frozen, kernel
+from mdskit.pairs.weights import inverse_of
+from mdskit.solvers.lbfgs import minimize
+from mdskit.solvers.placement.curve import Curve
+
+_LEAST_STEPS = 1000
+_TRIES = ((1, 0.02), (1, 0.3), (1, 0.6), (-1, 0.05))
+"""Each try starts at the nearest anchor (1) or opposite it (-1), with this first step."""
+
+
+@kernel
+def nearest_anchors(tile: Array) -> tuple[Array, Array]:
+    """Each column's smallest known value and its row. NumPy's argmin would transpose the tile."""
+    gaps, anchors = np.full(tile.shape[1], np.inf, tile.dtype), np.zeros(tile.shape[1], np.int32)
+    for a in range(len(tile)):
+        row = tile[a]
+        for j in range(len(row)):
+            anchors[j] = a if row[j] < gaps[j] else anchors[j]
+            gaps[j] = row[j] if row[j] < gaps[j] else gaps[j]
+    return gaps, anchors
+
+
+@dataclass
+class StressPlacement:
+    """`anchor_map` is (dims, count), of unit size. `scale` or `curve` gives distances on it."""
+
+    anchor_map: Array
+    scale: float
+    curve: Curve | None = None
+    sammon_least: float | None = None
+    anchor_weights: Array | None = None
+    rough_step_size: float | None = None
+    """The first step of `place_roughly`, on a map whose samples were placed that way."""
+
+    @cached_property
+    def _schedules(self) -> list[tuple[Array, Array]]:
+        """Anchors and steps for each try, then for rough placement. All samples share them."""
+        rng, count = np.random.default_rng(0), self.anchor_map.shape[1]
+        weights = np.ones(count) if self.anchor_weights is None else self.anchor_weights
+        schedules = []
+        for step_size in [*(step_size for _, step_size in _TRIES), self.rough_step_size or 0.1]:
+            order = np.concatenate(
+                [rng.permutation(count) for _ in range(-(-_LEAST_STEPS // count))]
+            )
+            steps = np.geomspace(step_size, 2 / len(order), len(order))
+            schedules.append((order, np.minimum(steps * weights[order] / weights.mean(), 1)))
+        return schedules
+
+    def _targets(self, tile: Array) -> tuple[Array, Array | None]:
+        weights = None
+        if self.sammon_least is not None:
+            weights = frozen(inverse_of(tile, self.sammon_least) / (self.sammon_least * self.scale))
+        return frozen(tile if self.curve is None else self.curve(tile)), weights
+
+    def place_roughly(self, tile: Array, nearest: Array) -> Array:
+        """By annealing alone, from an anchors x samples tile and each sample's nearest anchor."""
+        anchors = self.anchor_map.astype(np.float32)
+        points = np.ascontiguousarray(anchors[:, nearest])
+        fused = fused_axes(len(anchors))
+        pull_towards(*self._targets(tile), self.scale, anchors, *self._schedules[-1], points, fused)
+        return points.T.astype(float)
+
+    def place(self, tile: Array) -> Array:
+        """From a samples x anchors tile: the best of a few annealed tries, then a descent."""
+        tile = tile.astype(float, copy=False)
+        targets, weights = self._targets(tile)
+        if self.anchor_weights is not None:
+            weights = self.anchor_weights * (np.ones_like(tile) if weights is None else weights)
+        totals = np.sum(np.where(np.isnan(tile), 0, 1 if weights is None else weights), axis=1)
+        dims, count = self.anchor_map.shape
+
+        def stress(points: Array, active: Array) -> tuple[Array, Array]:
+            rows = slice(None) if len(active) == len(tile) else active
+            maps = frozen(np.ascontiguousarray(np.hstack([self.anchor_map, points.T])[None]))
+            sums = np.zeros((1, dims + 1, count + len(points)))
+            band = frozen(targets[rows]), None if weights is None else frozen(weights[rows])
+            stress_band(*band, count, self.scale, maps, sums, fused_axes(dims))
+            own = sums[0, :, count:] / totals[rows]
+            return own[dims], 2 * own[:dims].T
+
+        everyone, tries = np.arange(len(tile)), self._tries(tile)
+        best = np.argmin([stress(points, everyone)[0] for points in tries], axis=0)
+        return minimize(
+            stress, tries[best, everyone], 0.5, tol=1e-14, max_iter=200, floor=1e-28
+        ).points
+
+    def _tries(self, tile: Array) -> Array:
+        turned = frozen(np.ascontiguousarray(tile.T))
+        nearest, by_anchor = self.anchor_map[:, nearest_anchors(turned)[1]], self._targets(turned)
+        tries = np.ascontiguousarray([side * nearest for side, _ in _TRIES])
+        for points, schedule in zip(tries, self._schedules, strict=False):
+            pull_towards(
+                *by_anchor, self.scale, self.anchor_map, *schedule, points, fused_axes(len(points))
+            )
+        return tries.transpose(0, 2, 1)

@@ -1,0 +1,94 @@
+"""Placing samples on a finished map. `transform` and every landmark fit go through here."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.executor import Executor
+from mdskit.compute.jit import frozen
+from mdskit.compute.threads import checkpoint, spans
+from mdskit.pairs.sources.batch import Anchors, Batch
+from mdskit.pairs.sources.source import Source
+from mdskit.solvers.placement.geodesic import GeodesicPlacement
+from mdskit.solvers.placement.least_stress import StressPlacement, nearest_anchors
+from mdskit.solvers.spectral.gram import ClassicalPlacement
+from mdskit.solvers.spectral.pca import PcaPlacement
+
+Rule = PcaPlacement | ClassicalPlacement | GeodesicPlacement | StressPlacement
+_TILE_ROWS, _TASK_ROWS = 192, 3072
+
+
+@dataclass
+class Placer:
+    """A rule, the samples that it measures from, and the turn that takes its result to the map."""
+
+    rule: Rule
+    anchors: Anchors
+    anchor_coords: Array
+    """Where the rule has the anchors, as (count, dims)."""
+    rotation: Array
+    shift: Array
+
+    @classmethod
+    def of(cls, rule: Rule, anchors: Anchors, coords: Array) -> Self:
+        dims = coords.shape[1]
+        return cls(rule, anchors, coords, np.eye(dims), np.zeros(dims))
+
+    def moved(self, rotation: Array, shift: Array) -> Self:
+        return replace(self, rotation=self.rotation @ rotation, shift=self.shift @ rotation + shift)
+
+    def resized(self, factor: float | Array) -> Self:
+        return replace(self, rotation=self.rotation * factor, shift=self.shift * factor)
+
+    def place(self, samples: Source | Array, executor: Executor) -> Array:
+        count = samples.size if isinstance(samples, Source) else len(samples)
+        if isinstance(self.rule, GeodesicPlacement):
+            _ = self.rule.paths  # found once here, and not by each thread
+        rows = spans(count, int(np.clip(count // 16, _TILE_ROWS, _TASK_ROWS)))
+        batches = [Batch(samples, part) for part in rows]
+        coords = np.vstack(executor.stream(_place, batches, self, label="Placing the samples"))
+        return coords @ self.rotation + self.shift
+
+
+def _place(batch: Batch, placer: Placer) -> Array:
+    if isinstance(placer.rule, PcaPlacement):
+        return placer.rule.place(batch.features().prepared)
+    assert isinstance(batch.rows, slice)
+    parts, rough = (
+        [],
+        isinstance(placer.rule, StressPlacement) and placer.rule.rough_step_size is not None,
+    )
+    for rows in spans(batch.rows.stop, _TILE_ROWS, batch.rows.start):
+        checkpoint()
+        part = Batch(batch.samples, rows)
+        parts.append((_place_roughly if rough else _place_exactly)(part, placer))
+    return np.vstack(parts)
+
+
+def _place_exactly(batch: Batch, placer: Placer) -> Array:
+    assert not isinstance(placer.rule, PcaPlacement)
+    tile = batch.to(placer.anchors)
+    return snapped(placer.rule.place(tile), tile, placer.anchor_coords)
+
+
+def _place_roughly(batch: Batch, placer: Placer) -> Array:
+    assert isinstance(placer.rule, StressPlacement) and isinstance(batch.rows, slice)
+    tile = batch.roughly_from(placer.anchors)
+    gaps, nearest = nearest_anchors(frozen(tile))
+    coords = placer.rule.place_roughly(tile, nearest)
+    coords[np.isinf(gaps)] = np.nan
+    close = np.flatnonzero(gaps <= 1e-3 * np.fmax.reduce(tile[:8], axis=0))
+    if len(close):
+        exact = Batch(batch.samples, close + batch.rows.start).to(placer.anchors)
+        coords[close] = snapped(coords[close], exact, placer.anchor_coords)
+    return coords
+
+
+def snapped(coords: Array, tile: Array, anchor_coords: Array) -> Array:
+    """A sample at distance zero from an anchor is that anchor."""
+    same = tile == 0
+    twins = np.flatnonzero(same.any(axis=1))
+    coords[twins] = anchor_coords[same[twins].argmax(axis=1)]
+    return coords

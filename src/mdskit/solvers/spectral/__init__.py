@@ -1,0 +1,1 @@
+"""Eigenpairs, and classical scaling on them."""

@@ -1,0 +1,137 @@
+"""Classical scaling: the double-centred matrix as an operator, its axes, and its corrections."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.stored import Mapped, kept
+from mdskit.solvers.passes import Passes
+from mdskit.solvers.spectral.eigen import Eigenpairs, leading_eigenpairs
+
+CORRECTIONS = ("lingoes", "cailliez")
+
+
+class Gram:
+    """B = -1/2 J D^2 J, without forming it: the vectors are centred instead.
+
+    With sample weights w, J takes out the weighted mean and both sides are scaled by sqrt(w).
+    """
+
+    def __init__(self, passes: Passes, weights: Array | None = None) -> None:
+        self.passes, self.size = passes, passes.size
+        self.weights = np.ones(self.size) if weights is None else weights
+        self._shares, self._roots = self.weights / self.weights.sum(), np.sqrt(self.weights)
+
+    def times(self, vectors: Array) -> Array:
+        scaled = vectors * self._roots
+        product = self.passes.squared_product(scaled - scaled.sum(axis=1)[:, None] * self._shares)
+        return -0.5 * self._roots * (product - (product @ self._shares)[:, None])
+
+    def dense(self) -> Array:
+        matrix = double_centred(self.passes.source.square(scale=self.passes.scale), self._shares)
+        matrix *= self._roots
+        matrix *= self._roots[:, None]
+        return matrix
+
+    def head_start(self, vectors: Array) -> Array:
+        """Random mixes of a few of B's rows are a product for free. Noise keeps every direction."""
+        few = self.passes.source.some_rows(48)
+        rows = np.square(
+            self.passes.source.block(few, slice(0, self.size)) * np.float64(self.passes.scale)
+        )
+        mixes = (vectors[:, few] - vectors[:, few].mean(axis=1, keepdims=True)) @ rows
+        mixes = self._roots * (mixes - (mixes @ self._shares)[:, None])
+        return mixes + 1e-3 * (mixes.std() or 1) * vectors
+
+    @cached_property
+    def trace(self) -> float:
+        return float(self.weights @ self.passes.squared_product(self._shares[None])[0] / 2)
+
+
+def double_centred(matrix: Array, shares: Array) -> Array:
+    """Distances, turned in place into inner products about the mean under these shares."""
+    matrix *= matrix
+    row_means = matrix @ shares
+    offsets = row_means - row_means @ shares / 2
+    matrix -= offsets
+    matrix -= offsets[:, None]
+    matrix *= -0.5
+    return matrix
+
+
+@dataclass
+class ClassicalPlacement:
+    """Gower's formula, which places a sample from its dissimilarities to the fitted ones."""
+
+    offset: Array
+    projection: Array
+    scale: float
+    correction: str | None = None
+    constant: float = 0.0
+
+    def place(self, dissimilarities: Array) -> Array:
+        values = corrected(
+            dissimilarities.astype(float, copy=False), self.correction, self.constant
+        )
+        values = values * self.scale
+        return self.offset - np.square(values, out=values) @ self.projection
+
+
+def positive(values: Array) -> Array:
+    """Eigenvalues, with zero for those that are negative or rounding noise."""
+    return np.where(values > 1e-12 * max(values.max(), 0), values, 0.0)
+
+
+def axes(gram: Gram, eigen: Eigenpairs) -> tuple[Array, ClassicalPlacement]:
+    """Coordinates as (n, dims) in the input's units, and the rule that places new samples."""
+    scale, roots = gram.passes.scale, np.sqrt(gram.weights)[:, None]
+    lengths = np.sqrt(positive(eigen.values))
+    inverse = np.divide(0.5, lengths, out=np.zeros_like(lengths), where=lengths > 0)
+    coords = eigen.vectors.T * lengths / roots / scale
+    classical_rule = ClassicalPlacement(
+        np.zeros(len(lengths)), eigen.vectors.T * roots * inverse / scale, scale
+    )
+    # The offset is whatever puts fitted samples back in their places. A few rows save a pass.
+    few = gram.passes.source.some_rows(16)
+    classical_rule.offset = np.mean(
+        coords[few] - classical_rule.place(gram.passes.source.block(few, slice(0, gram.size))),
+        axis=0,
+    )
+    return coords, classical_rule
+
+
+def corrected(values: Array, correction: str | None, constant: float) -> Array:
+    if correction == "lingoes":
+        return np.sqrt(values * values + 2 * constant)
+    return values + constant if correction == "cailliez" else values
+
+
+def corrected_source(source: Source, correction: str, constant: float) -> Source:
+    correct = partial(corrected, correction=correction, constant=constant)
+    return kept(Mapped(source, correct, computed=True))
+
+
+def correction_constant(
+    source: Source, scale: float, correction: str, rng: np.random.Generator
+) -> float:
+    """The smallest constant that leaves no negative eigenvalue."""
+    plain = gram = Gram(Passes(source, scale=scale))
+    noise, constant, vector = 1e-12 * plain.trace, 0.0, None
+    while True:
+        lowest = leading_eigenpairs(gram, 1, rng, tolerance=1e-4, sign=-1, near=vector)
+        if lowest.values[0] > -noise:
+            return constant
+        if correction == "lingoes":
+            return float(-lowest.values[0] / scale**2)
+        # Along the lowest vector, B is a + b c + c^2 / 2 in Cailliez's constant c. Its larger
+        # root never overshoots the answer, and closes in on it quadratically.
+        vector = lowest.vectors
+        a = np.vdot(plain.times(vector), vector)
+        b = 2 * scale * np.vdot(Gram(Passes(Mapped(source, np.sqrt))).times(vector), vector)
+        previous, constant = constant, float((np.sqrt(b * b - 2 * a) - b) / scale)
+        if constant - previous < 1e-7 * constant:
+            return constant
+        gram = Gram(Passes(corrected_source(source, correction, constant), scale=scale))

@@ -1,0 +1,1 @@
+"""Minimising stress: objectives, levels of measurement, starts and the search."""

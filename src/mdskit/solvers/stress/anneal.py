@@ -1,0 +1,194 @@
+"""Starts for a stress fit: a loose classical map, then annealing, which escapes poor minima.
+
+Each step of annealing picks an anchor, and moves every sample part of the way towards its target
+distance from it. The number of steps is capped, so a start costs less than a pass once n is large.
+"""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from mdskit.arrays import Array, Selection
+from mdskit.compute.band_kernels import fused_axes, pull_towards
+from mdskit.compute.jit import frozen
+from mdskit.compute.progress import progress_bar
+from mdskit.compute.threads import checkpoint, each, spans
+from mdskit.pairs.sources.stored import KnownPairs, Square
+from mdskit.solvers.graph.paths import shortest_paths
+from mdskit.solvers.passes import Passes
+from mdskit.solvers.spectral.eigen import DENSE_SIZE, Eigenpairs, leading_eigenpairs
+from mdskit.solvers.spectral.gram import Gram, axes, positive
+from mdskit.solvers.stress.line_order import improve_order
+
+COPIED = 2500
+_ORDERED = 10_000
+_ANCHORS_AT_ONCE = 128
+_PIVOTS = 64
+_MOST_STEPS = 15_000
+_MOST_SWEEPS = 20
+_LAST_STEP = 0.01
+
+
+def _map_of(pairs: Eigenpairs) -> Array:
+    return pairs.vectors * np.sqrt(positive(pairs.values))[:, None]
+
+
+def _scattered_at_random(gaps: Array, pivots: Array) -> bool:
+    """If so, pivots whose own pair is known have no more known samples in common than others.
+
+    In many dimensions, any detour is longer than every distance, so length alone cannot tell.
+    """
+    known = (~gaps).astype(np.float32)
+    pairs = np.triu_indices(len(pivots), 1)
+    common, linked = (known @ known.T)[pairs], ~gaps[:, pivots][pairs]
+    if linked.all() or not linked.any():
+        return False
+    return bool(common[linked].mean() < 1.05 * common[~linked].mean())
+
+
+class Guide:
+    """Target distances to start from, which the passes' scale brings to about unit size."""
+
+    def __init__(self, passes: Passes, positive_weights: bool = False) -> None:
+        """A weight of zero is a gap, unless `positive_weights` says that no known pair has one."""
+        zero_weights = passes.weights is not None and not positive_weights
+        self._has_gaps = bool(passes.source.missing) or zero_weights
+        self.passes = passes
+        self.knows_only_near_pairs = False
+        """Whether it is mostly the long pairs that are missing. `classical` finds that out."""
+        self.source, self.weights, self.scale = passes.source, passes.weights, passes.scale
+
+    @cached_property
+    def rough_passes(self) -> Passes:
+        """Passes that are good to float32, over the copy where there is one."""
+        if self.source.size > COPIED or not self.passes.is_local:
+            return self.passes
+        targets, weights = self.copy
+        return Passes(Square(targets), None if weights is None else Square(weights))
+
+    def classical(self, dims: int, rng: np.random.Generator) -> Array:
+        """A loose classical map. With gaps, that of a few pivots, and the rest placed from them."""
+        n = self.source.size
+        if not self._has_gaps:
+            gram = Gram(self.passes if n <= DENSE_SIZE else self.rough_passes)
+            return _map_of(leading_eigenpairs(gram, dims, rng, tolerance=0.05, most_steps=6))
+        pivots = np.sort(rng.choice(n, min(n, max(_PIVOTS, 4 * dims)), replace=False))
+        known = self._known_rows(pivots)
+        rows, gaps = self._completed(known, pivots), np.isnan(known)
+        far = gaps.any() and np.median(rows[gaps]) > np.quantile(known[~gaps], 0.99)
+        self.knows_only_near_pairs = bool(far) and not _scattered_at_random(gaps, pivots)
+        gram = Gram(Passes(Square(rows[:, pivots]), scale=self.scale))
+        _, classical_rule = axes(gram, leading_eigenpairs(gram, dims, rng))
+        return np.ascontiguousarray(classical_rule.place(rows.T).T * self.scale)
+
+    def exact_near(self, coords: Array, rng: np.random.Generator) -> Array | None:
+        """The classical map in full precision, if a few rows show that this loose one is exact."""
+        few = self.source.some_rows(16)
+        targets = self.source.block(few, slice(0, self.source.size)) * np.float64(self.scale)
+        distances = np.sqrt(sum((axis[few, None] - axis) ** 2 for axis in coords))
+        if not np.abs(distances - targets).max() < 1e-4 * targets.mean():
+            return None
+        if self._has_gaps:  # its pivots were solved in full
+            return coords
+        return _map_of(leading_eigenpairs(Gram(self.passes), len(coords), rng, most_steps=6))
+
+    def profiles(self, count: int, rng: np.random.Generator) -> Array:
+        """Axes that have nothing to do with eigenvalues: the targets to some random samples."""
+        rows = self._known_rows(rng.integers(self.source.size, size=count)) * self.scale
+        return np.nan_to_num(rows - np.nanmean(rows, axis=1, keepdims=True))
+
+    def _known_rows(self, pivots: Array) -> Array:
+        rows = self.source.block(pivots, slice(0, self.source.size)).astype(float)
+        if self.weights is not None:
+            rows[~(self.weights.block(pivots, slice(0, self.source.size)) > 0)] = np.nan
+            rows[np.arange(len(pivots)), pivots] = 0
+        return rows
+
+    def _completed(self, rows: Array, pivots: Array) -> Array:
+        """With shortest paths in place of the missing pairs: through the pivots, if not sparse."""
+        if isinstance(self.source, KnownPairs):
+            return shortest_paths(self.source.graph, pivots)
+        if not np.isnan(rows).any():
+            return rows
+        among, paths = rows[:, pivots], rows.astype(np.float32) * np.float32(self.scale)
+        for hub in range(len(pivots)):
+            np.fmin(among, among[:, hub, None] + among[hub], out=among)
+        steps = (among * self.scale).astype(np.float32)
+        for hub in range(len(pivots)):
+            np.fmin(paths, steps[:, hub, None] + paths[hub], out=paths)
+        paths = np.nan_to_num(paths, nan=np.nanmax(paths)).astype(float) / self.scale
+        return np.where(np.isnan(rows), paths, rows)
+
+    def anneal(self, starts: Array, step_sizes: Array, rng: np.random.Generator) -> Array:
+        """Anneal (batch, dims, n) starts, each from a first step of its own size."""
+        count, dims, n = starts.shape
+        if isinstance(self.source, KnownPairs) and n > COPIED // 2:
+            return starts  # its rows are nearly empty, and reading them would cost n squared
+        length = min(_MOST_STEPS, _MOST_SWEEPS * n)
+        sweeps = np.tile(np.arange(n), (count, -(-length // n), 1))
+        orders = rng.permuted(sweeps, axis=2).reshape(count, -1)[:, :length]
+        cooling = np.linspace(0, 1, length)
+        steps = np.exp(np.log(step_sizes[:, None] / _LAST_STEP) * (1 - cooling)) * _LAST_STEP
+        steps /= self._usual_weight
+        maps = np.array(starts, np.float32, order="C")
+        cool = self._cool_copy if n <= COPIED else self._cool_streaming
+        reorder = dims == 1 and self.weights is None and n <= _ORDERED
+        targets = self.copy[0] if n <= COPIED or reorder else None
+
+        def run(group: slice) -> None:
+            for coords, order, step in zip(maps[group], orders[group], steps[group], strict=True):
+                checkpoint()
+                cool(coords, order, step)
+                if reorder and targets is not None:
+                    improve_order(targets, coords[0], self._has_gaps)
+
+        each(run, spans(count, 1 + 2**19 // (length * n)))
+        return maps.astype(float)
+
+    @cached_property
+    def _usual_weight(self) -> float:
+        if self.weights is None:
+            return 1.0
+        n = self.weights.size
+        some = np.arange(0, n, 1 + n // 64), slice(0, n)
+        weights = self.weights.block(*some)[~np.isnan(self.source.block(*some))]
+        return float(np.median(weights[weights > 0])) if np.any(weights > 0) else 1.0
+
+    @cached_property
+    def copy(self) -> tuple[Array, Array | None]:
+        """In float32, which is small enough to stay in the CPU's cache from sweep to sweep."""
+        weights = None if self.weights is None else frozen(self.weights.square(None, np.float32))
+        return frozen(self.source.square(None, np.float32, self.scale)), weights
+
+    def _cool_copy(self, coords: Array, order: Array, steps: Array) -> None:
+        pull_towards(*self.copy, 1.0, coords, order, steps, coords, fused_axes(len(coords)))
+
+    def _cool_streaming(self, coords: Array, order: Array, steps: Array) -> None:
+        """The same moves, a few anchors at a time, with the samples split among threads."""
+        n, fused = self.source.size, fused_axes(len(coords))
+        parts = spans(n, -(-n // (2 * -(-n // (2 * self.source.tile_width)))))
+
+        def pull(turn: slice, spots: Array, points: Array, targets: Array, part: Selection) -> None:
+            weights = (
+                None if self.weights is None else frozen(self.weights.block(order[turn], part))
+            )
+            turns = np.arange(len(targets))
+            pull_towards(
+                frozen(targets), weights, self.scale, spots, turns, steps[turn], points, fused
+            )
+
+        def move(turn: slice, spots: Array, part: slice) -> None:
+            points = coords[:, part].copy()
+            pull(turn, spots, points, self.source.block(order[turn], part), part)
+            coords[:, part] = points
+
+        later = np.where(np.tri(_ANCHORS_AT_ONCE), np.nan, 1)
+        with progress_bar("Annealing", len(order)) as report:
+            for turn in spans(len(order), _ANCHORS_AT_ONCE):
+                # First find where each anchor is at its turn: only earlier ones have moved it.
+                anchors = order[turn]
+                spots = np.ascontiguousarray(coords[:, anchors])
+                among = self.source.block(anchors, anchors) * later[: len(anchors), : len(anchors)]
+                pull(turn, spots, spots, among, anchors)
+                each(partial(move, turn, spots), parts)
+                report(turn.stop)

@@ -1,0 +1,234 @@
+"""Unfolding's penalised stress (Busing, Groenen and Heiser 2005).
+
+A free transform can fit a rectangular table perfectly by making all disparities equal. So stress is
+multiplied by the mean over groups of 1 + 1 / cv^2, where cv is the coefficient of variation of a
+group's disparities. Whatever minimises that has the form max(0, offset + slope * base), where the
+base is the dissimilarity or, at ordinal level, the monotone regression. Each group's offset and
+slope are unknowns, in two further rows of columns after the map.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.jit import frozen, kernel
+from mdskit.compute.threads import each, spans
+from mdskit.solvers.lbfgs import Objective
+from mdskit.solvers.pair_list import PairList
+from mdskit.solvers.stress.level import Level
+from mdskit.solvers.stress.objective import Loss
+
+_AMPLE, _FADE = 0.4, 0.05
+_KEPT_TREND, _WALL = 0.7, 100.0
+
+
+class UnfoldingLoss(Loss):
+    """The square of stress times the penalty. `pairs` hold values of about unit size."""
+
+    floor = 1e-20
+
+    def __init__(self, pairs: PairList, groups: Array, level: str, monotone: Level | None) -> None:
+        self.pairs, self.groups, self._level, self._monotone = pairs, groups, level, monotone
+        self.size, self.pair_count = pairs.size, len(pairs)
+        self._counts = np.diff(groups)
+        self._base = pairs.values
+        self._scores: Array | None = None
+        if level == "interval":  # from its least value, an offset of 0 or more keeps it positive
+            self._base = pairs.values - np.repeat(self._least, self._counts)
+        self._parts = spans(len(self._counts), -(-len(self._counts) // len(pairs.chunks)))
+
+    @cached_property
+    def _least(self) -> Array:
+        return np.minimum.reduceat(self.pairs.values, self.groups[:-1])
+
+    @property
+    def step_sizes(self) -> Array:
+        own = len(self.pairs) / self._counts / 4
+        return np.r_[len(self.pairs) / 2 / self.pairs.sample_weights(), own, own / 2] / 16
+
+    def packed(self, coords: Array) -> Array:
+        """A start from a map, with disparities that are as large as its distances in each group."""
+        starts, extra = self.groups[:-1], np.zeros((len(coords), 2 * len(self._counts)))
+        sizes = np.add.reduceat(self.pairs.distances(coords[None])[0], starts)
+        slopes = sizes / np.add.reduceat(self.pairs.values, starts)
+        if self._level == "interval":
+            extra[0, : len(starts)] = np.sqrt(slopes * self._least + 0.01)
+        extra[0, len(starts) :] = 1 if self._level == "ordinal" else np.sqrt(slopes)
+        return np.hstack([coords, extra])
+
+    def _lines(self, unknowns: Array) -> tuple[Array, Array, Array | float, Array]:
+        """Offsets and slopes, and their derivatives by the unknowns that stand for them."""
+        offsets, roots = np.split(unknowns[0, self.size :], 2)
+        if self._level == "interval":
+            return offsets**2, roots**2, 2 * offsets, 2 * roots
+        free = float(self._level == "ordinal")
+        return offsets * free, roots**2, free, 2 * roots
+
+    def _measure(self, unknowns: Array, buffers: Array) -> tuple[Array, Array, Array]:
+        """Fill in the distances and disparities. Gives the map, the base and each group's sums."""
+        coords = np.ascontiguousarray(unknowns[None, :, : self.size], buffers.dtype)
+        distances, base = self.pairs.distances(coords, buffers[:1]), self._base
+        if self._monotone is not None:
+            self._monotone.fit(distances, buffers[2:3])
+            base = buffers[2]
+        lines = np.array(self._lines(unknowns)[:2])
+        sums, arrays = np.empty((4, len(self._counts))), (frozen(base), buffers[0], buffers[1])
+        each(
+            lambda g: _disparities(self.groups, g.start, g.stop, lines, *arrays, sums), self._parts
+        )
+        return coords, frozen(base), sums
+
+    def outcome(self, unknowns: Array) -> tuple[Array, Array, float]:
+        """Distances, disparities of their size, and the penalised stress as R's smacof has it."""
+        buffers = np.empty((3, len(self.pairs)))
+        _, _, (means, variances, across, lengths) = self._measure(unknowns, buffers)
+        misfits = 1 - across**2 / (self._counts * (variances + means**2) * lengths)
+        stress = np.sqrt(max(lengths @ misfits / lengths.sum(), 0))
+        penalized = float(np.sqrt(stress * np.sum(1 + means**2 / variances)))
+        sizes = across / (self._counts * (variances + means**2))
+        return buffers[0], buffers[1] * np.repeat(sizes, self._counts), penalized
+
+    def objective(self, precision: type, coarse: bool = False) -> Objective:
+        buffers: Array = np.empty((3, len(self.pairs)), precision)
+
+        def evaluate(batch: Array, _: Array) -> tuple[Array, Array]:
+            with np.errstate(all="ignore"):  # a step into a degenerate map is refused as NaN
+                losses, gradients = zip(
+                    *(self._evaluate(one, buffers) for one in batch), strict=True
+                )
+            return np.array(losses), np.array(gradients)
+
+        return evaluate
+
+    def keep_trend_of(self, coords: Array) -> None:
+        """Demand that distances go on rising with the data nearly as they do in this map.
+
+        Ordinal unfolding has maps of zero stress in which all but a few distances are equal, and
+        no factor can outweigh a zero.
+        """
+        means = np.add.reduceat(self.pairs.values, self.groups[:-1]) / self._counts
+        centred = self.pairs.values - np.repeat(means, self._counts)
+        spreads = np.sqrt(np.add.reduceat(centred**2, self.groups[:-1]) / self._counts)
+        scores = centred / np.repeat(spreads, self._counts)
+        distances = self.pairs.distances(coords[None])[0]
+        self._scores = scores * distances.sum() / (_KEPT_TREND * distances @ scores)
+
+    def _hold_trend(self, distances: Array, pulls: Array) -> float:
+        """The cost of falling short of that, with its pull added to `pulls`."""
+        if self._scores is None:
+            return 0.0
+        total = distances.sum(dtype=float)
+        trend = np.einsum("p,p", distances, self._scores) / total
+        if trend < 1:
+            pulls += 2 * _WALL * (1 - trend) / total * (self._scores - trend)
+        return float(_WALL * max(1 - trend, 0) ** 2)
+
+    def _evaluate(self, unknowns: Array, buffers: Array) -> tuple[float, Array]:
+        coords, base, (means, variances, across, lengths) = self._measure(unknowns, buffers)
+        sizes = self._counts * (variances + means**2)
+        misfit, by_misfit, by_length = _overall(1 - across**2 / (sizes * lengths), lengths)
+        penalty, by_spread = _penalty(variances / means**2)
+        # The loss's derivative by a disparity is by_distance * d + by_own * disparity + constant.
+        by_distance = -2 * penalty**2 * by_misfit * across / (sizes * lengths)
+        common = 4 * misfit * penalty * by_spread / (self._counts * means**2)
+        by_own = common - by_distance * across / sizes
+        constant = -common * (means + variances / means)
+        by_itself = 2 * penalty**2 * by_length - by_distance * across / lengths
+        _, slopes, by_offset, by_root = self._lines(unknowns)
+        through_base = slopes * (self._monotone is not None)
+        terms = np.array([by_distance, by_own, constant, through_base, by_itself])
+        by_line, arrays = np.empty((2, len(means))), (base, buffers[0], buffers[1])
+        each(
+            lambda g: _backwards(self.groups, g.start, g.stop, terms, *arrays, by_line), self._parts
+        )
+        cost = self._hold_trend(buffers[0], buffers[1])
+        gradient = np.zeros_like(unknowns)
+        pulls = self.pairs.pulls(coords, buffers[:1], buffers[1:2], np.zeros(1))
+        gradient[:, : self.size] = pulls[0]
+        gradient[0, self.size :] = np.r_[by_line[0] * by_offset, by_line[1] * by_root]
+        return misfit * penalty**2 + cost, gradient
+
+
+def _overall(misfits: Array, lengths: Array) -> tuple[float, Array, Array]:
+    """One misfit from the groups', and its derivatives by theirs and by their sums of d * d.
+
+    Pooling lets one far-flung row hide all others, and a plain mean lets rows drift far off for
+    free. So this is a smooth maximum of the two.
+    """
+    shares = lengths / lengths.sum()
+    both = np.maximum([shares @ misfits, misfits.mean()], 1e-30)
+    overall = float(np.mean(both**4) ** 0.25)
+    by_pooled, by_mean = (both / overall) ** 3 / 2
+    by_length = by_pooled * (misfits - both[0]) / lengths.sum()
+    return overall, by_pooled * shares + by_mean / len(misfits), by_length
+
+
+def _penalty(spreads: Array) -> tuple[float, Array]:
+    """The mean of 1 + 1 / cv^2, and its derivative by each group's cv^2.
+
+    It levels off beyond an ample spread. Otherwise its minimum is a map with one huge disparity.
+    """
+    low, fading = np.minimum(spreads, _AMPLE), np.exp(-np.maximum(spreads - _AMPLE, 0) / _FADE)
+    penalties = 1 + 1 / low - _FADE * (1 - fading) / _AMPLE**2
+    return float(penalties.mean()), -fading / low**2 / len(spreads)
+
+
+@kernel
+def _disparities(
+    groups: Array,
+    first: int,
+    last: int,
+    lines: Array,
+    base: Array,
+    distances: Array,
+    out: Array,
+    sums: Array,
+) -> None:
+    """Also each group's mean and variance of them, and its sums of disparity * d and of d * d."""
+    for g in range(first, last):
+        start, stop = groups[g], groups[g + 1]
+        x, d, fitted = base[start:stop], distances[start:stop], out[start:stop]
+        offset, slope = lines[0, g], lines[1, g]
+        total = squares = across = lengths = 0.0
+        for p in range(len(x)):
+            value, length = max(offset + slope * x[p], 0.0), np.float64(d[p])
+            fitted[p] = value
+            total += value
+            squares += value * value
+            across += value * length
+            lengths += length * length
+        mean = total / len(x)
+        sums[0, g], sums[1, g] = mean, max(squares / len(x) - mean * mean, 1e-12 * mean * mean)
+        sums[2, g], sums[3, g] = across, lengths
+
+
+@kernel
+def _backwards(
+    groups: Array,
+    first: int,
+    last: int,
+    terms: Array,
+    base: Array,
+    distances: Array,
+    disparities: Array,
+    by_line: Array,
+) -> None:
+    """The derivatives by offset and slope. Each disparity is replaced by the pull on its pair.
+
+    A monotone base moves with the distances. Its Jacobian averages within pools, and so turns the
+    distance in a derivative into the base.
+    """
+    for g in range(first, last):
+        start, stop = groups[g], groups[g + 1]
+        x, d, fitted = base[start:stop], distances[start:stop], disparities[start:stop]
+        by_distance, by_own, constant = terms[0, g], terms[1, g], terms[2, g]
+        through_base, by_itself = terms[3, g], terms[4, g]
+        by_offset = by_slope = 0.0
+        for p in range(len(x)):
+            own, free = by_own * fitted[p] + constant, fitted[p] > 0
+            by_offset += (by_distance * d[p] + own) * free
+            by_slope += (by_distance * d[p] + own) * free * x[p]
+            direct = by_distance * fitted[p] + by_itself * d[p]
+            fitted[p] = -direct - through_base * free * (by_distance * x[p] + own)
+        by_line[0, g], by_line[1, g] = by_offset, by_slope
