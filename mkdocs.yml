@@ -2,6 +2,20 @@ site_name: mdskit
 theme: readthedocs
 validation:
   anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            filters: ["!^_"]
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
 nav:
   - Tutorial: index.md
   - Choosing a method: methods.md
@@ -15,6 +29,12 @@ nav:
   - From scikit-learn, scikit-bio or R: switching.md
   - Scale: scale.md
   - The mathematics: mathematics.md
-  - API: api.md
+  - API:
+      - Overview: api/index.md
+      - Input: api/input.md
+      - Methods: api/methods.md
+      - Maps: api/maps.md
+      - Statistics: api/statistics.md
+      - Estimators: api/estimators.md
   - Benchmarks: benchmarks.md
   - Architecture: architecture.md

@@ -14,6 +14,9 @@ from scipy.optimize import isotonic_regression
 from scipy.spatial import procrustes
 from scipy.spatial.distance import pdist, squareform
 
+import mdskit as mk
+from mdskit.stats.permute import permuted
+
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples" / "data"
 SHARED = ROOT.parent / "shared"
@@ -79,8 +82,21 @@ def labelled(matrix, ids=None):
     return pd.DataFrame(matrix, ids, ids)
 
 
+def distances_of(table, metric="braycurtis"):
+    return mk.Distances(square_distances(table, metric), ids=table.index)
+
+
 def dune():
     return square_distances(reference_table("dune"), "braycurtis")
+
+
+def orders_of(n, count, seed=0, strata=None):
+    return permuted(lambda orders: orders, n, count, seed, strata)
+
+
+def near_p(p, reference):
+    """Whether two p-values, each from 9,999 permutations, differ only by chance."""
+    return abs(p - reference) <= max(4 * np.sqrt(2 * reference * (1 - reference) / 9999), 0.001)
 
 
 def run_command(*arguments, **options):

@@ -6,7 +6,6 @@ import shlex
 import shutil
 
 import pytest
-from matplotlib import pyplot
 from support import EXAMPLES, ROOT
 from typer.testing import CliRunner
 
@@ -18,12 +17,8 @@ SCRIPTS = [path for path in sorted(EXAMPLES.parent.glob("*.py")) if path.stem !=
 
 
 @pytest.fixture(autouse=True)
-def in_a_copy_of_the_examples(tmp_path, monkeypatch):
-    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    shutil.copytree(EXAMPLES, tmp_path / "examples" / "data")
-    monkeypatch.chdir(tmp_path)
-    yield
-    pyplot.close("all")
+def with_the_paths_of_a_checkout(in_a_copy_of_the_examples):
+    shutil.copytree(EXAMPLES, "examples/data")
 
 
 def blocks(page):
@@ -50,6 +45,6 @@ def test_an_example_script_prints_or_draws(script, tmp_path, capsys):
     assert capsys.readouterr().out or (tmp_path / f"{script.stem}.png").exists()
 
 
-def test_the_api_page_has_every_public_name():
-    page = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in mk.__all__ if getattr(mk, name).__name__ not in page] == []
+def test_the_api_pages_have_every_public_name_once():
+    pages = "".join(page.read_text("utf-8") for page in (ROOT / "docs" / "api").glob("*.md"))
+    assert sorted(re.findall(r"^::: mdskit\.(\w+)$", pages, re.M)) == sorted(mk.__all__)

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 import subprocess
 import sys
 
@@ -10,17 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support import EXAMPLES, cloud, labelled, run_command, shared, square_distances
+from support import cloud, labelled, run_command, shared, square_distances
 from typer.testing import CliRunner
 
 import mdskit as mk
 from mdskit.cli.commands import app
 
-
-@pytest.fixture(autouse=True)
-def in_a_copy_of_the_examples(tmp_path, monkeypatch):
-    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_a_copy_of_the_examples")
 
 
 def run(line):

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from saved_maps.write_examples import examples, facts
 from support import cloud
 
 import mdskit as mk
 from mdskit.io.saved_map import FORMAT_VERSION
 
-FOLDER = Path(__file__).parents[1] / "saved_maps"
+from .saved_maps.write_examples import examples, facts
+
+FOLDER = Path(__file__).parent / "saved_maps"
 KEPT = sorted(FOLDER.glob("format*/*.npz"))
 
 

@@ -6,22 +6,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from method_cases import METHODS, every_method
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 from support import cloud, labelled, ordinal_stress, ratio_stress, square_distances
 
 import mdskit as mk
 
-METHODS = {
-    "classical": mk.classical,
-    "metric": mk.metric,
-    "interval": partial(mk.metric, level="interval"),
-    "spline": partial(mk.metric, level="spline"),
-    "sammon": partial(mk.metric, weights="sammon"),
-    "nonmetric": mk.nonmetric,
-    "isomap": mk.isomap,
-}
-every_method = pytest.mark.parametrize("name", METHODS)
 sizes = pytest.mark.parametrize("n", [25, 520])
 SEVEN = np.array([(1, 1), (1.5, 1.6), (2, 2), (2.4, 2.4), (1.95, 1.9), (3, 3), (3.3, 3.1)])
 

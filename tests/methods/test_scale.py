@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from method_cases import METHODS, every_method
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_swiss_roll
 from sklearn.decomposition import PCA
 from sklearn.neighbors import kneighbors_graph
 from support import cloud, disparity, ordinal_stress, ratio_stress, square_distances, with_gaps
-from test_every_method import METHODS, every_method
 
 import mdskit as mk
 from benchmarks import data

@@ -220,3 +220,18 @@ def test_a_ready_study_belongs_to_its_map():
     assert legend_texts(m.plot(ax=axes(), study=study))[:2] == ["a", "b"]
     with pytest.raises(mk.InputError, match="its own map"):
         fitted(9).plot(ax=axes(), study=study)
+
+
+def test_figures_of_subjects_and_joint_maps():
+    judges = mk.indscal(
+        {f"$j{k}$": square_distances(cloud(9) * [k, 2, 1, 1, 1]) for k in (1, 2, 3)}
+    )
+    ax = judges.plot("subjects")
+    np.testing.assert_allclose(ax.collections[0].get_offsets(), judges.subject_weights)
+    assert len(judges.plot("shepard").lines) == 3
+    table = pd.DataFrame(square_distances(cloud(70, 2))[6:, :6], columns=list("abcdef"))
+    ax = mk.unfold(table).plot()
+    assert {text.get_text() for text in ax.texts} >= set("abcdef")
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["Rows", "Columns"]
+    with pytest.raises(mk.InputError, match="INDSCAL"):
+        mk.metric(np.ones(3)).plot("subjects")

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from method_cases import METHODS, every_method
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from support import EXAMPLES, cloud, dune, expected, labelled, ratio_stress, square_distances
-from test_every_method import METHODS, every_method
 
 import mdskit as mk
 

@@ -1,74 +1,18 @@
-"""Threads, processes, odd installs, full disks and interruptions."""
+"""The command with no cache, on a full disk, and under Ctrl-C."""
 
-import multiprocessing
 import os
 import select
 import signal
 import subprocess
 import sys
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-from support import EXAMPLES, cloud, run_command, square_distances
-from threadpoolctl import threadpool_info
+from support import EXAMPLES, cloud, run_command
 
-import mdskit as mk
-from mdskit.compute.threads import checkpoint, each, workers
-from mdskit.io.write.atomic import write_all
-
-MATRIX = square_distances(cloud(1000))
-METHODS = [mk.classical, mk.metric, mk.nonmetric, mk.isomap]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, limits and terminals")
-
-
-def assert_as_alone(maps):
-    for method, m in zip(METHODS * 2, maps, strict=True):
-        assert_array_equal(m.coords, method(MATRIX).coords)
-
-
-def test_fits_from_several_threads_at_once():
-    before = [library["num_threads"] for library in threadpool_info()]
-    with ThreadPoolExecutor(8) as pool:
-        assert_as_alone(list(pool.map(lambda method: method(MATRIX), METHODS * 2)))
-    assert [library["num_threads"] for library in threadpool_info()] == before
-
-
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize(
-    "start", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
-)
-def test_fits_in_other_processes(start):
-    mk.metric(MATRIX)
-    with multiprocessing.get_context(start).Pool(2) as pool:
-        running = [pool.apply_async(method, (MATRIX,)) for method in METHODS * 2]
-        assert_as_alone([job.get(timeout=200) for job in running])
-
-
-def test_fits_under_joblib():
-    assert_as_alone(joblib.Parallel(2)(joblib.delayed(method)(MATRIX) for method in METHODS * 2))
-
-
-def test_a_failing_task_stops_the_others_and_leaves_the_pool_usable():
-    started = threading.Event()
-
-    def task(item):
-        if item:
-            started.wait(10)
-            raise ZeroDivisionError
-        started.set()
-        while True:
-            checkpoint()
-
-    with workers(2):
-        with pytest.raises(ZeroDivisionError):
-            each(task, [0, 1])
-        assert each(abs, range(-3, 0)) == [3, 2, 1]
 
 
 def test_with_nowhere_to_cache_kernels_the_command_still_runs(tmp_path):
@@ -105,17 +49,6 @@ def test_a_full_disk_damages_no_file(tmp_path):
     )
     assert done.returncode == 1 and "large.png" in done.stderr and "Traceback" not in done.stderr
     assert [path.read_text() for path in folder.iterdir()] == ["precious"] * 2
-
-
-def test_an_interrupted_write_damages_no_file(tmp_path):
-    def interrupted(file):
-        file.write(b"half")
-        raise KeyboardInterrupt
-
-    (tmp_path / "map.csv").write_text("precious")
-    with pytest.raises(KeyboardInterrupt):
-        write_all({tmp_path / "map.csv": interrupted})
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 
 @posix

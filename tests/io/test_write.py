@@ -3,7 +3,6 @@
 import csv
 import json
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -12,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import cloud, labelled, shared, square_distances, with_gaps
 
 import mdskit as mk
+from mdskit.io.write.atomic import write_all
 from mdskit.io.write.write_tables import bare, defused
 
 IDS = ["001", "1e3", "NA", "10.10", "Zürich", "北京", "=1+1", "<script>", "$x$", "[red]", 'a, "b"']
@@ -125,16 +125,12 @@ def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):
     )
 
 
-def test_figures_of_subjects_and_joint_maps():
-    judges = mk.indscal(
-        {f"$j{k}$": square_distances(cloud(9) * [k, 2, 1, 1, 1]) for k in (1, 2, 3)}
-    )
-    ax = judges.plot("subjects")
-    assert_allclose(ax.collections[0].get_offsets(), judges.subject_weights)
-    assert len(judges.plot("shepard").lines) == 3
-    table = pd.DataFrame(square_distances(cloud(70, 2))[6:, :6], columns=list("abcdef"))
-    ax = mk.unfold(table).plot()
-    assert {text.get_text() for text in ax.texts} >= set("abcdef")
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["Rows", "Columns"]
-    with pytest.raises(mk.InputError, match="INDSCAL"):
-        mk.metric(np.ones(3)).plot("subjects")
+def test_an_interrupted_write_damages_no_file(tmp_path):
+    def interrupted(file):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    (tmp_path / "map.csv").write_text("precious")
+    with pytest.raises(KeyboardInterrupt):
+        write_all({tmp_path / "map.csv": interrupted})
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]

@@ -1,0 +1,45 @@
+# The public names. Editors read this file, and so does __init__.py. `as` marks an export.
+from .errors import InputError as InputError
+from .errors import MDSWarning as MDSWarning
+from .estimators.classical_mds import ClassicalMDS as ClassicalMDS
+from .estimators.isomap import Isomap as Isomap
+from .estimators.mds import MDS as MDS
+from .estimators.mds import smacof as smacof
+from .io.read import read as read
+from .io.read import read_subjects as read_subjects
+from .io.read import read_table as read_table
+from .io.read_metadata import read_metadata as read_metadata
+from .io.saved_map import load as load
+from .methods.classical import classical as classical
+from .methods.indscal import indscal as indscal
+from .methods.isomap import isomap as isomap
+from .methods.metric import metric as metric
+from .methods.nonmetric import nonmetric as nonmetric
+from .methods.unfold import unfold as unfold
+from .pairs.distances import Distances as Distances
+from .pairs.from_features import distances as distances
+from .pairs.similarity import from_similarity as from_similarity
+from .plots.draw import plot_scree as plot_scree
+from .results.map import Map as Map
+from .results.subjects_map import SubjectsMap as SubjectsMap
+from .results.unfolding_map import UnfoldingMap as UnfoldingMap
+from .samples.table import Table as Table
+from .stats.envfit import EnvFit as EnvFit
+from .stats.envfit import envfit as envfit
+from .stats.envfit import feature_scores as feature_scores
+from .stats.gaussian import Ellipse as Ellipse
+from .stats.gaussian import Gaussian as Gaussian
+from .stats.gaussian import gaussian as gaussian
+from .stats.mantel import Mantel as Mantel
+from .stats.mantel import mantel as mantel
+from .stats.permanova import Permanova as Permanova
+from .stats.permanova import permanova as permanova
+from .stats.permdisp import Permdisp as Permdisp
+from .stats.permdisp import permdisp as permdisp
+from .stats.procrustes import Procrustes as Procrustes
+from .stats.procrustes import procrustes as procrustes
+from .studies.scree import scree as scree
+from .studies.study import Study as Study
+from .studies.study import study as study
+
+__version__: str

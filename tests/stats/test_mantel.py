@@ -1,0 +1,34 @@
+"""The Mantel test against vegan and full enumeration."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+from scipy.stats import pearsonr, spearmanr
+from support import cloud, distances_of, expected, near_p, reference_table, square_distances
+
+import mdskit as mk
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman"])
+def test_mantel_matches_vegan(method):
+    chemistry = reference_table("varechem").iloc[::-1]
+    soil = distances_of(chemistry / chemistry.std(), "euclidean")
+    got = mk.mantel(
+        distances_of(reference_table("varespec")), soil, method=method, permutations=9999
+    )
+    want = expected(f"mantel_varespec_{method}")
+    assert got.r == pytest.approx(want["r"], rel=1e-8) and near_p(got.p, want["p"])
+
+
+@pytest.mark.parametrize(("method", "correlate"), [("pearson", pearsonr), ("spearman", spearmanr)])
+def test_mantel_agrees_with_every_order_of_five_samples(method, correlate):
+    first, second = (np.rint(2 * square_distances(cloud(5, seed=seed))) for seed in (1, 2))
+    pairs = np.tril_indices(5, -1)
+    r = np.array(
+        [correlate(first[pairs], second[np.ix_(o, o)][pairs])[0] for o in permutations(range(5))]
+    )
+    for alternative, signed in [("greater", r), ("less", -r), ("two-sided", abs(r))]:
+        got = mk.mantel(first, second, method=method, alternative=alternative, permutations=9999)
+        assert got.r == pytest.approx(r[0])
+        assert near_p(got.p, np.mean(signed >= signed[0] - 1e-9))

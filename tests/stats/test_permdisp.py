@@ -1,0 +1,50 @@
+"""PERMDISP against vegan and known cases."""
+
+import numpy as np
+import pytest
+from scipy.stats import f_oneway
+from support import cloud, expected, near_p, square_distances
+
+import mdskit as mk
+
+
+@pytest.mark.parametrize("center", ["centroid", "median"])
+def test_permdisp_matches_vegan(dune, center):
+    d, env = dune
+    want = expected(f"betadisper_dune_{center}")
+    got = mk.permdisp(d, env["Management"], center=center, permutations=9999)
+    np.testing.assert_allclose(
+        got.distances, want.get("distances_exact", want["distances"]), atol=1e-7
+    )
+    np.testing.assert_allclose(got.group_means[want["levels"]], want["group_means"], atol=1e-6)
+    assert got.f == pytest.approx(want.get("F_exact", want["F"]), rel=1e-6)
+    assert got.p_anova == pytest.approx(want["p_anova"], rel=1e-4)
+    assert list(got.df) == want["df"] and near_p(got.p, want["p"])
+
+
+def test_permdisp_from_the_distances_alone():
+    groups = np.arange(300) % 3
+    points = np.exp(cloud(300, 8) * (1 + 0.2 * groups[:, None]))
+    for metric, error in [("euclidean", 1e-7), ("braycurtis", 0.02)]:
+        d = square_distances(points, metric)
+        exact, quick = mk.permdisp(d, groups), mk.permdisp(d, groups, exact=False)
+        assert np.std(quick.distances - exact.distances) < error * exact.distances.mean()
+        assert "distances alone" in repr(quick) and "distances alone" not in repr(exact)
+
+
+def test_permdisp_does_not_take_strata_for_groups():
+    strata, groups = np.repeat([0, 1, 2], 20), np.r_[[0] * 20, [1] * 20, [0, 1] * 10]
+    p = []
+    for seed in range(20):
+        d = square_distances(cloud(60, seed=seed) * np.array([1, 5, 2])[strata, None])
+        p.append(mk.permdisp(d, groups, strata=strata, permutations=99).p)
+    assert np.mean(np.array(p) <= 0.05) <= 0.2
+    with pytest.raises(mk.InputError, match="never varies within a stratum"):
+        mk.permdisp(d, strata, strata=strata)
+
+
+def test_permdisp_on_a_line_is_the_brown_forsythe_test():
+    values = np.exp(cloud(45, 1)).reshape(3, 15)
+    want = f_oneway(*abs(values - np.median(values, axis=1, keepdims=True)))
+    got = mk.permdisp(square_distances(values.reshape(-1, 1)), np.repeat([0, 1, 2], 15))
+    assert (got.f, got.p_anova) == pytest.approx(tuple(want), rel=1e-4)

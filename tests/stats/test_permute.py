@@ -1,0 +1,76 @@
+"""What the permutation tests share: orders, threads and bad input."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import chisquare
+from support import cloud, orders_of, square_distances
+
+import mdskit as mk
+
+
+def test_orders_are_uniform_within_strata():
+    strata = np.array([1, 0, 1, 0, 1, 2])
+    orders = orders_of(6, 6000, strata=strata)
+    assert list(orders[0]) == [0, 1, 2, 3, 4, 5]
+    assert (strata[orders] == strata).all() and (np.sort(orders) == np.arange(6)).all()
+    counts = Counter(map(tuple, orders))
+    assert len(counts) == 12 and chisquare(list(counts.values())).pvalue > 0.001
+    assert not np.array_equal(orders_of(9, 5), orders_of(9, 5, seed=1))
+
+
+def test_units_dtype_and_threads_change_nothing():
+    points, groups = cloud(1100), np.arange(1100) % 4
+    d, other = np.rint(square_distances(points) * 20), square_distances(cloud(1100, seed=1))
+    frame = pd.DataFrame({"g": groups.astype(str), "x": cloud(1100, 1, seed=2)[:, 0]})
+
+    def results(matrix, threads):
+        options = {"permutations": 19, "threads": threads}
+        table = mk.permanova(matrix, frame, **options).table
+        spread = mk.permdisp(matrix, groups, exact=False, **options)
+        mantel = mk.mantel(matrix, other, **options)
+        return [*table["f"][:2], *table["p"][:2], spread.f, spread.p, mantel.r, mantel.p]
+
+    base = results(d, 1)
+    assert results(d, 3) == base == results(d.astype(np.uint8), 2)
+    np.testing.assert_allclose(results(d * 1e-12, 2), base, rtol=1e-6)
+
+
+def test_samples_without_a_group_are_left_out_and_counted():
+    d, groups = square_distances(cloud(20)), [None, np.nan, *"abc" * 6]
+    for test in (mk.permanova, mk.permdisp):
+        result = test(d, groups)
+        assert result.left_out == 2 and "2 left out" in repr(result)
+        assert result.f == pytest.approx(test(d[2:, 2:], groups[2:]).f)
+
+
+@pytest.mark.parametrize("test", [mk.permanova, mk.permdisp])
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [
+        (list("aaaaaa"), "does not vary"),
+        ([None] * 6, "does not vary"),
+        (list("abcdef"), "more samples than groups"),
+        (list("aabb"), "6 samples, but 4"),
+        ("soil", "a value for each sample"),
+        (pd.Series(list("aaabbb"), list("uvwxyq")), "Not found in groups: 'z'"),
+    ],
+)
+def test_bad_groups(test, groups, message):
+    with pytest.raises(mk.InputError, match=message):
+        test(mk.Distances(square_distances(cloud(6)), ids="uvwxyz"), groups)
+
+
+def test_bad_distances():
+    d, groups = square_distances(cloud(6)), list("aaabbb")
+    holed = d.copy()
+    holed[0, 1] = holed[1, 0] = np.nan
+    for test, second in [(mk.permanova, groups), (mk.permdisp, groups), (mk.mantel, d)]:
+        with pytest.raises(mk.InputError, match="pairs are missing"):
+            test(holed, second)
+        with pytest.raises(mk.InputError, match=r"no variation|all equal"):
+            test(0 * d, second)
+    with pytest.raises(mk.InputError, match="three or more"):
+        mk.permdisp(d, list("aabbcc"))

@@ -1,0 +1,59 @@
+# Writes results.json: what vegan gives for the example data. Run it from the project's root:
+#   Rscript tests/vegan/write_results.R
+library(vegan)
+set.seed(1)
+counts <- read.csv("examples/data/counts.csv", row.names = 1)
+sites <- read.csv("examples/data/sites.csv", row.names = 1)[rownames(counts), ]
+bray <- vegdist(counts, "bray")
+pcoa <- wcmdscale(bray, eig = TRUE)
+map <- pcoa$points[, 1:2]
+from_first_site <- function(d) as.matrix(d)[1, 2:9]
+adonis <- function(by) {
+  table <- adonis2(bray ~ soil + pH + moisture, sites, by = by, permutations = 9999)
+  list(df = table$Df, ss = table$SumOfSqs, f = table$F[1:3], p = table$`Pr(>F)`[1:3])
+}
+dispersion <- function(type) {
+  fit <- betadisper(bray, sites$soil, type)
+  list(f = anova(fit)$F[1], group_means = tapply(fit$distances, sites$soil, mean))
+}
+mantel_test <- function(method) {
+  test <- mantel(bray, dist(sites$moisture), method, permutations = 9999)
+  list(r = test$statistic, p = test$signif)
+}
+fitted <- envfit(map, sites[c("pH", "moisture", "soil")], permutations = 0)
+turned <- procrustes(map, wcmdscale(vegdist(counts, "hellinger"), k = 2), symmetric = TRUE)
+
+results <- list(
+  vegan = as.character(packageVersion("vegan")),
+  distances = list(
+    braycurtis = from_first_site(bray),
+    jaccard = from_first_site(vegdist(counts, "jaccard", binary = TRUE)),
+    ruzicka = from_first_site(vegdist(counts, "jaccard")),
+    `canberra-mean` = from_first_site(vegdist(counts, "canberra")),
+    hellinger = from_first_site(vegdist(counts, "hellinger")),
+    chord = from_first_site(vegdist(counts, "chord")),
+    gower = from_first_site(vegdist(counts, "gower"))
+  ),
+  wisconsin = from_first_site(vegdist(wisconsin(counts), "bray")),
+  eigenvalues = list(
+    none = pcoa$eig[1:5],
+    lingoes = wcmdscale(bray, eig = TRUE, add = "lingoes")$eig[1:5],
+    cailliez = wcmdscale(bray, eig = TRUE, add = "cailliez")$eig[1:5]
+  ),
+  nmds_stress = metaMDS(bray, try = 100, trymax = 100, trace = 0)$stress,
+  adonis2 = list(terms = adonis("terms"), margin = adonis("margin")),
+  betadisper = list(centroid = dispersion("centroid"), median = dispersion("median")),
+  mantel = list(pearson = mantel_test("pearson"), spearman = mantel_test("spearman")),
+  envfit = list(r2 = c(fitted$vectors$r, fitted$factors$r), pH = fitted$vectors$arrows["pH", ]),
+  procrustes = turned$ss
+)
+as_json <- function(x, indent = "") {
+  if (is.list(x)) {
+    inner <- paste0(indent, "  ")
+    entries <- sprintf('%s"%s": %s', inner, names(x), sapply(x, as_json, inner))
+    return(sprintf("{\n%s\n%s}", paste(entries, collapse = ",\n"), indent))
+  }
+  values <- if (is.character(x)) sprintf('"%s"', x) else sprintf("%.12g", x)
+  if (length(x) == 1) values else sprintf("[%s]", paste(values, collapse = ", "))
+}
+writeLines(as_json(results), "tests/vegan/results.json")
