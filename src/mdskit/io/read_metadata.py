@@ -7,22 +7,47 @@ import numpy as np
 import pandas as pd
 
 from mdskit.errors import InputError, listing
+from mdskit.inputs import PathLike
 from mdskit.io.parse.cells import COMMA, WORD
-from mdskit.io.parse.contents import contents
+from mdskit.io.parse.contents import metadata_contents
 from mdskit.io.parse.grid import Grid
-from mdskit.io.read import FilePath, reading
+from mdskit.io.read import reading
 from mdskit.io.shapes.layout import Sheet, is_code, require_ids, trimmed, with_ids_first
 from mdskit.samples.ids import as_ids
 
 _QIIME_HEADING = re.compile(r"(?i:((sample|feature)[ -]?)?id)|#(Sample|OTU) ?ID|sample_name")
 
 
-def read_metadata(path: FilePath) -> pd.DataFrame:
-    """A frame indexed by id as written. Numeric columns are float, and the others are text."""
+def read_metadata(path: PathLike) -> pd.DataFrame:
+    """Read a table of what is known about the samples.
+
+    Parameters
+    ----------
+    path : str or path
+        A CSV, TSV, Excel, Parquet or QIIME 2 metadata file, with a header and a column of ids, or
+        an .h5ad file, whose `obs` is read. "-" is standard input.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by id, as text and as written. Columns of numbers are float and the others are
+        text, except that `obs` keeps its own types.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> sites = mk.read_metadata("sites.csv")
+    >>> list(sites.columns)
+    ['soil', 'block', 'pH', 'moisture']
+    >>> sites.loc["site01", "soil"]
+    'peat'
+    """
     with reading(path) as name:
-        grid = contents(name, counted=False, all_text=True)
+        grid = metadata_contents(name)
+        if isinstance(grid, pd.DataFrame):
+            return grid
         if not isinstance(grid, Grid):
-            raise InputError("Metadata must be a CSV, TSV, Excel or Parquet table.")
+            raise InputError("Metadata must be a CSV, TSV, Excel or Parquet table, or .h5ad.")
         grid = with_ids_first(trimmed(grid))
         sheet = Sheet.of(grid, True, True)
         ids, names = sheet.rows or [], sheet.columns or []

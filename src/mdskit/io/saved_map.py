@@ -4,11 +4,12 @@ Every later release must open these files. So the names in `_PARTS` are the form
 field in the code means an entry in `_ATTRIBUTES`.
 """
 
+from __future__ import annotations
+
 import json
 import tokenize
 import zipfile
 import zlib
-from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,6 +20,7 @@ from mdskit import __version__
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
+from mdskit.inputs import PathLike
 from mdskit.io.write.write_map import as_json
 from mdskit.pairs.sources.features import Features
 from mdskit.pairs.sources.stored import KnownPairs
@@ -27,6 +29,7 @@ from mdskit.results.map import Map
 from mdskit.results.spectrum import SavedSpectrum, Spectrum
 from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.unfolding_map import UnfoldingMap
+from mdskit.samples.ids import index_ids
 from mdskit.solvers.placement.curve import Curve
 from mdskit.solvers.placement.geodesic import GeodesicPlacement
 from mdskit.solvers.placement.least_stress import StressPlacement
@@ -82,6 +85,7 @@ _ATTRIBUTES = {
     "rough_heat": "rough_step_size",
     ("settling", "anchors"): "anchor_map",
 }
+_ID_FIELDS = ("labels", "column_labels")
 _DAMAGE = (
     ValueError,
     TypeError,
@@ -101,8 +105,32 @@ _DAMAGE = (
 def write_saved_map(file: BinaryIO, m: Map) -> None:
     arrays: dict[str, Any] = {}
     header = {"format": "mdskit map", "format_version": FORMAT_VERSION, "written_by": __version__}
-    text = as_json(header | {"map": _described(m, "map", arrays)})
+    text = as_json(header | {"map": _described(m, "map", arrays), "indexes": _indexes(m)})
     np.savez(file, header=np.frombuffer(text, np.uint8), **arrays)
+
+
+def _indexes(m: Map) -> dict[str, Any]:
+    """Ids are saved as text. This is what else it takes to give back their pandas index."""
+    indexes = {}
+    for field in _ID_FIELDS:
+        index = getattr(getattr(m, _ATTRIBUTES[field], None), "original", None)
+        if index is not None:
+            typed = isinstance(index.dtype, np.dtype) and index.dtype.kind in "iufM"
+            whole = index.dtype.kind in "iu"  # pandas' nullable integers too
+            indexes[field] = {
+                "name": index.name if isinstance(index.name, str) else None,
+                "dtype": index.dtype.name if typed or whole else None,
+            }
+    return indexes
+
+
+def _restore_indexes(m: Map, indexes: dict[str, Any]) -> None:
+    import pandas as pd
+
+    for field in indexes.keys() & _ID_FIELDS:
+        ids, dtype = getattr(m, _ATTRIBUTES[field]), indexes[field]["dtype"]
+        index = pd.Index(ids, name=indexes[field]["name"])
+        setattr(m, _ATTRIBUTES[field], index_ids(index.astype(dtype) if dtype else index))
 
 
 def _described(value: Any, name: str, arrays: dict[str, Array]) -> Any:
@@ -144,8 +172,26 @@ def _attribute(kind: str, field: str) -> str:
     return _ATTRIBUTES.get((kind, field)) or _ATTRIBUTES.get(field, field)
 
 
-def load(path: str | PathLike[str]) -> Map:
-    """Open a map that was saved as .npz. It can place new samples, and be drawn or written."""
+def load(path: PathLike) -> Map:
+    """Open a saved map, which can then place new samples, and be drawn or written.
+
+    Parameters
+    ----------
+    path : str or path
+        An .npz file from `Map.save`, by this release or an earlier one. Nothing in it is run.
+
+    Returns
+    -------
+    Map
+        A `SubjectsMap` or an `UnfoldingMap`, if that is what was saved.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> mk.classical(mk.read("cities.csv")).save("cities.npz")
+    >>> mk.load("cities.npz").ids[:2]
+    ['Amsterdam', 'Athens']
+    """
     name = listing([path])
     try:
         with Path(path).open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
@@ -160,6 +206,8 @@ def load(path: str | PathLike[str]) -> Map:
                 )
             m = _rebuilt(header["map"], archive)
             m.agreement = m.agreement and tuple(m.agreement)
+            if indexes := header.get("indexes"):
+                _restore_indexes(m, indexes)
             _check(m)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None

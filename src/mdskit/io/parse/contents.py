@@ -1,8 +1,7 @@
-"""Opening a file by its first bytes: archives, workbooks, Parquet, NumPy, BIOM or text."""
+"""Opening a file by its first bytes: archives, workbooks, Parquet, NumPy, HDF5 or text."""
 
 import bz2
 import gzip
-import json
 import lzma
 import re
 import sys
@@ -15,39 +14,75 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
+from mdskit.io.dialects.biom import read_biom_hdf5, read_biom_json
+from mdskit.io.dialects.h5ad import is_h5ad, read_h5ad, read_obs
 from mdskit.io.formats import DELIMITERS
 from mdskit.io.parse.cells import JOINT, Row
 from mdskit.io.parse.delimited import text_grid
 from mdskit.io.parse.grid import Grid, grid_of
-from mdskit.samples.ids import as_ids
 from mdskit.samples.table import Table
 
 MOST_EXPANSION = 200
 ALWAYS_UNPACKED = 2**26
 
 _COMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh[1-9]1AY": bz2, b"\xfd7zXZ": lzma}
+_HDF5 = b"\x89HDF"
 _QIIME_DATA = r"[^/]+/data/(distance-matrix\.tsv|feature-table\.biom|metadata\.tsv)"
 
 
 def contents(
-    name: str, format: str | None = None, counted: bool | None = None, all_text: bool = False
+    name: str, format: str | None = None, counted: bool | None = None, layer: str | None = None
 ) -> Grid | Table | Array:
-    """What the file holds: cells, a BIOM table or a mapped array. "-" is standard input."""
+    """What the file holds: cells, a BIOM or AnnData table, or a mapped array."""
+    with _plain_file(name) as path:
+        if _holds_anndata(path):
+            with _decoding("an .h5ad file"):
+                return read_h5ad(path, layer)
+        if layer is not None:
+            raise InputError("Only an .h5ad file has layers, so leave out layer (--layer).")
+        return _parsed(path, format, counted, all_text=False)
+
+
+def metadata_contents(name: str) -> pd.DataFrame | Grid | Table | Array:
+    """Like `contents`, but cells stay as written, and an .h5ad file gives only its `obs`."""
+    with _plain_file(name) as path:
+        if _holds_anndata(path):
+            with _decoding("an .h5ad file"):
+                return read_obs(path)
+        return _parsed(path, None, counted=False, all_text=True)
+
+
+@contextmanager
+def _plain_file(name: str) -> Iterator[Path]:
+    """The name "-" is standard input."""
     # A mapped file outlives its name, except on Windows, where it cannot be removed.
     with TemporaryDirectory(prefix="mdskit-", ignore_cleanup_errors=True) as scratch:
-        path = _unpacked(name, Path(scratch))
-        start = _first_bytes(path)
-        for pattern, (kind, reader) in _READERS.items():
-            if re.match(pattern, start):
-                with _decoding(kind):
-                    return reader(path)
-        return text_grid(path, DELIMITERS.get(format or ""), counted, all_text)
+        yield _unpacked(name, Path(scratch))
+
+
+def _holds_anndata(path: Path) -> bool:
+    if not _first_bytes(path).startswith(_HDF5):
+        return False
+    with _decoding("a BIOM 2 table or an .h5ad file"):
+        return is_h5ad(path)
+
+
+def _parsed(
+    path: Path, format: str | None, counted: bool | None, all_text: bool
+) -> Grid | Table | Array:
+    start = _first_bytes(path)
+    for pattern, (kind, reader) in _READERS.items():
+        if re.match(pattern, start):
+            with _decoding(kind):
+                return reader(path)
+    return text_grid(path, DELIMITERS.get(format or ""), counted, all_text)
 
 
 @contextmanager
@@ -172,6 +207,12 @@ def _parquet(path: Path) -> Grid:
         require_memory(32 * size, f"A table of {size:,} cells", "Save it as .npy instead.")
         table = file.read()
     stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    for span in stored:
+        # pandas describes a run such as 0 to 59 and stores no column. Named, it is someone's ids.
+        if isinstance(span, dict) and span["name"] is not None:
+            ids, name = range(span["start"], span["stop"], span["step"]), str(span["name"])
+            if len(ids) == len(table) and name not in table.column_names:
+                table, stored = table.append_column(name, pa.array(ids)), [name]
     index = [name for name in stored if name in table.column_names]
     names = index + [name for name in table.column_names if name not in index]
     header = JOINT.join(re.sub(r"^__index_level_\d+__$", "", name) for name in names)
@@ -185,37 +226,6 @@ def _numpy(path: Path) -> Array:
     return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
 
 
-def _biom_json(path: Path) -> Table:
-    from scipy.sparse import coo_array
-
-    biom = json.loads(path.read_bytes())
-    features, samples = ([entry["id"] for entry in biom[axis]] for axis in ("rows", "columns"))
-    data: Any = np.array(biom["data"], float)
-    if biom["matrix_type"] == "sparse":
-        feature, sample, count = data.reshape(-1, 3).T
-        data = count, (feature.astype(int), sample.astype(int))
-    return _biom_table(coo_array(data, shape=(len(features), len(samples))).T, samples, features)
-
-
-def _biom_hdf5(path: Path) -> Table:
-    import h5py
-    from scipy.sparse import csr_array
-
-    with h5py.File(path) as biom:
-        ids = [biom[f"{axis}/ids"] for axis in ("sample", "observation")]
-        parts = [biom[f"sample/matrix/{part}"] for part in ("data", "indices", "indptr")]
-        size = sum(part.nbytes for part in parts + ids)
-        require_memory(3 * size, "This BIOM table", "Filter it first.")
-        samples, features = (list(axis.asstr("utf-8")[:]) for axis in ids)
-        counts = csr_array(tuple(part[:] for part in parts), shape=(len(samples), len(features)))
-    counts.check_format(full_check=True)
-    return _biom_table(counts, samples, features)
-
-
-def _biom_table(counts: Any, samples: list[str], features: list[str]) -> Table:
-    return Table(counts.tocsr().astype(float), as_ids(samples), list(map(str, features)), None, [])
-
-
 def _old_excel(path: Path) -> Grid:
     raise InputError("This is an old .xls workbook, or an encrypted one. Save it as .xlsx or CSV.")
 
@@ -224,7 +234,7 @@ _READERS: dict[bytes, tuple[str, Callable[[Path], Grid | Table | Array]]] = {
     rb"PK\x03\x04": ("an .xlsx workbook", _workbook),
     rb"PAR1\x15": ("Parquet", _parquet),
     rb"\x93NUMPY": ("a NumPy array of numbers", _numpy),
-    rb"\x89HDF": ("a BIOM 2 table", _biom_hdf5),
-    rb'(\xef\xbb\xbf)?\s*\{\s*"': ("a BIOM 1 table", _biom_json),
+    _HDF5: ("a BIOM 2 table", read_biom_hdf5),
+    rb'(\xef\xbb\xbf)?\s*\{\s*"': ("a BIOM 1 table", read_biom_json),
     rb"\xd0\xcf\x11\xe0": ("a workbook", _old_excel),
 }

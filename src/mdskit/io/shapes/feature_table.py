@@ -32,11 +32,10 @@ _FORMATTED_NUMBER = re.compile(
 )
 
 
-def table_sheet(grid: Grid, metadata: Any = None) -> Sheet:
-    """Split off the header and the ids, where the table has them."""
+def table_sheet(grid: Grid, known: set[str]) -> Sheet:
+    """Split off the header and the ids, where the table has them. `known` ids help to tell."""
     if lacks_corner(grid):
         return Sheet.of(grid, True, True)
-    known = set() if metadata is None else set(map(str, metadata.index))
     header = _has_header(grid, known) if grid.has_header is None else grid.has_header
     header = bool(header)
     require_rows(grid[header:, :])
@@ -98,7 +97,7 @@ def holds_otus(sheet: Sheet) -> bool:
     return bool(_OTU_CORNER.fullmatch(sheet.corner)) or any(map(_TAXONOMY.fullmatch, names))
 
 
-def table_of(sheet: Sheet, samples: str | None, metadata: Any) -> Table:
+def table_of(sheet: Sheet, samples: str | None, known: set[str]) -> Table:
     """The table with samples as rows, and its text columns apart from its numbers."""
     width = int(np.median(sheet.body.written)) if sheet.columns is None else len(sheet.columns)
     sheet.body.require_lengths(width)
@@ -112,7 +111,7 @@ def table_of(sheet: Sheet, samples: str | None, metadata: Any) -> Table:
     columns = None if sheet.columns is None else list(names[~worded])
     if sheet.columns is None:
         notes.append("The table has no header, so its first line is data.")
-    if (samples or _guess_samples(sheet, metadata)) == "columns":
+    if (samples or _guess_samples(sheet, known)) == "columns":
         notes.append("The samples are the table's columns.")
         if worded.any():
             notes.append(set_aside(names[worded]))
@@ -167,9 +166,8 @@ def _text_columns(body: Grid) -> Any:
     return worded
 
 
-def _guess_samples(sheet: Sheet, metadata: Any) -> str:
-    if metadata is not None:
-        known = set(map(str, metadata.index))
+def _guess_samples(sheet: Sheet, known: set[str]) -> str:
+    if known:
         down, across = (
             np.mean([label in known for label in given_ids]) if given_ids else 0
             for given_ids in (sheet.rows, sheet.columns)

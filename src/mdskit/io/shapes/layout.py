@@ -9,7 +9,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.parse.cells import COMMA, EMPTY, ID_HEADING, WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.samples.ids import GivenIds, as_ids
+from mdskit.samples.ids import GivenIds, as_ids, ids_of
 
 _MARGIN = 50
 """The most rows of titles, or of notes, that are looked for."""
@@ -182,4 +182,4 @@ def require_ids(ids: list[str], body: Grid) -> None:
 def text_frame(body: Grid, names: Array, ids: GivenIds) -> pd.DataFrame:
     cells = np.array(body.text(), object).reshape(body.shape)
     cells[cells == ""] = None
-    return pd.DataFrame(cells, index=ids, columns=as_ids(names, what="column name"))
+    return pd.DataFrame(cells, ids_of(ids, len(cells)), as_ids(names, what="column name"))

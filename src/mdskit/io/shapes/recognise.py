@@ -27,17 +27,18 @@ _SQUARE_DOUBT = (
 
 
 def recognise(
-    name: str, format: str | None, lean: str | None, metadata: object
+    name: str, format: str | None, lean: str | None, known: set[str], layer: str | None = None
 ) -> Matrix | Sheet | Table | Array:
-    """A matrix, or else a table of features: as cells, from BIOM, or as an array.
+    """A matrix, or else a table of features: as cells, from BIOM or AnnData, or as an array.
 
     `lean` is "table", "similarity" or "symmetrize" where the user's other options settle a doubt.
+    `known` has the ids in the user's metadata.
     """
     counted = True if format == "phylip" else False if format in (*TABLES, "pairs") else None
-    found = contents(name, format, counted)
+    found = contents(name, format, counted, layer)
     if isinstance(found, Grid):
         format = None if format in DELIMITERS else format
-        return _from_grid(trimmed(found), name.removesuffix(".gz"), format, lean, metadata)
+        return _from_grid(trimmed(found), name.removesuffix(".gz"), format, lean, known)
     allowed = ("table",) if isinstance(found, Table) else ("table", "table-no-ids", "matrix")
     if format not in (None, *allowed):
         raise InputError(f"{flag(str(format))} does not apply to this kind of file. Leave it out.")
@@ -57,7 +58,7 @@ def _from_array(values: Array, format: str | None, lean: str | None) -> Matrix |
 
 
 def _from_grid(
-    grid: Grid, name: str, format: str | None, lean: str | None, metadata: object
+    grid: Grid, name: str, format: str | None, lean: str | None, known: set[str]
 ) -> Matrix | Sheet:
     if grid.count is not None:
         return _counted(grid, name, format, lean)
@@ -65,7 +66,7 @@ def _from_grid(
         return _listed(PairLines.of(grid), name, format)
     labelled = with_ids_first(replace(grid, has_ids=TABLES.get(format or "", grid.has_ids)))
     if format in TABLES:
-        return table_sheet(labelled, metadata)
+        return table_sheet(labelled, known)
     if (sheet := find_matrix(labelled)) or format == "matrix":
         return matrix_of(sheet or squarest(labelled))
     if format == "mash":
@@ -78,10 +79,10 @@ def _from_grid(
             )
         if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):
             return _listed(pairs, name, format)
-    return _table_unless_square(labelled, lean, metadata)
+    return _table_unless_square(labelled, lean, known)
 
 
-def _table_unless_square(grid: Grid, lean: str | None, metadata: object) -> Matrix | Sheet:
+def _table_unless_square(grid: Grid, lean: str | None, known: set[str]) -> Matrix | Sheet:
     sheet = squarest(grid)
     height, width = sheet.body.shape
     if lean != "table" and height == width > 1 and np.mean(sheet.body.kinds == WORD) < 0.1:
@@ -92,7 +93,7 @@ def _table_unless_square(grid: Grid, lean: str | None, metadata: object) -> Matr
             raise InputError(_SQUARE_DOUBT)
     if sheet.columns is not None:
         _require_rows(sheet)
-    sheet = table_sheet(grid, metadata)
+    sheet = table_sheet(grid, known)
     if lean != "table" and grid.shape[1] == 1 and sheet.columns is None:
         raise InputError(
             "One column of numbers could be distances or a feature. Save distances as a square, "

@@ -1,0 +1,139 @@
+"""AnnData's .h5ad files, read with h5py by AnnData's on-disk specification (0.7 and later)."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdskit.compute.memory import require_memory
+from mdskit.errors import InputError, listing
+from mdskit.samples.ids import as_ids
+from mdskit.samples.table import Table, as_table
+
+_NULLABLE = ("nullable-integer", "nullable-boolean", "nullable-string-array")
+
+
+def is_h5ad(path: Path) -> bool:
+    """Whether an HDF5 file is AnnData's, and not BIOM's."""
+    import h5py
+
+    with h5py.File(path) as file:
+        return "obs" in file and "var" in file
+
+
+def read_obs(path: Path) -> pd.DataFrame:
+    """What the file says about its samples, indexed by id. No matrix is loaded."""
+    import h5py
+
+    with h5py.File(path) as file:
+        return _obs(file)
+
+
+def read_h5ad(path: Path, layer: str | None) -> Table:
+    """`X`, a layer or an `obsm` entry, with `obs` as its annotations."""
+    import h5py
+
+    with h5py.File(path) as file:
+        obs, place = _obs(file), _place_of(layer, file)
+        table = as_table(_element(file[place]))
+        shape = len(obs), table.values.shape[1]
+        if not place.startswith("obsm/"):
+            table.feature_names = [str(name) for name in _index(file["var"])]
+            shape = len(obs), len(table.feature_names)
+    if table.values.shape != shape:
+        raise ValueError(f"{place} has shape {table.values.shape}, and its labels {shape}")
+    notes = [] if layer is None else [f"The features are the AnnData's {layer!r}."]
+    return replace(table, given_ids=as_ids(obs.index), notes=notes, annotations=obs)
+
+
+def _place_of(layer: str | None, file: Any) -> str:
+    """Where the matrix is. A name that is both a layer and an `obsm` entry needs its prefix."""
+    # An AnnData without X has no such entry, or a null one, which has no shape.
+    places = ["X"] if "X" in file and getattr(file["X"], "shape", ()) is not None else []
+    places += [f"{group}/{name}" for group in ("layers", "obsm") for name in file.get(group, ())]
+    names = [place.split("/")[-1] for place in places]
+    choices = {
+        name if names.count(name) == 1 else place: place
+        for name, place in zip(names, places, strict=True)
+    }
+    wanted = "X" if layer is None else layer
+    if wanted in places or wanted in choices:
+        return wanted if wanted in places else choices[wanted]
+    if not places:
+        raise InputError("There is no X, layer or obsm entry, so this can only be metadata.")
+    problem = "is both a layer and an obsm entry" if wanted in names else "is not in this file"
+    raise InputError(
+        f"{listing([wanted])} {problem}. Set layer (--layer) to one of {listing(choices, 30)}."
+    )
+
+
+def _obs(file: Any) -> pd.DataFrame:
+    if "_index" not in file["obs"].attrs:
+        raise InputError(
+            "This was written by an AnnData older than 0.7. Open it with anndata.read_h5ad, and "
+            "save it again with write_h5ad."
+        )
+    obs = _frame(file["obs"])
+    return obs.set_axis(pd.Index(as_ids(obs.index), name=obs.index.name))
+
+
+def _element(stored: Any) -> Any:
+    encoding = stored.attrs.get("encoding-type")
+    if hasattr(stored, "dtype"):
+        values = _array(stored)
+        if "categories" not in stored.attrs:
+            return values
+        levels = stored.file[stored.attrs["categories"]]  # AnnData 0.7 keeps them apart
+        return _categorical(values, _array(levels), levels)
+    if encoding in ("csr_matrix", "csc_matrix"):
+        return _sparse(stored, encoding)
+    if encoding == "dataframe":
+        return _frame(stored)
+    if encoding == "categorical":
+        return _categorical(_array(stored["codes"]), _element(stored["categories"]), stored)
+    if encoding in _NULLABLE:
+        values = pd.array(_array(stored["values"]))
+        values[_array(stored["mask"]).astype(bool)] = pd.NA
+        return values
+    raise InputError(
+        f"{listing([stored.name])} is stored as {listing([encoding])}, which cannot be read. "
+        "Save it as an array, a sparse matrix or a data frame."
+    )
+
+
+def _array(dataset: Any) -> Any:
+    _require_room(dataset.nbytes, dataset)
+    return dataset.asstr("utf-8")[()] if dataset.dtype.kind in "OS" else dataset[()]
+
+
+def _require_room(size: int, stored: Any) -> None:
+    require_memory(size, listing([stored.name]), "Use fewer samples, or a smaller layer (--layer).")
+
+
+def _categorical(codes: Any, levels: Any, described: Any) -> Any:
+    """A code of -1 is a missing value, as in pandas."""
+    ordered = bool(described.attrs.get("ordered", False))
+    return pd.Categorical.from_codes(codes, np.asarray(levels), ordered=ordered)
+
+
+def _sparse(group: Any, encoding: str) -> Any:
+    from scipy.sparse import csc_array, csr_array
+
+    parts = [group[part] for part in ("data", "indices", "indptr")]
+    _require_room(2 * sum(part.nbytes for part in parts), group)  # CSC is copied into rows
+    build = csr_array if encoding == "csr_matrix" else csc_array
+    matrix = build(tuple(part[()] for part in parts), shape=tuple(group.attrs["shape"]))
+    matrix.check_format(full_check=True)  # the kernels trust these indices
+    return matrix
+
+
+def _index(group: Any) -> pd.Index:
+    key = group.attrs["_index"]
+    return pd.Index(_element(group[key]), name=None if key == "_index" else key)
+
+
+def _frame(group: Any) -> pd.DataFrame:
+    columns = {name: _element(group[name]) for name in group.attrs["column-order"]}
+    return pd.DataFrame(columns, index=_index(group))
