@@ -8,7 +8,7 @@ from mdskit.errors import InputError, require_choice
 from mdskit.plots.style import COLOURS, INK, Canvas, dots, equal_scales, legend, name_axes
 from mdskit.stats.gaussian import Gaussian
 
-_LEVELS = (0.99, 0.95, 0.8, 0.5)
+_COVERAGES = (0.99, 0.95, 0.8, 0.5)
 
 
 def plot_density(fit: Gaussian, kind: str, ax: Axes | None) -> Axes:
@@ -37,10 +37,10 @@ def _curve(fit: Gaussian, canvas: Canvas) -> Axes:
 def _contours(fit: Gaussian, canvas: Canvas) -> Axes:
     ax = canvas.axes(6.2)
     entries = []
-    for depth, level in enumerate(_LEVELS, 1):
-        ring = fit.ellipse(level).outline()
+    for depth, coverage in enumerate(_COVERAGES, 1):
+        ring = fit.ellipse(coverage).outline()
         ax.fill(*ring.T, facecolor=(COLOURS[0], 0.1), edgecolor=COLOURS[0], linewidth=0.7)
-        entries.append((Patch(facecolor=(COLOURS[0], 1 - 0.9**depth)), f"{level:.0%}"))
+        entries.append((Patch(facecolor=(COLOURS[0], 1 - 0.9**depth)), f"{coverage:.0%}"))
     ax.scatter(*fit.points.T, color=INK, **dots(len(fit.points)))
     if fit.cov.diagonal().max() < 100 * fit.cov.diagonal().min():  # else they differ in units
         equal_scales(ax, fit.points)

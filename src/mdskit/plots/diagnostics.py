@@ -33,9 +33,9 @@ def draw_shepard(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
     ax.scatter(pairs["dissimilarity"], pairs["distance"], color=_BLUE, **dots)
     # Each subject, or each row of a table, may have a transform of its own.
     own = "subject" if "subject" in pairs else "a" if m.settings.get("by_row") else None
-    curves = (
-        [pairs] if own is None else [part for _, part in islice(pairs.groupby(own), _MOST_CURVES)]
-    )
+    curves = [pairs]
+    if own is not None:
+        curves = [part for _, part in islice(pairs.groupby(pairs[own].map(str)), _MOST_CURVES)]
     for curve in curves:
         look = {"linewidth": 1.2} if len(curves) == 1 else {"linewidth": 0.6, "alpha": 0.6}
         (line,) = ax.plot(curve["dissimilarity"], curve["disparity"], color=_RED, **look)
@@ -54,7 +54,7 @@ def draw_point_stress(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
     ax = canvas.axes(5.2, max(2.4, 1.1 + 0.125 * len(worst)))
     ax.barh(range(len(worst)), worst, 0.65, color=_BLUE)
     even = ax.axvline(100 / len(m), color=_RED, linewidth=1, linestyle="--")
-    names, literal = lettering(*(shortened(name) for name in worst.index))
+    names, literal = lettering(*(shortened(str(name)) for name in worst.index))
     ax.set_yticks(range(len(worst)), names, **literal)
     ax.set_ylim(len(worst) + 0.3 + 0.04 * len(worst), -0.7)
     style.legend(ax, [(even, "An equal share")], loc="lower right", frameon=True, edgecolor="none")
@@ -86,6 +86,7 @@ def _leading_eigenvalues(eigen: Spectrum, count: int) -> Array:
         return eigen.leading
     if eigen.operator.size <= EXACT_UP_TO:
         return eigen.values[:count]
+    eigen.require_unchanged()
     with workers():
         return (
             leading_eigenpairs(eigen.operator, count, np.random.default_rng(0)).values * eigen.unit
@@ -102,6 +103,7 @@ def _refitted(m: Map) -> Any:
             "A scree plot repeats the fit, and this map does not hold all that it was made from. "
             "Use mk.plot_scree(mk.scree(d, method))."
         )
+    m.distances.source.require_unchanged()
     with warnings.catch_warnings(action="ignore", category=MDSWarning):
         table = scree(m.distances, m.method, max(5, m.dims + 1), **settings)
     table.loc[m.dims, "stress"] = m.stress

@@ -1,23 +1,22 @@
 """The ways in: a figure on Matplotlib axes, as the bytes of a file, or in a notebook."""
 
 import base64
-import html
-import inspect
 import io
 import threading
 from collections.abc import Callable
 from typing import Any
 
 import matplotlib
+import pandas as pd
 from matplotlib.axes import Axes
 
-from mdskit.errors import InputError, listing, require_choice
+from mdskit.errors import require_choice
+from mdskit.notebook import as_html
 from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard, draw_stress_scree
 from mdskit.plots.map_figure import draw_map
 from mdskit.plots.style import Canvas
 from mdskit.plots.subjects_figure import draw_subjects
 from mdskit.results.map import Map
-from mdskit.studies.study import study
 
 KINDS: dict[str, Callable[..., Axes]] = {
     "map": draw_map,
@@ -28,14 +27,6 @@ KINDS: dict[str, Callable[..., Axes]] = {
 }
 """Each takes a map, a `Canvas` and the options, and raises InputError if the map lacks its data."""
 
-_OPTIONS = (
-    "study",
-    "labels",
-    "axes",
-    "title",
-    "placed",
-    *list(inspect.signature(study).parameters)[1:],
-)
 _UNDATED: dict[str, dict[str, Any]] = {
     ".png": {},
     ".svg": {"Date": None},
@@ -54,8 +45,28 @@ def plot(m: Map, kind: str = "map", ax: Axes | None = None, **options: Any) -> A
     return _draw(m, kind, ax, True, options)
 
 
-def plot_scree(scree: Any, ax: Axes | None = None, *, title: str | None = None) -> Axes:
-    """Draw the result of `mk.scree`."""
+def plot_scree(scree: pd.DataFrame, ax: Axes | None = None, *, title: str | None = None) -> Axes:
+    """Draw stress against the number of dimensions.
+
+    Parameters
+    ----------
+    scree : DataFrame
+        The result of `mk.scree`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    title : str, optional
+        A title above the figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]])
+    >>> mk.plot_scree(mk.scree(d, "classical", max_dims=2)).get_ylabel()
+    'Stress-1'
+    """
     return draw_stress_scree(scree, Canvas(ax, title))
 
 
@@ -65,30 +76,22 @@ def figure_bytes(m: Map, suffix: str, kind: str = "map", **options: Any) -> byte
     return _saved(_draw(m, kind, None, False, options), suffix, 300)
 
 
-def scree_bytes(scree: Any, suffix: str) -> bytes:
+def scree_bytes(scree: pd.DataFrame, suffix: str) -> bytes:
     return _saved(draw_stress_scree(scree, Canvas(None, pyplot=False)), suffix, 300)
 
 
 def notebook_html(m: Map) -> str:
     png = _saved(_draw(m, "map", None, False, {}), ".png", 150)
-    return (
-        f'<div><pre style="white-space: pre-wrap">{html.escape(m.summary())}</pre>'
-        f'<img src="{data_url(png, "image/png")}" width="540" alt="The map"></div>'
-    )
+    image = f'<img src="{data_url(png, "image/png")}" width="540" alt="The map">'
+    return as_html(m.summary()) + image
 
 
 def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def require_known(options: dict[str, Any]) -> None:
-    if unknown := [name for name in options if name not in _OPTIONS]:
-        raise InputError(f"Unknown option {listing(unknown)}. Choose from {', '.join(_OPTIONS)}.")
-
-
 def _draw(m: Map, kind: str, ax: Axes | None, pyplot: bool, options: dict[str, Any]) -> Axes:
     require_choice("kind", kind, KINDS)
-    require_known(options)
     return KINDS[kind](m, Canvas(ax, options.pop("title", None), pyplot), **options)
 
 

@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.plots.draw import data_url, figure_bytes, require_known
+from mdskit.plots.draw import data_url, figure_bytes
 from mdskit.report import words
 from mdskit.report.map_data import map_data
 from mdskit.results.map import Map
@@ -58,7 +58,6 @@ def report_html(
     m: Map, *, title: str | None = None, axes: Any = None, labels: Any = None, **options: Any
 ) -> str:
     """One page that needs no network. `options` are those of `study`, or a ready `study=`."""
-    require_known(options)
     study = as_study(m, **options)
     outliers, remote = _outliers(m)
     data, omissions = map_data(study, axes, labels, remote)
@@ -114,6 +113,7 @@ def _diagnostics(m: Map) -> _Section:
     except InputError as reason:
         section.texts.append(str(reason))
     else:
+        pairs[["a", "b"]] = pairs[["a", "b"]].map(str)  # ids are text, even if they are numbers
         among = " of those sampled" * m._diagnosis.estimated
         section.add_table(f"The worst-fitting pairs{among}", pairs)
     return section

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,27 +14,76 @@ from mdskit.compute.cluster import executor_for
 from mdskit.compute.executor import Executor
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_count
+from mdskit.inputs import Backend, ColumnLike, FrameLike, PathLike, PointsLike, TableLike
 from mdskit.pairs.distances import Distances
 from mdskit.results.diagnosis.base import SHOWN_PAIRS, Diagnosis, Fitted, stacked
+from mdskit.results.options import given_options
 from mdskit.results.spectrum import Spectrum
 from mdskit.results.summary import summary_lines, title
 from mdskit.results.transform import placed
-from mdskit.samples.ids import GivenIds, axis_names, ids_at, ids_of
+from mdskit.samples.ids import GivenIds, axis_names, frame_index, ids_of
 from mdskit.samples.points import shared_rows
 from mdskit.solvers.orientation import onto
 from mdskit.solvers.placement.placer import Placer
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+    from numpy.typing import DTypeLike
+
+    from mdskit.studies.study import Study
 
 
 @dataclass(eq=False, repr=False)
 class Map:
-    """Coordinates for each sample, and how far to trust them."""
+    """Coordinates for each sample, and how far to trust them.
+
+    Every method returns one. `np.asarray(m)` is its coordinates, and `len(m)` its sample count.
+
+    Attributes
+    ----------
+    method : str
+        The function that made it, such as "classical".
+    coords : ndarray of shape (n, dims)
+        The samples' places, in the order of the input.
+    given_ids : list of str or None
+        The ids that came with the input. None if it had only positions.
+    settings : dict
+        The options that the fit used.
+    converged : bool
+        Whether the fit ended by reaching its tolerance.
+    n_iter : int
+        How many iterations it took.
+    approximate : bool
+        Whether landmarks were used. `stress` is then estimated on pairs that the fit did not see.
+    starts : int or None
+        How many starts were tried. None for classical and Isomap maps.
+    agreement : (int, int) or None
+        How many independent starts came within 0.1% of the best stress, and out of how many.
+    notes : list of str
+        What was done to the input.
+    warnings : list of str
+        The doubts that the fit raised.
+    aligned : bool
+        Whether it was turned onto another map, away from its own axes.
+    eigen : Spectrum or None
+        What lies behind `eigenvalues`, `explained` and `spectrum`.
+    distances : Distances or None
+        The input. A loaded map has none.
+    similarity : dict or None
+        The `rule` and `top` by which the input was made from similarities.
+
+    Examples
+    --------
+    >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
+    >>> m
+    <Map: Classical MDS (PCoA) of 4 samples in 2-D>
+    >>> m.explained.round(2)
+    array([0.64, 0.36])
+    """
 
     method: str
     coords: Array
-    """n x dims, in the order of the input."""
     _diagnosis: Diagnosis
     _placer: Placer | None
     given_ids: GivenIds = None
@@ -42,32 +91,38 @@ class Map:
     converged: bool = True
     n_iter: int = 0
     approximate: bool = False
-    """Whether landmarks were used. `stress` is then estimated on pairs that the fit did not see."""
     starts: int | None = None
     agreement: tuple[int, int] | None = None
-    """How many independent starts came within 0.1% of the best stress, and out of how many."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     aligned: bool = False
-    """Whether it was turned onto another map, away from its own axes."""
     eigen: Spectrum | None = None
     distances: Distances | None = None
-    """The input. A loaded map has none."""
     similarity: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.eigen is not None and self.distances is not None:
+            self.eigen.input = self.distances.source
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.coords, dtype, copy=copy)
 
     def __len__(self) -> int:
         return len(self.coords)
 
     @property
     def dims(self) -> int:
+        """The number of axes."""
         return int(self.coords.shape[1])
 
     @cached_property
     def ids(self) -> list[str]:
+        """The samples' ids as text. Samples that came without ids are numbered from 1."""
         return ids_of(self.given_ids, len(self))
 
     @property
     def axis_names(self) -> list[str]:
+        """ "MDS1", "MDS2" and so on."""
         return axis_names(self.dims)
 
     @property
@@ -106,7 +161,20 @@ class Map:
         return None if self.eigen is None else self.eigen.explained
 
     def spectrum(self) -> pd.DataFrame:
-        """All eigenvalues, with shares of the positive sum, the trace and the absolute sum."""
+        """All the eigenvalues of a classical or Isomap map. Time grows as n cubed.
+
+        Returns
+        -------
+        DataFrame
+            By axis: `eigenvalue`, and its share of the positive sum (`explained`), of the trace
+            (`share_of_trace`) and of the absolute sum (`share_of_absolute`).
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
+        >>> m.spectrum()["eigenvalue"].round(6).tolist()
+        [16.0, 9.0, 0.0, 0.0]
+        """
         import pandas as pd
 
         if self.eigen is None:
@@ -121,16 +189,62 @@ class Map:
         return pd.DataFrame(columns, index=pd.RangeIndex(1, len(values) + 1, name="axis"))
 
     def residuals(self) -> Array:
-        """Input minus map distance, n x n. At other levels than ratio, disparity minus distance."""
+        """Input minus map distance. At other levels than ratio, disparity minus distance.
+
+        Returns
+        -------
+        ndarray of shape (n, n)
+            NaN for a pair that is missing or has no weight.
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
+        >>> bool(abs(m.residuals()).max() < 1e-9)
+        True
+        """
         return self._diagnosis.residuals()
 
     def shepard(self, max_pairs: int = SHOWN_PAIRS) -> pd.DataFrame:
-        """Pairs in order of dissimilarity: all of them, or a sample of about `max_pairs`."""
+        """The pairs behind a Shepard diagram, in order of dissimilarity.
+
+        Parameters
+        ----------
+        max_pairs : int, default 20000
+            Beyond this many pairs, a random sample of about this size is given.
+
+        Returns
+        -------
+        DataFrame
+            The ids `a` and `b`, `dissimilarity`, `disparity` and `distance`.
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
+        >>> m.shepard()["dissimilarity"].round(6).tolist()
+        [3.0, 3.0, 4.0, 4.0, 5.0, 5.0]
+        """
         pairs = self._diagnosis.sample(require_count("max_pairs", max_pairs))
         return self._pair_frame(pairs.pick(np.lexsort((pairs.disparity, pairs.dissimilarity))))
 
     def worst_pairs(self, count: int = 10) -> pd.DataFrame:
-        """The pairs that add most to the stress."""
+        """The pairs that add most to the stress.
+
+        Parameters
+        ----------
+        count : int, default 10
+            How many to give.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `shepard`, and `residual`: disparity minus distance. The worst is first.
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [9, 1], [5, 3]]), dims=1)
+        >>> m.worst_pairs(1)[["a", "b"]].to_numpy().tolist()
+        [['2', '4']]
+        """
         count = require_count("count", count)
         frame = self._pair_frame(
             stacked(self._diagnosis.over_pairs(lambda part: part.worst(count))).worst(count)
@@ -138,50 +252,132 @@ class Map:
         return frame.assign(residual=frame["disparity"] - frame["distance"])
 
     def worst_samples(self, count: int = 10) -> pd.Series:
-        """The largest shares of the stress, by id."""
+        """The samples with the largest shares of the stress.
+
+        Parameters
+        ----------
+        count : int, default 10
+            How many to give.
+
+        Returns
+        -------
+        Series
+            Their `point_stress`, the largest first, under the input's own index.
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [9, 1], [5, 3]]), dims=1)
+        >>> sorted(m.worst_samples(2).index)
+        ['2', '4']
+        """
         import pandas as pd
 
         worst = np.argsort(-self.point_stress, kind="stable")[: require_count("count", count)]
-        ids = pd.Index(ids_at(self.given_ids, worst), name="id")
+        ids = frame_index(self.given_ids, len(self), worst)
         return pd.Series(self.point_stress[worst], ids, name="point_stress")
 
     def _pair_frame(self, pairs: Fitted) -> pd.DataFrame:
         import pandas as pd
 
-        earlier, later = np.sort([pairs.first, pairs.second], axis=0).tolist()
-        ends = {"a": ids_at(self.given_ids, earlier), "b": ids_at(self.given_ids, later)}
+        earlier, later = np.sort([pairs.first, pairs.second], axis=0)
+        ends = {
+            name: frame_index(self.given_ids, len(self), samples).to_flat_index()
+            for name, samples in (("a", earlier), ("b", later))
+        }
         values = {name: getattr(pairs, name) for name in ("dissimilarity", "disparity", "distance")}
         return pd.DataFrame(ends | values)
 
     def to_frame(self) -> pd.DataFrame:
+        """A copy of the coordinates, which joins the input.
+
+        Returns
+        -------
+        DataFrame
+            A column for each axis, under the index that came in, or else `ids`.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"x": [0, 1, 5]}, index=[10, 20, 30])
+        >>> table.join(mk.classical(mk.distances(table), dims=1).to_frame())
+            x  MDS1
+        10  0  -2.0
+        20  1  -1.0
+        30  5   3.0
+        """
         import pandas as pd
 
-        return pd.DataFrame(self.coords, pd.Index(self.ids, name="id"), self.axis_names, copy=True)
+        index = frame_index(self.given_ids, len(self))
+        return pd.DataFrame(self.coords, index, self.axis_names, copy=True)
 
     def transform(
         self,
-        new: Any,
+        new: TableLike | Distances | Sequence[TableLike] | Mapping[str, TableLike],
         *,
-        backend: Any = None,
+        backend: Backend = None,
         threads: int | None = None,
         progress: bool | None = None,
     ) -> Array:
         """Coordinates for new samples, which leave the map as it is.
 
-        Give feature rows if the map came from features, or else their distances to the fitted
-        samples. Columns are matched by label where both sides have labels.
+        Parameters
+        ----------
+        new : table or Distances
+            Feature rows if the map came from features, or else the new samples' distances to the
+            fitted ones. Columns are matched by label where both sides have labels. An INDSCAL map
+            takes a table for each subject, in a list or a dict.
+        backend : distributed.Client, optional
+            Where the work runs, as for the fit.
+        threads : int, optional
+            How many cores to use. By default, all.
+        progress : bool, optional
+            Whether to show progress. By default, only for long work on a terminal.
+
+        Returns
+        -------
+        ndarray of shape (new samples, dims)
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0], [1], [5]]), dims=1)
+        >>> m.transform([[4]]).round(6)
+        array([[2.]])
         """
         return self.place(new, backend=backend, threads=threads, progress=progress)[0]
 
     def place(
         self,
-        new: Any,
+        new: TableLike | Distances | Sequence[TableLike] | Mapping[str, TableLike],
         *,
-        backend: Any = None,
+        backend: Backend = None,
         threads: int | None = None,
         progress: bool | None = None,
     ) -> tuple[Array, list[str]]:
-        """`transform`, with the new samples' ids."""
+        """`transform`, with the new samples' ids. `plot` draws the result as `placed`.
+
+        Parameters
+        ----------
+        new : table or Distances
+            As for `transform`.
+        backend : distributed.Client, optional
+            Where the work runs, as for the fit.
+        threads : int, optional
+            How many cores to use. By default, all.
+        progress : bool, optional
+            Whether to show progress. By default, only for long work on a terminal.
+
+        Returns
+        -------
+        coords : ndarray of shape (new samples, dims)
+        ids : list of str
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0], [1], [5]]), dims=1)
+        >>> coords, ids = m.place([[4], [7]])
+        >>> ids
+        ['1', '2']
+        """
         executor = executor_for(backend)
         with workers(threads, progress), executor:
             coords, given_ids = self._placed(new, executor)
@@ -192,14 +388,29 @@ class Map:
         return placed(self._placer, self.coords, self.given_ids, new, executor)
 
     def _moved(self, rotation: Array, shift: Array) -> Self:
-        """The same map at coords @ turn + shift, for a rigid motion."""
+        """The same map at coords @ rotation + shift, for a rigid motion."""
         placer = self._placer and self._placer.moved(rotation, shift)
         return replace(self, coords=self.coords @ rotation + shift + 0.0, _placer=placer)
 
-    def aligned_to(self, target: Any) -> Self:
+    def aligned_to(self, target: PointsLike) -> Self:
         """This map turned, reflected and shifted onto another, or onto known coordinates.
 
-        Its size stays as it is. Samples are matched by id, and the two need share only some.
+        Parameters
+        ----------
+        target : Map, DataFrame or array
+            Samples are matched by id, and the two need share only some. Columns named `lat` and
+            `lon` put north up and east to the right.
+
+        Returns
+        -------
+        Map
+            A new map of the same size.
+
+        Examples
+        --------
+        >>> corners = [[1, 1], [5, 1], [5, 4], [1, 4]]
+        >>> mk.classical(mk.distances(corners)).aligned_to(corners).coords[2].round(6)
+        array([5., 4.])
         """
         samples, there = shared_rows(
             target, self.given_ids, len(self), self.dims, "the map to align to"
@@ -210,6 +421,18 @@ class Map:
         return replace(turned, aligned=True, notes=[*self.notes, note])
 
     def summary(self) -> str:
+        """The fit in a few lines of plain words, as `print` shows it.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
+        >>> m.summary().splitlines()[0]
+        'Classical MDS (PCoA) of 4 samples in 2 dimensions'
+        """
         return "\n".join([*summary_lines(self), *self._own_summary(), *self.notes])
 
     def _own_summary(self) -> list[str]:
@@ -226,14 +449,137 @@ class Map:
 
         return notebook_html(self)
 
-    def plot(self, kind: str = "map", ax: Any = None, **options: Any) -> Any:
-        """Draw on Matplotlib `Axes`, and return them."""
+    def plot(
+        self,
+        kind: str = "map",
+        ax: Axes | None = None,
+        *,
+        study: Study | None = None,
+        metadata: FrameLike | None = None,
+        groups: str | ColumnLike | None = None,
+        strata: str | ColumnLike | None = None,
+        covariates: str | Sequence[str] | FrameLike | None = None,
+        arrows: str | Sequence[str] | FrameLike | None = None,
+        categorical: str | Sequence[str] | None = None,
+        species: TableLike | None = None,
+        ellipse: str | None = None,
+        level: float | None = None,
+        permutations: int | None = None,
+        seed: int | None = None,
+        test: bool | None = None,
+        labels: bool | Iterable[object] | None = None,
+        axes: int | Sequence[int] | None = None,
+        placed: tuple[Array, list[str]] | None = None,
+        title: str | None = None,
+    ) -> Axes:
+        """Draw the map, or one of its diagnostics.
+
+        Parameters
+        ----------
+        kind : {"map", "shepard", "stress", "scree", "subjects"}, default "map"
+            Which figure to draw.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+        study : Study, optional
+            A ready result of `mk.study`, in place of the options from `metadata` to `test`.
+        metadata : DataFrame, optional
+            What is known about the samples, joined by id. Unmatched samples are named in a note.
+        groups : str or one value for each sample, optional
+            A column of the metadata, or the values themselves. It colours the map, and is tested
+            by PERMANOVA and PERMDISP. A numeric column is a gradient.
+        strata : str or one value for each sample, optional
+            Blocks within which samples are permuted.
+        covariates : str, list of str or DataFrame, optional
+            Columns to allow for in PERMANOVA.
+        arrows : str, list of str or DataFrame, optional
+            Columns to fit to the map: an arrow if numeric, else centroids.
+        categorical : str or list of str, optional
+            Columns whose numbers name groups.
+        species : table, optional
+            Abundances. The 40 most abundant are drawn at their weighted averages.
+        ellipse : {"data", "mean", "hull", "none"}, default "data"
+            How each group is outlined. "mean" is the confidence region for its mean.
+        level : float, default 0.95
+            The ellipses' coverage.
+        permutations : int, default 999
+            How many permutations each test uses.
+        seed : int, default 0
+            Seeds the permutations.
+        test : bool, default True
+            False skips the tests.
+        labels : bool or list of ids, optional
+            Which samples to name. By default, all on a map of up to 50.
+        axes : int or list of int, optional
+            One, two or three axes, numbered from 1. By default all of up to three, or else two.
+        placed : (ndarray, list of str), optional
+            The result of `place`, drawn as stars.
+        title : str, optional
+            A title above the figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
+        >>> m.plot(groups=["a", "a", "b", "b"], test=False).get_xlabel()
+        'MDS1 (64.0%)'
+        """
+        options = given_options(locals(), but=("self", "kind", "ax"))
         from mdskit.plots.draw import plot
 
         return plot(self, kind, ax, **options)
 
-    def save(self, path: str | PathLike[str], **options: Any) -> None:
-        """Write what the extension names. Figures and reports take the options of `plot`."""
+    def save(
+        self,
+        path: PathLike,
+        *,
+        kind: str | None = None,
+        study: Study | None = None,
+        metadata: FrameLike | None = None,
+        groups: str | ColumnLike | None = None,
+        strata: str | ColumnLike | None = None,
+        covariates: str | Sequence[str] | FrameLike | None = None,
+        arrows: str | Sequence[str] | FrameLike | None = None,
+        categorical: str | Sequence[str] | None = None,
+        species: TableLike | None = None,
+        ellipse: str | None = None,
+        level: float | None = None,
+        permutations: int | None = None,
+        seed: int | None = None,
+        test: bool | None = None,
+        labels: bool | Iterable[object] | None = None,
+        axes: int | Sequence[int] | None = None,
+        placed: tuple[Array, list[str]] | None = None,
+        title: str | None = None,
+    ) -> None:
+        """Write what the extension names: a table, a figure, a report or the map itself.
+
+        Parameters
+        ----------
+        path : str or Path
+            A table such as .csv or .tsv, a figure (.png, .svg, .pdf), a report (.html), .json,
+            QIIME 2's .txt, PLINK's .mds, or .npz for `mk.load`.
+        kind : str, default "map"
+            Which figure to draw, as for `plot`.
+        study, metadata, groups, strata, covariates, arrows, categorical, species : optional
+            As for `plot`. They go with a figure, a report or JSON.
+        ellipse, level, permutations, seed, test : optional
+            Likewise.
+        labels, axes, placed, title : optional
+            As for `plot`.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
+        >>> with TemporaryDirectory() as folder:
+        ...     m.save(f"{folder}/map.npz")
+        ...     mk.load(f"{folder}/map.npz")
+        <Map: Classical MDS (PCoA) of 4 samples in 2-D>
+        """
+        options = given_options(locals(), but=("self", "path"))
         from mdskit.output import save
 
         save(self, [path], **options)

@@ -8,6 +8,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError
+from mdskit.pairs.sources.source import Source
 from mdskit.solvers.spectral.eigen import estimated_negative_sum
 from mdskit.solvers.spectral.gram import Gram
 from mdskit.solvers.spectral.pca import Scatter
@@ -24,6 +25,12 @@ class Spectrum:
     """How many eigenvalues there are."""
     unit: float = 1.0
     """What takes the operator's eigenvalues to the input's units."""
+    input: Source | None = None
+    """What the operator reads again when more is asked of it, which may be the caller's array."""
+
+    def require_unchanged(self) -> None:
+        if self.input is not None:
+            self.input.require_unchanged()
 
     @cached_property
     def estimated(self) -> bool:
@@ -31,6 +38,7 @@ class Spectrum:
 
     @cached_property
     def positive_sum(self) -> float:
+        self.require_unchanged()
         operator = self.operator
         if isinstance(operator, Scatter):
             return operator.trace
@@ -47,6 +55,7 @@ class Spectrum:
     @cached_property
     def values(self) -> Array:
         """All of them, largest first."""
+        self.require_unchanged()
         values = np.linalg.eigvalsh(self.operator.dense())[::-1][: self.count] * self.unit
         values[np.abs(values) < 1e-13 * values[0]] = 0
         return np.pad(values, (0, self.count - len(values)))

@@ -50,11 +50,34 @@ class SubjectsDiagnosis(Diagnosis):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SubjectsMap(Map):
-    """`coords` is the average subject's map. `residuals()` has a matrix for each subject."""
+    """The `Map` that `indscal` returns. `coords` is the average subject's map.
+
+    `residuals()` has a matrix for each subject.
+
+    Attributes
+    ----------
+    subjects : list of str
+        The subjects' names.
+    subject_weights : ndarray of shape (subjects, dims) or (subjects, dims, dims)
+        Subject k sees `coords * subject_weights[k]`, or under IDIOSCAL
+        `coords @ subject_weights[k]`.
+    subject_stress : ndarray of shape (subjects,)
+        Each subject's Stress-1.
+    subject_rules : list
+        How each subject places new samples, for `transform`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> points = np.random.default_rng(0).normal(size=(8, 2))
+    >>> views = {"ann": points * [2, 1], "bo": points * [1, 2]}
+    >>> m = mk.indscal({name: mk.distances(view) for name, view in views.items()}, starts=1)
+    >>> m.subjects, m.subject_weights.shape
+    (['ann', 'bo'], (2, 2))
+    """
 
     subjects: list[str]
     subject_weights: Array
-    """Subject k sees coords * subject_weights[k], or under IDIOSCAL coords @ subject_weights[k]."""
     subject_stress: Array
     subject_rules: list[StressPlacement]
 
@@ -64,11 +87,45 @@ class SubjectsMap(Map):
         return weights if weights.ndim == 3 else weights[..., None] * np.eye(self.dims)
 
     def subject_coords(self, subject: str) -> Array:
-        """The map as one subject sees it."""
+        """The map as one subject sees it.
+
+        Parameters
+        ----------
+        subject : str
+            One of `subjects`.
+
+        Returns
+        -------
+        ndarray of shape (n, dims)
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> points = np.random.default_rng(0).normal(size=(8, 2))
+        >>> views = {"ann": points * [2, 1], "bo": points * [1, 2]}
+        >>> m = mk.indscal({name: mk.distances(view) for name, view in views.items()}, starts=1)
+        >>> m.subject_coords("ann").shape
+        (8, 2)
+        """
         return self.coords @ self._views[locate([str(subject)], self.subjects, "the subjects")[0]]
 
     def subject_frame(self) -> pd.DataFrame:
-        """Each subject's stretch of each axis, its stress, and for IDIOSCAL the axes' cosines."""
+        """The subjects' weights as a table.
+
+        Returns
+        -------
+        DataFrame
+            Each subject's stretch of each axis, for IDIOSCAL the axes' cosines, and its `stress`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> points = np.random.default_rng(0).normal(size=(8, 2))
+        >>> views = {"ann": points * [2, 1], "bo": points * [1, 2]}
+        >>> m = mk.indscal({name: mk.distances(view) for name, view in views.items()}, starts=1)
+        >>> list(m.subject_frame().columns)
+        ['MDS1', 'MDS2', 'stress']
+        """
         import pandas as pd
 
         index = pd.Index(self.subjects, name="subject")
@@ -80,9 +137,52 @@ class SubjectsMap(Map):
         return frame.assign(stress=self.subject_stress)
 
     def shepard(self, max_pairs: int = SHOWN_PAIRS) -> pd.DataFrame:
+        """Each subject's pairs, in order of dissimilarity.
+
+        Parameters
+        ----------
+        max_pairs : int, default 20000
+            Beyond this many pairs, a random sample of about this size is given.
+
+        Returns
+        -------
+        DataFrame
+            The `subject`, the ids `a` and `b`, `dissimilarity`, `disparity` and `distance`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> points = np.random.default_rng(0).normal(size=(8, 2))
+        >>> views = {"ann": points * [2, 1], "bo": points * [1, 2]}
+        >>> m = mk.indscal({name: mk.distances(view) for name, view in views.items()}, starts=1)
+        >>> len(m.shepard())
+        56
+        """
         return self._by_subject(lambda own: own.shepard(max(max_pairs // len(self.subjects), 1)))
 
     def worst_pairs(self, count: int = 10) -> pd.DataFrame:
+        """The pairs that add most to the stress, among all subjects.
+
+        Parameters
+        ----------
+        count : int, default 10
+            How many to give.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `shepard`, and `residual`: disparity minus distance. The worst is first.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> points = np.random.default_rng(0).normal(size=(8, 2))
+        >>> views = {"ann": points * [2, 1], "bo": points * [1, 2]}
+        >>> m = mk.indscal({name: mk.distances(view) for name, view in views.items()}, starts=1)
+        >>> list(m.worst_pairs().columns[:3])
+        ['subject', 'a', 'b']
+        """
+
         def worst(own: Map) -> pd.DataFrame:
             size = np.sqrt(np.mean(own._diagnosis.sample(SHOWN_PAIRS).distance ** 2))
             frame = own.worst_pairs(count)

@@ -24,8 +24,9 @@ from mdskit.solvers.spectral.gram import ClassicalPlacement
 def placed(
     placer: Placer, coords: Array, given_ids: GivenIds, new: Any, executor: Executor
 ) -> tuple[Array, GivenIds]:
-    """The new samples' coordinates on a map, and their labels."""
+    """The new samples' coordinates on a map, and their ids."""
     if isinstance(placer.anchors, Features):
+        placer.anchors.require_unchanged()
         features, names = placer.anchors.like(new)
         for message in warnings_on_new_rows(
             Table(features.table, names), placer.anchors.table, features.recipe
@@ -45,7 +46,7 @@ def placed(
 
 
 def distances_to(new: Any, given_ids: GivenIds, count: int) -> tuple[Array, GivenIds]:
-    """New rows with a column for each fitted sample in order, and the rows' labels."""
+    """New rows with a column for each fitted sample in order, and the rows' ids."""
     table = _distance_table(new, given_ids)
     return _to_fitted(table, given_ids, count), table.given_ids
 
@@ -54,13 +55,14 @@ def _distance_table(new: Any, fitted: GivenIds) -> Table:
     if isinstance(new, Distances):
         if new.given_ids is None or fitted is None:
             raise InputError("Without ids, give a table of new samples by fitted samples.")
+        new.source.require_unchanged()
         known = set(fitted)
         rows = np.array(
-            [i for i, label in enumerate(new.given_ids) if label not in known] or range(len(new))
+            [i for i, name in enumerate(new.given_ids) if name not in known] or range(len(new))
         )
         values = new.source.block(rows, slice(0, len(new)))
         return Table(values, [new.given_ids[i] for i in rows], new.given_ids)
-    if hasattr(new, "to_frame") and getattr(new, "ndim", 2) == 1:
+    if hasattr(new, "iloc") and new.ndim == 1:
         new = new.to_frame().T
     elif not isinstance(new, Table) and np.ndim(new) == 1:
         new = np.reshape(new, (1, -1))

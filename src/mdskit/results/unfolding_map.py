@@ -19,33 +19,68 @@ from mdskit.solvers.placement.unfolding_rows import refined
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class UnfoldingMap(Map):
+    """The `Map` that `unfold` returns. Its samples are a table's rows, and then its columns.
+
+    Attributes
+    ----------
+    row_count : int
+        How many of the samples are rows.
+    given_column_ids : list of str or None
+        The table's column labels. None if it had none.
+    penalized_stress : float
+        What the fit minimised, as R's smacof defines it for a map of unit size.
+    table : ndarray of shape (rows, columns)
+        The input as dissimilarities.
+    disparities : ndarray of shape (rows, columns)
+        The penalised transform of the table, at the size of the map.
+
+    Examples
+    --------
+    >>> m = mk.unfold([[1, 2, 3], [3, 1, 2], [3, 2, 1], [2, 1, 3]], dims=1, starts=1)
+    >>> m.row_coords.shape, m.column_coords.shape
+    ((4, 1), (3, 1))
+    """
+
     row_count: int
     given_column_ids: GivenIds
     penalized_stress: float
-    """What the fit minimised, as R's smacof defines it for a map of unit size."""
     table: Array
-    """rows x columns: the input as dissimilarities."""
     disparities: Array
-    """rows x columns: the penalised transform of the table, at the size of the map."""
 
     @property
     def row_coords(self) -> Array:
+        """The rows' places."""
         return self.coords[: self.row_count]
 
     @property
     def column_coords(self) -> Array:
+        """The columns' places."""
         return self.coords[self.row_count :]
 
     @property
     def row_ids(self) -> list[str]:
+        """The rows' ids, as text."""
         return self.ids[: self.row_count]
 
     @property
     def column_ids(self) -> list[str]:
+        """The columns' ids, as text."""
         return self.ids[self.row_count :]
 
     def residuals(self) -> Array:
-        """rows x columns: the best-fitting disparity minus the distance."""
+        """The best-fitting disparity minus the distance, for each cell of the table.
+
+        Returns
+        -------
+        ndarray of shape (rows, columns)
+            NaN for a missing cell.
+
+        Examples
+        --------
+        >>> m = mk.unfold([[1, 2, 3], [3, 1, 2], [3, 2, 1], [2, 1, 3]], dims=1, starts=1)
+        >>> m.residuals().shape
+        (4, 3)
+        """
         table = np.full(self.disparities.shape, np.nan)
 
         def spread(part: Fitted) -> None:

@@ -53,6 +53,7 @@ class Design:
 
 def complete_design(d: Distances, terms: list[Variable], strata: Any, test: str) -> Design:
     """The samples that have a value for every term, and a stratum."""
+    d.source.require_unchanged()
     require_complete(d, test)
     blocks = None if strata is None else as_strata(strata, d)
     needed = terms if blocks is None else [*terms, blocks]

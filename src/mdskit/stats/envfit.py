@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,10 @@ import pandas as pd
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing
+from mdskit.inputs import ColumnLike, FrameLike, PointsLike, TableLike
+from mdskit.notebook import as_html
 from mdskit.samples.containers import is_sparse
-from mdskit.samples.ids import axis_names, ids_of, join, named
+from mdskit.samples.ids import axis_names, frame_index, ids_of, join, named
 from mdskit.samples.points import as_points
 from mdskit.samples.table import as_table
 from mdskit.samples.variables import Variable, grouping, variables
@@ -22,47 +23,105 @@ from mdskit.stats.permute import p_values, permuted
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EnvFit:
+    """The result of `envfit`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        Each variable's `r2`, its `p`, and the number `n` of samples that have a value.
+    arrows : DataFrame
+        For each numeric variable, the unit vector along which it rises fastest.
+    centroids : DataFrame
+        For each level of the other variables, the mean position.
+    permutations : int
+        As it was given.
+
+    Examples
+    --------
+    >>> points = [[0, 0], [4, 0], [4, 3], [0, 3]]
+    >>> fit = mk.envfit(points, {"pH": [5.0, 7.0, 7.0, 5.0], "soil": list("aabb")})
+    >>> fit.centroids.loc[("soil", "b")].tolist()
+    [2.0, 3.0]
+    """
+
     table: pd.DataFrame
-    """Each variable's `r2`, its `p`, and the number `n` of samples that have a value."""
     arrows: pd.DataFrame
-    """For each numeric variable, the unit vector along which it rises fastest."""
     centroids: pd.DataFrame
-    """For each level of the other variables, the mean position."""
     permutations: int
 
     @property
     def r2(self) -> pd.Series:
+        """How well the map accounts for each variable, from 0 to 1."""
         return self.table["r2"]
 
     @property
     def p(self) -> pd.Series:
+        """Each variable's p-value."""
         return self.table["p"]
 
-    def __repr__(self) -> str:
-        parts = {
+    def _parts(self) -> list[str | pd.DataFrame]:
+        tables = {
             "Arrows": self.arrows.join(self.table),
             "Factors": self.table.drop(self.arrows.index),
             "Centroids": self.centroids,
         }
-        lines = [f"Variables fitted to the map, {self.permutations:,} permutations"]
-        for title, part in parts.items():
-            if len(part):
-                lines += ["", title, part.to_string(na_rep="", float_format="{:.4g}".format)]
-        return "\n".join(lines)
+        parts: list[str | pd.DataFrame] = [
+            f"Variables fitted to the map, {self.permutations:,} permutations"
+        ]
+        for title, table in tables.items():
+            if len(table):
+                parts += [f"\n{title}", table]
+        return parts
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            part
+            if isinstance(part, str)
+            else part.to_string(na_rep="", float_format="{:.4g}".format)
+            for part in self._parts()
+        )
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._parts())
 
 
 def envfit(
-    m: Any,
-    table: Any,
+    m: PointsLike,
+    table: FrameLike | ColumnLike,
     *,
-    strata: Any = None,
+    strata: ColumnLike | None = None,
     permutations: int = 999,
     seed: int = 0,
     threads: int | None = None,
 ) -> EnvFit:
-    """Fit each column of `table` to the map, as vegan does: an arrow if numeric, else centroids.
+    """Fit variables to a map, as vegan does: an arrow for a numeric one, else centroids.
 
-    A sample that lacks a value is left out for that column alone.
+    Parameters
+    ----------
+    m : Map, DataFrame or array
+        The samples' places. All the axes are used.
+    table : DataFrame, or one value for each sample
+        The variables, joined by id where both sides have ids. A sample that lacks a value is
+        left out for that column alone.
+    strata : one value for each sample, optional
+        Blocks within which samples are permuted.
+    permutations : int, default 999
+        How many random orders give the p-value. 0 gives none.
+    seed : int, default 0
+        Seeds the permutations.
+    threads : int, optional
+        How many cores to use, by default all. It never changes the result.
+
+    Returns
+    -------
+    EnvFit
+
+    Examples
+    --------
+    >>> points = [[0, 0], [4, 0], [4, 3], [0, 3]]
+    >>> fit = mk.envfit(points, {"pH": [5.0, 7.0, 7.0, 5.0], "soil": list("aabb")})
+    >>> fit.r2.round(2).to_dict()
+    {'pH': 1.0, 'soil': 0.36}
     """
     points, given_ids = as_points(m)
     found = variables(table, given_ids, len(points), "the table")
@@ -130,11 +189,28 @@ def _permuted_r2(
     return permuted(statistic, len(offsets), permutations, seed, strata)
 
 
-def feature_scores(m: Any, table: Any, *, expand: bool = False) -> pd.DataFrame:
-    """Each feature at the average of the samples' positions, weighted by its abundance in them.
+def feature_scores(m: PointsLike, table: TableLike, *, expand: bool = False) -> pd.DataFrame:
+    """Place each feature at the average of the samples, weighted by its abundance in them.
 
-    Averaging draws them inwards. `expand` gives them the samples' variance again, as vegan's
-    `metaMDS` does. A feature that occurs in no sample gets NaN.
+    Parameters
+    ----------
+    m : Map, DataFrame or array
+        The samples' places.
+    table : table
+        Abundances, with samples as rows, joined by id where both sides have ids.
+    expand : bool, default False
+        Averaging draws the features inwards. True gives them the samples' variance again, as
+        vegan's `metaMDS` does.
+
+    Returns
+    -------
+    DataFrame
+        A row for each feature. One that occurs in no sample gets NaN.
+
+    Examples
+    --------
+    >>> mk.feature_scores([[0.0], [4.0]], [[3, 0], [1, 2]])["MDS1"].tolist()
+    [1.0, 4.0]
     """
     points, given_ids = as_points(m)
     features = as_table(table)
@@ -158,4 +234,5 @@ def feature_scores(m: Any, table: Any, *, expand: bool = False) -> pd.DataFrame:
         actual = np.average((scores[present] - middle) ** 2, 0, totals[present])
         stretch = np.divide(wanted, actual, np.ones_like(wanted), where=actual > 1e-20 * wanted)
         scores = middle + (scores - middle) * np.sqrt(stretch)
-    return pd.DataFrame(scores, pd.Index(names, name="feature"), axis_names(points.shape[1]))
+    index = frame_index(features.feature_names, len(names)).to_flat_index().rename("feature")
+    return pd.DataFrame(scores, index, axis_names(points.shape[1]))

@@ -13,7 +13,7 @@ from mdskit.stats.linear_algebra import centred, orthonormal
 KINDS = ("data", "mean", "hull", "none")
 
 
-def outline(points: Array, kind: str, level: float) -> Array | None:
+def outline(points: Array, kind: str, coverage: float) -> Array | None:
     """A group's outline as one line, which rows of NaN break. None if the group is too flat.
 
     In 1-D it is an interval, and in 3-D an ellipsoid's three principal rings or a hull's edges.
@@ -26,7 +26,7 @@ def outline(points: Array, kind: str, level: float) -> Array | None:
         return None
     if kind == "hull":
         return _hull(points)
-    ellipse = fit.ellipse(level, kind)
+    ellipse = fit.ellipse(coverage, kind)
     if points.shape[1] < 3:
         return ellipse.outline()
     variances, directions = np.linalg.eigh(ellipse.cov)
@@ -36,8 +36,8 @@ def outline(points: Array, kind: str, level: float) -> Array | None:
     return ellipse.center + np.concatenate(rings)
 
 
-def outline_name(kind: str, level: float, dims: int) -> str:
-    shape, percent = ["interval", "ellipse", "ellipsoid"][dims - 1], f"{100 * level:g}%"
+def outline_name(kind: str, coverage: float, dims: int) -> str:
+    shape, percent = ["interval", "ellipse", "ellipsoid"][dims - 1], f"{100 * coverage:g}%"
     if kind == "hull":
         return "range" if dims == 1 else "convex hull"
     if kind == "mean":

@@ -12,6 +12,8 @@ import pandas as pd
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, workers
 from mdskit.errors import InputError, listing, require_choice
+from mdskit.inputs import ColumnLike, DistancesLike, FrameLike
+from mdskit.notebook import as_html
 from mdskit.pairs.distances import as_distances
 from mdskit.samples.variables import Variable, as_columns, is_vector, is_whole, variables
 from mdskit.stats.design import (
@@ -28,7 +30,27 @@ from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Permanova:
-    """`table` has a row for each term. `f`, `r2` and `p` are those of the first."""
+    """The result of `permanova`.
+
+    Attributes
+    ----------
+    f, r2, p : float
+        The first term's pseudo-F, its share of the total sum of squares, and its p-value.
+    table : DataFrame
+        `df`, `ss`, `r2`, `f` and `p` for each term, and then the rows "Residual" and "Total".
+    notes : list of str
+        Why a term could not be tested.
+    design : Design
+        The samples, terms and strata that were used.
+    by, permutations, seed
+        As they were given.
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [9, 5], [5, 8]])
+    >>> mk.permanova(d, list("aaabbb")).table["df"].tolist()
+    [1, 4, 5]
+    """
 
     f: float
     r2: float
@@ -42,6 +64,7 @@ class Permanova:
 
     @property
     def left_out(self) -> int:
+        """How many samples were left out for a missing value."""
         return self.design.left_out
 
     def lines(self) -> list[str]:
@@ -54,23 +77,46 @@ class Permanova:
             if df
         ] + self.notes
 
-    def __repr__(self) -> str:
+    def _heading(self) -> str:
         within = "" if self.design.strata is None else " within strata"
         order = f", by {self.by}" if len(self.design.terms) > 1 else ""
-        heading = (
+        return (
             f"PERMANOVA{order}: {len(self.design):,} samples, {self.permutations:,} "
             f"permutations{within}{left_out_text(self.left_out)}"
         )
+
+    def __repr__(self) -> str:
         table = self.table.to_string(na_rep="", float_format="{:.4g}".format)
-        return "\n".join([heading, table, *self.notes])
+        return "\n".join([self._heading(), table, *self.notes])
+
+    def _repr_html_(self) -> str:
+        return as_html(self._heading(), self.table, *self.notes)
 
     def pairwise(self, term: str | None = None, adjust: str = "holm") -> pd.DataFrame:
-        """The same test for each two groups of `term`, by default the first that has groups.
+        """The same test for each two groups, with the other terms and the strata.
 
-        `adjust` is "holm", "bonferroni" or "fdr" (Benjamini-Hochberg). A pair that cannot be
-        tested has NaN.
+        Parameters
+        ----------
+        term : str, optional
+            Whose groups to compare. By default, the first term that has groups.
+        adjust : {"holm", "bonferroni", "fdr"}, default "holm"
+            The correction for testing many pairs. "fdr" is Benjamini and Hochberg's.
+
+        Returns
+        -------
+        DataFrame
+            `first`, `second`, `n`, `f`, `r2`, `p` and `p_adjusted`, with NaN for a pair that cannot
+            be tested.
+
+        Examples
+        --------
+        >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [9, 5], [5, 8]])
+        >>> pairs = mk.permanova(d, list("aabbcc")).pairwise()
+        >>> (pairs["first"] + pairs["second"]).tolist()
+        ['ab', 'ac', 'bc']
         """
         require_choice("adjust", adjust, _ADJUSTMENTS)
+        self.design.source.require_unchanged()
         factors = {t.name: i for i, t in enumerate(self.design.terms) if t.levels}
         if not factors:
             raise InputError("Pairwise tests need groups, and every term here is numeric.")
@@ -102,10 +148,10 @@ _ADJUSTMENTS = {
 
 
 def permanova(
-    d: Any,
-    groups: Any,
+    d: DistancesLike,
+    groups: ColumnLike | FrameLike,
     *,
-    strata: Any = None,
+    strata: ColumnLike | None = None,
     by: str = "margin",
     permutations: int = 999,
     seed: int = 0,
@@ -113,9 +159,34 @@ def permanova(
 ) -> Permanova:
     """Test whether groups differ, on the distances themselves, as vegan's `adonis2` does.
 
-    `groups` is one label per sample, or a frame of additive terms whose numeric columns are
-    gradients. Each term is tested after all others (`by="margin"`), or after those before it
-    (`by="terms"`). Samples are permuted within `strata`, and left out if they lack a value.
+    Parameters
+    ----------
+    d : Distances or matrix
+        Dissimilarities, with no pair missing.
+    groups : one value for each sample, or DataFrame
+        Each sample's group, or a frame of additive terms whose numeric columns are gradients.
+        It is joined by id where both sides have ids. Samples that lack a value are left out.
+    strata : one value for each sample, optional
+        Blocks within which samples are permuted.
+    by : {"margin", "terms"}, default "margin"
+        Whether each term is tested after all the others, or after those before it.
+    permutations : int, default 999
+        How many random orders give the p-value. 0 gives none.
+    seed : int, default 0
+        Seeds the permutations.
+    threads : int, optional
+        How many cores to use, by default all. It never changes the result.
+
+    Returns
+    -------
+    Permanova
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [9, 5], [5, 8]])
+    >>> test = mk.permanova(d, list("aaabbb"))
+    >>> round(test.f, 1), round(test.r2, 2)
+    (19.3, 0.83)
     """
     require_choice("by", by, ("margin", "terms"))
     with workers(threads):

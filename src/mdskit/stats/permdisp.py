@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,10 @@ from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, each, workers
 from mdskit.errors import InputError, require_choice
+from mdskit.inputs import ColumnLike, DistancesLike
+from mdskit.notebook import as_html
 from mdskit.pairs.distances import Distances, as_distances
+from mdskit.samples.ids import frame_index
 from mdskit.samples.variables import grouping
 from mdskit.solvers.spectral.gram import double_centred
 from mdskit.stats.design import (
@@ -32,7 +34,33 @@ EXACT_SAMPLES = 1_500
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Permdisp:
-    """An analysis of variance of `distances`, each sample's from the centre of its group."""
+    """The result of `permdisp`: an analysis of variance of the distances to the groups' centres.
+
+    Attributes
+    ----------
+    f, p : float
+        The F statistic, and its p-value from permutations.
+    p_anova : float
+        Its p-value from the F distribution.
+    df : (int, int)
+        The degrees of freedom between and within groups.
+    distances : Series
+        Each sample's distance from the centre of its group, under the input's own index.
+    group_means : Series
+        Their mean in each group.
+    center, permutations
+        As they were given.
+    exact : bool
+        False if the medians were found from the distances alone.
+    left_out : int
+        How many samples were left out for a missing value.
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [9, 5], [5, 8]])
+    >>> mk.permdisp(d, list("aaabbb")).df
+    (1, 4)
+    """
 
     f: float
     p: float
@@ -46,6 +74,7 @@ class Permdisp:
     left_out: int
 
     def line(self) -> str:
+        """The result in one sentence."""
         center = {"median": "spatial medians", "centroid": "centroids"}[self.center]
         return (
             f"PERMDISP of {self.group_means.name!r}: F{self.df} = {self.f:.4g}, "
@@ -57,24 +86,54 @@ class Permdisp:
         means = self.group_means.to_string(float_format="{:.4g}".format, name=False)
         return f"{self.line()}{left_out_text(self.left_out)}\nMean distance to the centre:\n{means}"
 
+    def _repr_html_(self) -> str:
+        means = self.group_means.to_frame("Mean distance to the centre")
+        return as_html(self.line() + left_out_text(self.left_out), means)
+
 
 def permdisp(
-    d: Any,
-    groups: Any,
+    d: DistancesLike,
+    groups: ColumnLike,
     *,
     center: str = "median",
     exact: bool | None = None,
-    strata: Any = None,
+    strata: ColumnLike | None = None,
     permutations: int = 999,
     seed: int = 0,
     threads: int | None = None,
 ) -> Permdisp:
     """Test whether groups differ in spread, as vegan's `betadisper` and `permutest` do.
 
-    `center` is the spatial "median" or the "centroid". vegan finds a median on the real and the
-    imaginary principal coordinates separately. So does `exact=True`, the default up to 1,500
-    samples. Beyond, one median is found from the distances alone: the same for Euclidean
-    distances, and close to it for others.
+    Parameters
+    ----------
+    d : Distances or matrix
+        Dissimilarities, with no pair missing.
+    groups : one value for each sample
+        Each sample's group, joined by id where both sides have ids.
+    center : {"median", "centroid"}, default "median"
+        A group's centre: its spatial median, or its mean.
+    exact : bool, optional
+        True, the default up to 1,500 samples, finds a median on the real and the imaginary
+        principal coordinates separately, as vegan does. False finds one from the distances
+        alone: the same for Euclidean distances, and close to it for others.
+    strata : one value for each sample, optional
+        Blocks within which samples are permuted.
+    permutations : int, default 999
+        How many random orders give the p-value. 0 gives none.
+    seed : int, default 0
+        Seeds the permutations.
+    threads : int, optional
+        How many cores to use, by default all. It never changes the result.
+
+    Returns
+    -------
+    Permdisp
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [9, 5], [5, 8]])
+    >>> mk.permdisp(d, list("aaabbb"), center="centroid").group_means.round(2).to_dict()
+    {'a': 1.02, 'b': 2.31}
     """
     require_choice("center", center, ("median", "centroid"))
     with workers(threads):
@@ -124,7 +183,9 @@ def run_permdisp(
         p=float(p_values(np.r_[f, null])),
         p_anova=float(fdtrc(*df, f)),
         df=df,
-        distances=pd.Series(spread, [d.ids[i] for i in design.samples], name="distance"),
+        distances=pd.Series(
+            spread, frame_index(d.given_ids, len(d), design.samples), name="distance"
+        ),
         group_means=pd.Series(means, groups.levels, name=groups.name),
         center=center,
         exact=exact,

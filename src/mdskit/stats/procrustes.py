@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.samples.ids import GivenIds, axis_names, ids_of, overlap
+from mdskit.inputs import PointsLike
+from mdskit.notebook import as_html
+from mdskit.samples.ids import GivenIds, axis_names, frame_index, ids_of, overlap
 from mdskit.samples.points import as_points
 from mdskit.solvers.orientation import onto
 from mdskit.stats.linear_algebra import centred
@@ -23,12 +26,35 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Procrustes:
-    """`coords` is `scale * other @ rotation + translation`. Rows are in the order of `other`."""
+    """The result of `procrustes`. Rows are in the order of `other`.
+
+    Attributes
+    ----------
+    coords : ndarray of shape (n, dims)
+        `scale * other @ rotation + translation`.
+    given_ids : list of str or None
+        The ids that came with the inputs. None if they had only positions.
+    target : ndarray of shape (n, dims)
+        Where the target has each sample, or NaN if it lacks it.
+    rotation : ndarray of shape (dims, dims)
+        An orthogonal matrix, which may also reflect.
+    scale : float
+        The factor by which `other` was resized.
+    translation : ndarray of shape (dims,)
+        The shift.
+    permutations, seed : int
+        Those behind `p`.
+
+    Examples
+    --------
+    >>> fit = mk.procrustes([[1, 1], [5, 1], [5, 4]], [[0, 0], [0, 8], [6, 8]])
+    >>> fit.coords[2].round(6)
+    array([5., 4.])
+    """
 
     coords: Array
     given_ids: GivenIds
     target: Array
-    """Where the target has each sample, or NaN if it lacks it."""
     rotation: Array
     scale: float
     translation: Array
@@ -37,10 +63,12 @@ class Procrustes:
 
     @property
     def ids(self) -> list[str]:
+        """The samples' ids, as text."""
         return ids_of(self.given_ids, len(self.coords))
 
     @property
     def matched(self) -> Array:
+        """Whether the target has each sample."""
         return ~np.isnan(self.target[:, 0])
 
     @property
@@ -50,6 +78,7 @@ class Procrustes:
 
     @property
     def ss(self) -> float:
+        """The sum of the squared `residuals`."""
         return float(np.nansum(self.residuals**2))
 
     @property
@@ -77,14 +106,57 @@ class Procrustes:
         return permuted(statistic, len(fixed), permutations, self.seed)
 
     def to_frame(self) -> pd.DataFrame:
-        columns = axis_names(self.coords.shape[1])
-        return pd.DataFrame(self.coords, pd.Index(self.ids, name="id"), columns)
+        """A copy of the moved coordinates, which joins the input.
 
-    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
-        """Both maps, with a line between each sample's two places. Takes `labels` and `axes`."""
+        Returns
+        -------
+        DataFrame
+            A column for each axis, under the index that came in, or else `ids`.
+
+        Examples
+        --------
+        >>> fit = mk.procrustes([[1, 1], [5, 1], [5, 4]], [[0, 0], [0, 8], [6, 8]])
+        >>> fit.to_frame()["MDS1"].round(6).tolist()
+        [1.0, 5.0, 5.0]
+        """
+        columns = axis_names(self.coords.shape[1])
+        index = frame_index(self.given_ids, len(self.coords))
+        return pd.DataFrame(self.coords, index, columns, copy=True)
+
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        labels: bool | Iterable[object] | None = None,
+        axes: int | Sequence[int] | None = None,
+        title: str | None = None,
+    ) -> Axes:
+        """Draw both maps, with a line between each sample's two places.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+        labels : bool or list of ids, optional
+            Which samples to name. By default, all on a map of up to 50.
+        axes : int or list of int, optional
+            One, two or three axes, numbered from 1.
+        title : str, optional
+            A title above the figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> fit = mk.procrustes([[1, 1], [5, 1], [5, 4]], [[0, 0], [0, 8], [6, 8]])
+        >>> fit.plot(labels=False).get_xlabel()
+        'MDS1'
+        """
         from mdskit.plots.procrustes import plot_procrustes
 
-        return plot_procrustes(self, ax, **options)
+        return plot_procrustes(self, ax, labels, axes, title)
 
     def __repr__(self) -> str:
         mirrored = ", reflected" if np.linalg.det(self.rotation) < 0 else ""
@@ -93,14 +165,45 @@ class Procrustes:
             f"{self.disparity:.4g}, r = {self.r:.4g}, scale {self.scale:.4g}{mirrored}"
         )
 
+    def _repr_html_(self) -> str:
+        return as_html(repr(self))
+
 
 def procrustes(
-    target: Any, other: Any, *, scale: bool = True, permutations: int = 999, seed: int = 0
+    target: PointsLike,
+    other: PointsLike,
+    *,
+    scale: bool = True,
+    permutations: int = 999,
+    seed: int = 0,
 ) -> Procrustes:
-    """Rotate, reflect, shift and (with `scale`) resize `other` to lie closest to `target`.
+    """Rotate, reflect, shift and resize one map to lie closest to another.
 
     The samples that both have set the fit, and all of `other` is moved. The one with fewer axes
     is padded with zeros.
+
+    Parameters
+    ----------
+    target : Map, DataFrame or array
+        The coordinates that stay where they are.
+    other : Map, DataFrame or array
+        Those to move. Samples are matched by id where both sides have ids.
+    scale : bool, default True
+        False keeps the size of `other`.
+    permutations : int, default 999
+        How many random orders give the p-value. 0 gives none.
+    seed : int, default 0
+        Seeds the permutations.
+
+    Returns
+    -------
+    Procrustes
+
+    Examples
+    --------
+    >>> fit = mk.procrustes([[1, 1], [5, 1], [5, 4]], [[0, 0], [0, 8], [6, 8]])
+    >>> round(fit.scale, 6), round(fit.disparity, 6)
+    (0.5, 0.0)
     """
     (fixed, fixed_ids), (moving, given_ids) = as_points(target), as_points(other)
     dims = max(fixed.shape[1], moving.shape[1])

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from mdskit.errors import require_choice, require_count
+from mdskit.errors import InputError, listing, require_choice, require_count
+from mdskit.inputs import Backend, ColumnLike, DistancesLike, PointsLike
 from mdskit.methods.classical import classical
 from mdskit.methods.isomap import isomap
 from mdskit.methods.metric import metric
 from mdskit.methods.nonmetric import nonmetric
 from mdskit.pairs.distances import as_distances
 from mdskit.results.map import Map
+from mdskit.results.options import given_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,15 +30,74 @@ _METHODS: dict[str, Callable[..., Map]] = {
 
 
 def scree(
-    d: Any, method: str | Callable[..., Map] = "metric", max_dims: int = 6, **options: Any
+    d: DistancesLike,
+    method: str | Callable[..., Map] = "metric",
+    max_dims: int = 6,
+    *,
+    level: str | None = None,
+    ties: str | None = None,
+    weights: str | DistancesLike | None = None,
+    init: str | PointsLike | None = None,
+    starts: int | None = None,
+    max_iter: int | None = None,
+    tol: float | None = None,
+    correction: str | None = None,
+    sample_weights: ColumnLike | None = None,
+    neighbors: int | None = None,
+    radius: float | None = None,
+    landmarks: int | str | None = "auto",
+    backend: Backend = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
 ) -> pd.DataFrame:
-    """`stress` and `converged` for 1 to `max_dims` dimensions. `options` go to the method."""
+    """Fit in 1 to `max_dims` dimensions, to see how many are worth keeping.
+
+    Parameters
+    ----------
+    d : Distances or matrix
+        Whatever the method takes.
+    method : {"metric", "nonmetric", "classical", "isomap"} or callable, default "metric"
+        A callable gets `d` and `dims`, as in `functools.partial(mk.indscal, model="idioscal")`.
+    max_dims : int, default 6
+        The most dimensions to try. It stops sooner where the data have no more.
+    level : str, optional
+        The level of measurement, as for `metric`.
+    ties : str, optional
+        As for `nonmetric`.
+    weights, init, starts, max_iter, tol : optional
+        As for `metric` and `nonmetric`.
+    correction, sample_weights : optional
+        As for `classical`.
+    neighbors, radius : optional
+        As for `isomap`.
+    landmarks, backend, seed, threads, progress : optional
+        As for any of them.
+
+    Returns
+    -------
+    DataFrame
+        `stress` and `converged`, by `dims`. `plot_scree` draws it.
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]])
+    >>> mk.scree(d, "classical", max_dims=2)["stress"].round(2).tolist()
+    [0.44, 0.0]
+    """
+    options = given_options(locals(), but=("d", "method", "max_dims", "landmarks"))
+    if landmarks != "auto":  # here None is a choice: no landmarks
+        options["landmarks"] = landmarks
     import pandas as pd
 
     if not callable(method):
         require_choice("method", method, _METHODS)
         method = _METHODS[method]
     if method in _METHODS.values():
+        if foreign := [
+            name for name in options if name not in inspect.signature(method).parameters
+        ]:
+            raise InputError(f"{method.__name__} has no option {listing(foreign)}. Leave it out.")
         d = as_distances(d)  # checked once
     rows = {}
     for dims in range(1, require_count("max_dims", max_dims) + 1):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,9 @@ import pandas as pd
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing, require_choice, require_count
+from mdskit.inputs import ColumnLike, FrameLike, TableLike
+from mdskit.notebook import as_html
+from mdskit.pairs.distances import Distances
 from mdskit.results.map import Map
 from mdskit.results.unfolding_map import UnfoldingMap
 from mdskit.samples.ids import GivenIds
@@ -32,42 +36,108 @@ MOST_TESTED = 20_000
 
 @dataclass(eq=False, repr=False)
 class Study:
+    """A map with its metadata and tests, as `study` returns it.
+
+    Pass it to `Map.plot` or `Map.save` as `study=`, so that the tests run only once.
+
+    Attributes
+    ----------
+    m : Map
+        The map that was studied.
+    metadata : Metadata
+        The known columns, in the order of the samples.
+    groups, strata : Variable or None
+        Each has a `name` and `values`, and `levels` unless it is a gradient.
+    covariates, arrows : list of Variable
+        What PERMANOVA allowed for, and what was fitted to the map.
+    species : DataFrame or None
+        Their places on the map, the most abundant first.
+    ellipse : str
+        How groups are outlined.
+    coverage : float
+        The ellipses' coverage, which was given as `level`.
+    permanova : Permanova or None
+        The test of the groups, if it ran.
+    permdisp : Permdisp or None
+        The test of their spread, if it ran.
+    envfit : EnvFit or None
+        The fit of `arrows` to all the map's axes.
+    untested : list of str
+        Why a test did not run.
+    not_outlined : int or None
+        The number of the group that holds an unfolding's columns.
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])
+    >>> found = mk.study(mk.classical(d), groups=list("aaabbb"))
+    >>> round(found.permanova.r2, 2)
+    0.92
+    """
+
     m: Map
     metadata: Metadata
     groups: Variable | None
-    """With levels for groups, and without for a gradient."""
     strata: Variable | None
     covariates: list[Variable]
     arrows: list[Variable]
     species: pd.DataFrame | None
-    """Their places on the map, the most abundant first."""
     ellipse: str
-    level: float
+    coverage: float
     permanova: Permanova | None = None
     permdisp: Permdisp | None = None
     envfit: EnvFit | None = None
     untested: list[str] = field(default_factory=list)
-    """Why a test did not run."""
     not_outlined: int | None = None
 
     def outlines(self, axes: list[int]) -> dict[int, Array | None]:
-        """Each group's outline on some axes, by its number. None if it is too small or flat."""
+        """Each group's outline, for drawing.
+
+        Parameters
+        ----------
+        axes : list of int
+            Positions of one to three axes, from 0.
+
+        Returns
+        -------
+        dict
+            A line for each group's number. None if the group is too small or flat.
+        """
         if self.groups is None or self.ellipse == "none":
             return {}
         points = self.m.coords[:, axes]
         return {
-            group: outline(points[members], self.ellipse, self.level)
+            group: outline(points[members], self.ellipse, self.coverage)
             for group, members in enumerate(self.groups.members())
             if group != self.not_outlined
         }
 
     def outline_name(self, dims: int) -> str:
-        return outline_name(self.ellipse, self.level, dims)
+        """What the outlines are, in words.
+
+        Parameters
+        ----------
+        dims : int
+            How many axes are shown.
+
+        Returns
+        -------
+        str
+        """
+        return outline_name(self.ellipse, self.coverage, dims)
 
     def fitted(self, axes: list[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Arrows and centroids, fitted to these axes alone and in their units.
+        """Arrows and centroids, fitted to some axes alone and in their units.
 
-        Lengths are in proportion to the correlations, and as long as fits among the samples.
+        Parameters
+        ----------
+        axes : list of int
+            Positions of the axes, from 0.
+
+        Returns
+        -------
+        tips, centroids : DataFrame
+            Lengths are in proportion to the correlations, and as long as fits among the samples.
         """
         points = self.m.coords[:, axes]
         if not self.arrows or not np.ptp(points, axis=0).any():
@@ -125,13 +195,43 @@ class Study:
         return lines + self.untested
 
     def summary(self) -> list[str]:
+        """The `notes` and then the `findings`, as `print` shows them.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])
+        >>> found = mk.study(mk.classical(d), groups=list("aaabbb"))
+        >>> found.summary()[0].split(":")[0]
+        "PERMANOVA of 'groups'"
+        """
         return self.notes() + self.findings()
 
     def __repr__(self) -> str:
         return "\n".join([f"Study of {len(self.m):,} samples", *self.summary()])
 
+    def _repr_html_(self) -> str:
+        tables = [test.table for test in (self.permanova, self.envfit) if test is not None]
+        return as_html(repr(self), *tables)
+
     def to_json(self) -> dict[str, Any]:
-        """The tests' results. A number that is missing or infinite is None."""
+        """The tests' results, in types that `json.dumps` takes.
+
+        Returns
+        -------
+        dict
+            An entry for each test that ran. A number that is missing or infinite is None.
+
+        Examples
+        --------
+        >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])
+        >>> found = mk.study(mk.classical(d), groups=list("aaabbb"))
+        >>> list(found.to_json())
+        ['permanova', 'permdisp']
+        """
         found: dict[str, Any] = {}
         if (test := self.permanova) is not None:
             found["permanova"] = _fields(test, "f", "r2", "p", "by", "permutations", "seed") | {
@@ -161,23 +261,61 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
 def study(
     m: Map,
     *,
-    metadata: Any = None,
-    groups: Any = None,
-    strata: Any = None,
-    covariates: Any = (),
-    arrows: Any = (),
-    categorical: Any = (),
-    species: Any = None,
+    metadata: FrameLike | None = None,
+    groups: str | ColumnLike | None = None,
+    strata: str | ColumnLike | None = None,
+    covariates: str | Sequence[str] | FrameLike = (),
+    arrows: str | Sequence[str] | FrameLike = (),
+    categorical: str | Sequence[str] = (),
+    species: TableLike | None = None,
     ellipse: str = "data",
     level: float = 0.95,
     permutations: int = 999,
     seed: int = 0,
     test: bool = True,
 ) -> Study:
-    """Join `metadata` to a map by id, and test `groups` on the distances that it was made from.
+    """Join metadata to a map by id, and test groups on the distances that it was made from.
 
-    `groups`, `strata`, `covariates` and `arrows` are names of columns, or the values themselves.
-    `categorical` names columns whose numbers stand for groups. `species` is a table of abundances.
+    Parameters
+    ----------
+    m : Map
+        The result of any method.
+    metadata : DataFrame, optional
+        What is known about the samples, joined by id. Unmatched samples are named in a note.
+    groups : str or one value for each sample, optional
+        A column of the metadata, or the values themselves. It colours the map, and is tested
+        by PERMANOVA and PERMDISP. A numeric column is a gradient.
+    strata : str or one value for each sample, optional
+        Blocks within which samples are permuted.
+    covariates : str, list of str or DataFrame, optional
+        Columns to allow for in PERMANOVA.
+    arrows : str, list of str or DataFrame, optional
+        Columns to fit to the map: an arrow if numeric, else centroids.
+    categorical : str or list of str, optional
+        Columns whose numbers name groups.
+    species : table, optional
+        Abundances. The 40 most abundant are drawn at their weighted averages.
+    ellipse : {"data", "mean", "hull", "none"}, default "data"
+        How each group is outlined. "mean" is the confidence region for its mean.
+    level : float, default 0.95
+        The ellipses' coverage.
+    permutations : int, default 999
+        How many permutations each test uses.
+    seed : int, default 0
+        Seeds the permutations.
+    test : bool, default True
+        False skips the tests.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])
+    >>> found = mk.study(mk.classical(d), groups=list("aaabbb"))
+    >>> round(found.permanova.f, 1)
+    45.2
     """
     require_choice("ellipse", ellipse, KINDS)
     require_coverage(level)
@@ -246,13 +384,16 @@ def as_study(m: Map, **options: Any) -> Study:
     return ready
 
 
-def _species(m: Map, table: Any) -> pd.DataFrame:
+def _species(m: Map, table: TableLike) -> pd.DataFrame:
     features = as_table(table)
     totals = np.asarray(features.values.sum(axis=0))
-    return feature_scores(m, features).iloc[np.argsort(totals, kind="stable")[::-1]].dropna()
+    scores = feature_scores(m, features).rename(index=str)
+    return scores.iloc[np.argsort(totals, kind="stable")[::-1]].dropna()
 
 
 def _test_groups(found: Study, groups: Variable, permutations: int, seed: int) -> None:
+    if found.m.distances is not None:
+        found.m.distances.source.require_unchanged()
     try:
         d = _testable_distances(found.m)
         design = complete_design(d, [groups, *found.covariates], found.strata, "PERMANOVA")
@@ -264,7 +405,7 @@ def _test_groups(found: Study, groups: Variable, permutations: int, seed: int) -
         found.untested.append(f"{skipped} was not run. {reason}")
 
 
-def _testable_distances(m: Map) -> Any:
+def _testable_distances(m: Map) -> Distances:
     if m.method in ("indscal", "unfold"):
         raise InputError("It needs one matrix of distances, which this fit does not have.")
     if m.distances is None:

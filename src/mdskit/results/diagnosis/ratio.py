@@ -35,6 +35,7 @@ class RatioDiagnosis(Diagnosis):
 
     @cached_property
     def _sums(self) -> _Sums:
+        _require_unchanged(self.source, self.passes.weights)
         scale = self.passes.scale
         rr, rt, tt, _ = self.passes.residual_sums(self.coords.T * scale)
         excess, size = rt.sum() / tt.sum(), np.sum(rr + 2 * rt + tt)
@@ -65,6 +66,7 @@ class RatioDiagnosis(Diagnosis):
         return self._sums.squared_distances
 
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
+        _require_unchanged(self.source, self.passes.weights)
         source, weights, ratio = self.passes.source, self.passes.weights, self._sums.ratio
 
         def visit(rows: slice) -> Result:
@@ -79,6 +81,7 @@ class RatioDiagnosis(Diagnosis):
         return each(visit, spans(source.size, TILE_CELLS // source.size), "Comparing pairs")
 
     def sample(self, most: int) -> Fitted:
+        _require_unchanged(self.source, self.passes.weights)
         source, weights = self.passes.source, self.passes.weights
         if source.size * (source.size - 1) // 2 - source.missing <= most:
             pairs = list_pairs(source, weights)
@@ -94,6 +97,7 @@ class RatioDiagnosis(Diagnosis):
 
 
 def ratio_residuals(source: Source, weights: Source | None, coords: Array) -> Array:
+    _require_unchanged(source, weights)
     matrix, everyone = source.square(), slice(0, source.size)
 
     def subtract(rows: slice) -> None:
@@ -104,3 +108,9 @@ def ratio_residuals(source: Source, weights: Source | None, coords: Array) -> Ar
     each(subtract, spans(source.size, TILE_CELLS // source.size))
     np.fill_diagonal(matrix, 0)
     return matrix
+
+
+def _require_unchanged(source: Source, weights: Source | None) -> None:
+    source.require_unchanged()
+    if weights is not None:
+        weights.require_unchanged()

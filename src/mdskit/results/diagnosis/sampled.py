@@ -37,6 +37,7 @@ class SampledDiagnosis(Diagnosis):
 
     @cached_property
     def _listed(self) -> ListDiagnosis:
+        self.source.require_unchanged()
         pairs = random_pairs(self.source, None, self._unseen, 500_000)
         if not pairs.values.any():  # nearly all samples are one, so look at those that stand out
             remote = np.argsort(
@@ -60,6 +61,7 @@ class SampledDiagnosis(Diagnosis):
     @cached_property
     def point_stress(self) -> Array:
         """Each sample against the same hundred others."""
+        self.source.require_unchanged()
         rng, curve = np.random.default_rng(0), self._listed.curve()
         others = np.sort(rng.choice(self._unseen, min(100, len(self._unseen)), replace=False))
 
