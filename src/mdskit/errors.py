@@ -11,11 +11,30 @@ _PACKAGE = str(Path(__file__).parent)
 
 
 class InputError(ValueError):
-    """Bad input. The message names the sample, cell or line, and the remedy."""
+    """Bad input. The message names the sample, cell or line, and the remedy.
+
+    Examples
+    --------
+    >>> try:
+    ...     mk.classical([[0, -1], [-1, 0]])
+    ... except mk.InputError as error:
+    ...     print(error)
+    The distance between '1' and '2' is negative...
+    """
 
 
 class MDSWarning(UserWarning):
-    """A result that should be doubted."""
+    """A result that should be doubted. A map also keeps the messages, in `warnings`.
+
+    Examples
+    --------
+    To stop at the first one:
+
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", mk.MDSWarning)
+    ...     m = mk.classical(mk.read("cities.csv"))
+    """
 
 
 def warn(message: str, category: type[Warning] = MDSWarning) -> None:

@@ -6,16 +6,20 @@ import math
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Real
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
+from mdskit.inputs import ColumnLike, DistancesLike, PathLike
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
+from mdskit.pairs.sources.snapshot import held
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import filled
-from mdskit.samples.containers import count_samples, is_sparse, unwrap
-from mdskit.samples.ids import GivenIds, as_ids, ids_of
+from mdskit.pairs.subsets import chosen_samples, source_among
+from mdskit.samples.containers import is_sparse, unwrap
+from mdskit.samples.frames import as_pandas
+from mdskit.samples.ids import GivenIds, as_ids, frame_index, ids_among, ids_at, ids_of
+from mdskit.samples.table import corner_html
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,28 +28,56 @@ if TYPE_CHECKING:
 class Distances:
     """Dissimilarities among samples. NaN is a missing pair, and zero is a real distance.
 
-    `matrix` is a square array or frame, a SciPy condensed vector, a scikit-bio `DistanceMatrix`,
-    a masked array, or a sparse matrix of the known pairs. It is neither changed nor copied.
-    `symmetrize` averages the two halves and zeroes the diagonal. Without it, they may differ by
-    rounding, or by `tolerance`. `fill` is a value for the missing pairs.
+    Every method makes one from a matrix that it is given. Make it yourself to name the samples,
+    to mend the matrix, or to check it only once.
+
+    Parameters
+    ----------
+    matrix : array, frame or sparse matrix
+        A square array or frame, a SciPy condensed vector, a scikit-bio `DistanceMatrix`, a masked
+        array, or a sparse matrix of the known pairs. It is never changed. Above 8 MB it is not
+        copied either, so leave it as it is while results are in use.
+    ids : list or str, optional
+        The samples' ids, or the name of the frame's column that holds them. By default they are a
+        frame's index.
+    symmetrize : bool
+        Average the two halves, and set the diagonal to zero.
+    fill : float or "none", optional
+        A distance for the missing pairs.
+    tolerance : float
+        How far the halves may differ, beyond rounding, without `symmetrize`.
+
+    Attributes
+    ----------
+    ids : list of str
+        The samples' ids as text. Samples without ids are numbered from 1.
+    metadata : pandas.DataFrame or None
+        Columns that came with the samples but are not distances or features, indexed by id.
+    notes : list of str
+        What was done to the input, in sentences for the summary.
+    warnings : list of str
+        Warnings that were raised about the input. A map made from it records them.
+
+    Examples
+    --------
+    >>> d = mk.Distances([[0, 3, 4], [3, 0, 5], [4, 5, 0]], ids=["a", "b", "c"])
+    >>> d
+    <Distances among 3 samples>
     """
 
     source: Source
     given_ids: GivenIds
     notes: list[str]
-    """What was done to the input, in sentences for the summary."""
     warnings: list[str]
-    """Doubts that were raised about the input. A map made from it records them."""
     metadata: pd.DataFrame | None = None
-    """Columns that came with the samples but are not distances or features, indexed by id."""
     similarity: dict[str, Any] | None = None
     """The `rule` and `top` by which they were made from similarities."""
 
     def __init__(
         self,
-        matrix: Any,
+        matrix: DistancesLike,
         *,
-        ids: Iterable[object] | None = None,
+        ids: Iterable[object] | str | None = None,
         symmetrize: bool = False,
         fill: float | str | None = None,
         tolerance: float = 0.0,
@@ -55,11 +87,14 @@ class Distances:
             self.source, self.metadata = matrix.source, matrix.metadata
             self.similarity = matrix.similarity
             self.notes, self.warnings = list(matrix.notes), list(matrix.warnings)
-            self.given_ids = matrix.given_ids if ids is None else as_ids(ids, len(matrix))
+            self.given_ids = matrix.given_ids
+            if ids is not None:
+                self._rename(ids)
         else:
-            values, given_ids = unwrap(matrix)
-            self.given_ids = given_ids if ids is None else as_ids(ids, count_samples(values))
+            values, self.given_ids = unwrap(matrix, ids)
+            values, snapshot = (values, None) if is_sparse(values) else held(values)
             self.source = _checked(values, self.given_ids, symmetrize, tolerance)
+            self.source.snapshot = snapshot
         if symmetrize:
             self.notes.append("The two halves were averaged, and the diagonal set to zero.")
         self._fill(fill)
@@ -70,6 +105,14 @@ class Distances:
         self = cls.__new__(cls)
         self.source, self.given_ids, self.notes, self.warnings = source, given_ids, list(notes), []
         return self
+
+    def _rename(self, ids: Iterable[object] | str) -> None:
+        if isinstance(ids, str):
+            self.metadata = as_pandas(self.metadata, ids)
+            ids = self.metadata.index
+        self.given_ids = as_ids(ids, len(self))
+        if self.metadata is not None:
+            self.metadata = self.metadata.set_axis(frame_index(self.given_ids, len(self)))
 
     def _fill(self, fill: float | str | None) -> None:
         if fill is None or fill == "none":
@@ -82,6 +125,7 @@ class Distances:
 
     @cached_property
     def ids(self) -> list[str]:
+        """The samples' ids as text."""
         return ids_of(self.given_ids, len(self))
 
     def __len__(self) -> int:
@@ -91,24 +135,74 @@ class Distances:
         missing = f", {self.source.missing:,} pairs missing" if self.source.missing else ""
         return f"<Distances among {len(self):,} samples{missing}>"
 
+    def _repr_html_(self) -> str:
+        few = slice(0, min(len(self), 6))
+        ids = ids_at(self.given_ids, range(few.stop))
+        return corner_html(repr(self), as_distances(self).source.block(few, few), ids, ids)
+
+    def subset(self, samples: ColumnLike | Iterable[object]) -> Distances:
+        """The same distances among some of the samples, without copying a matrix.
+
+        Steps that learn from the table, such as "standardize", keep what they learned from all.
+
+        Parameters
+        ----------
+        samples : list of ids, or mask
+            Ids, in the order wanted, or True or False for each sample. A mask that is a pandas
+            series is joined by id.
+
+        Examples
+        --------
+        >>> d = mk.Distances([[0, 3, 4], [3, 0, 5], [4, 5, 0]], ids=["a", "b", "c"])
+        >>> d.subset(["c", "a"]).to_numpy()
+        array([[0., 4.],
+               [4., 0.]])
+        >>> d.subset([True, True, False]).ids
+        ['a', 'b']
+        """
+        chosen = chosen_samples(samples, self.given_ids, len(as_distances(self)))
+        some = Distances(self)
+        some.source = source_among(self.source, chosen)
+        some.given_ids = ids_among(self.given_ids, chosen)
+        some.metadata = None if self.metadata is None else self.metadata.iloc[chosen]
+        some.notes.append(f"{len(chosen):,} of the {len(self):,} samples were kept.")
+        return some
+
     def to_numpy(self) -> Array:
         """A new square float64 matrix, with NaN for missing pairs."""
+        self.source.require_unchanged()
         return self.source.square()
 
     def to_frame(self) -> pd.DataFrame:
+        """The square matrix, with the ids on both sides."""
         import pandas as pd
 
-        return pd.DataFrame(self.to_numpy(), index=self.ids, columns=self.ids, copy=False)
+        index = getattr(self.given_ids, "original", self.ids)
+        return pd.DataFrame(self.to_numpy(), index, index, copy=False)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the square matrix, in the format that the extension names."""
+    def save(self, path: PathLike) -> None:
+        """Write the square matrix.
+
+        Parameters
+        ----------
+        path : str or path
+            Its extension names the format: .csv, .tsv, .txt, .xlsx, .parquet or .npy.
+
+        Examples
+        --------
+        >>> mk.Distances([[0, 1], [1, 0]]).save("matrix.csv")
+        """
+        self.source.require_unchanged()
         from mdskit.io.write.write_distances import write_distances
 
         write_distances(self, path)
 
 
 def as_distances(value: Any) -> Distances:
-    return value if isinstance(value, Distances) else Distances(value)
+    if not isinstance(value, Distances):
+        return Distances(value)
+    value.source.require_unchanged()
+    return value
 
 
 def _checked(values: Any, given_ids: GivenIds, symmetrize: bool, tolerance: float) -> Source:

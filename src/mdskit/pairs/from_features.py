@@ -1,14 +1,15 @@
 """`distances`: from a table of features to the dissimilarities among its samples."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing, require_choice, warn
+from mdskit.inputs import TableLike
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.measures.catalog import Distance, resolve
 from mdskit.pairs.measures.columns import fit_columns
@@ -17,37 +18,87 @@ from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import Rows, Survey, cells
 from mdskit.pairs.measures.steps import PREPROCESSING
 from mdskit.pairs.sources.features import Features
-from mdskit.samples.containers import is_frame
-from mdskit.samples.ids import as_ids, named
+from mdskit.pairs.sources.snapshot import held
+from mdskit.samples.containers import is_distance_matrix
+from mdskit.samples.frames import as_pandas, is_anndata, is_frame
+from mdskit.samples.ids import named
 from mdskit.samples.table import Table, as_table, set_aside
 
 _TOP_COVER_CLASS = 9  # a table of single digits holds classes or presences, not reads
 
 
 def distances(
-    table: Any,
+    table: TableLike,
     distance: Distance = "euclidean",
     *,
     samples: str = "rows",
     preprocess: str | None = None,
-    ids: Iterable[object] | None = None,
-    **params: Any,
+    ids: Iterable[object] | str | None = None,
+    layer: str | None = None,
+    p: float | None = None,
+    pseudocount: float | None = None,
+    V: ArrayLike | None = None,
+    VI: ArrayLike | None = None,
+    w: ArrayLike | None = None,
+    **params: object,
 ) -> Distances:
-    """Dissimilarities among the samples of a feature table, computed on demand.
+    """Dissimilarities among the samples of a feature table, computed as they are needed.
 
-    `table` is an array, a frame, a sparse matrix or a Dask array, with its samples as `"rows"` or
-    `"columns"`. It is kept, not copied, so leave it unchanged while the result is in use.
-    `distance` is a name, or a function of two rows, and `params` are its own (`p`, `pseudocount`).
-    `preprocess` is `"standardize"`, `"proportions"`, `"sqrt"` or `"wisconsin"`.
+    Parameters
+    ----------
+    table : array, frame, sparse matrix or AnnData
+        Samples by features. It is never changed. Above 8 MB it is not copied either, so leave it
+        as it is while results are in use.
+    distance : str or function
+        A name such as "braycurtis", or a function of two rows.
+    samples : {"rows", "columns"}
+        Where the table has its samples.
+    preprocess : {"standardize", "proportions", "sqrt", "wisconsin"}, optional
+        What to do to the table first.
+    ids : list or str, optional
+        The samples' ids, or the name of the column that holds them. By default they are a pandas
+        index, or a Polars or Arrow column named `id` or `sample`.
+    layer : str, optional
+        The layer or `obsm` entry of an AnnData, in place of its `X`.
+    p : float, optional
+        Minkowski's power.
+    pseudocount : float, optional
+        What Aitchison's distance adds to every count.
+    V : array, optional
+        The features' variances, for "seuclidean".
+    VI : array, optional
+        The inverse of their covariance, for "mahalanobis".
+    w : array, optional
+        A weight for each feature, where SciPy's formula has one.
+    **params
+        Further arguments of a `distance` that is a function.
+
+    Returns
+    -------
+    Distances
+        Its `metadata` has the table's text columns, or an AnnData's `obs`.
+
+    Examples
+    --------
+    >>> mk.distances([[4, 0, 1], [2, 2, 1]], "braycurtis").to_numpy()
+    array([[0. , 0.4],
+           [0.4, 0. ]])
     """
     require_choice("preprocess", preprocess, PREPROCESSING)
-    given = as_table(table, samples)
-    if ids is not None:
-        given = replace(given, given_ids=as_ids(ids, given.values.shape[0]))
+    named_params = {"p": p, "pseudocount": pseudocount, "V": V, "VI": VI, "w": w}
+    params |= {name: value for name, value in named_params.items() if value is not None}
+    table = as_pandas(table, ids if isinstance(ids, str) and not is_anndata(table) else None)
+    if is_distance_matrix(table):
+        raise InputError(
+            "This is already a matrix of distances, not a table of features. Give it to a method "
+            "as it is, or to mk.Distances. To compare its rows all the same, give .to_numpy()."
+        )
+    given = as_table(table, samples, ids, layer)
     width = given.values.shape[1]
     recipe = Recipe(*resolve(distance, params, width), preprocess, width, given.feature_names)
     if preprocess is not None and recipe.measure.gaps:
         raise InputError(f"The {recipe.name} distance takes no preprocess (--preprocess). Omit it.")
+    recipe.id_column, recipe.layer = ids if isinstance(ids, str) else None, layer
     used = fit_columns(given, recipe)
     _require_numbers(used)
     with workers():
@@ -55,7 +106,9 @@ def distances(
         warnings = _warnings_on_amounts(used, recipe)
     if is_frame(table) and given.text is not None:
         warnings += _warnings_on_text(given)
-    source = Features(used.values, recipe, used.given_ids)
+    values, snapshot = held(used.values)
+    source = Features(values, recipe, used.given_ids)
+    source.snapshot = snapshot
     result = Distances.over(source, used.given_ids, [*given.notes, *_notes(used, recipe)])
     result.metadata, result.warnings = given.metadata(), warnings
     for message in warnings:

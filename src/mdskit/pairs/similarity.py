@@ -2,42 +2,66 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
+from mdskit.inputs import DistancesLike
 from mdskit.pairs.distances import Distances
 from mdskit.samples.containers import is_sparse, unwrap
-from mdskit.samples.ids import GivenIds, as_ids, named
+from mdskit.samples.ids import GivenIds, named
 
 RULES = ("linear", "sqrt", "log")
 
 
 def from_similarity(
-    s: Any,
+    s: DistancesLike,
     *,
     rule: str = "linear",
     top: float | None = None,
-    ids: Iterable[object] | None = None,
+    ids: Iterable[object] | str | None = None,
     symmetrize: bool = False,
     tolerance: float = 0.0,
 ) -> Distances:
     """Distances from similarities.
 
-    `linear` is top - s, `sqrt` is sqrt(s_ii + s_jj - 2 s_ij), and `log` is -log(s / top). `top` is
-    the similarity of identical samples: by default the largest value, which is rounded up to a
-    whole number where there is no diagonal (0.86 gives 1, and 6.67 gives 7).
+    Parameters
+    ----------
+    s : array, frame or sparse matrix
+        Similarities, in any of the forms that `Distances` takes.
+    rule : {"linear", "sqrt", "log"}
+        "linear" is top - s, "sqrt" is sqrt(s_ii + s_jj - 2 s_ij), and "log" is -log(s / top).
+    top : float, optional
+        The similarity of identical samples. By default it is the largest value. Where there is no
+        diagonal and that is above 0.5, it is rounded up to a whole number (0.86 gives 1, and 6.67
+        gives 7).
+    ids : list or str, optional
+        The samples' ids, or the name of the frame's column that holds them.
+    symmetrize : bool
+        Average the two halves.
+    tolerance : float
+        How far the halves may differ without `symmetrize`.
+
+    Returns
+    -------
+    Distances
+        Its `notes` give the formula that was used.
+
+    Examples
+    --------
+    >>> d = mk.from_similarity([[1, 0.75], [0.75, 1]])
+    >>> d.to_numpy()
+    array([[0.  , 0.25],
+           [0.25, 0.  ]])
     """
     require_choice("rule", rule, RULES)
-    values, given_ids = unwrap(s)
+    values, given_ids = unwrap(s, ids)
     if values.ndim == 1:
         from scipy.spatial.distance import squareform
 
         values = squareform(values)
     count = values.shape[0]
-    given_ids = given_ids if ids is None else as_ids(ids, count)
     diagonal = np.array(values.diagonal(), float)
     if not np.nan_to_num(diagonal).any():
         diagonal[:] = np.nan  # a diagonal of zeros is padding

@@ -11,6 +11,7 @@ from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, require_choice
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
 from mdskit.pairs.distances import Distances
+from mdskit.pairs.sources.snapshot import held
 from mdskit.pairs.sources.source import TILE_CELLS, Source, typical_size
 from mdskit.pairs.sources.stored import KnownPairs, Mapped, Square, filled, kept, subset
 from mdskit.samples.containers import is_sparse, unwrap
@@ -25,7 +26,9 @@ def weights_for(distances: Distances, weights: Any) -> Source | None:
         source, given_ids = weights.source, weights.given_ids
     else:
         values, given_ids = unwrap(weights)
+        values, snapshot = held(values)
         source = checked_weights(values, given_ids)
+        source.snapshot = snapshot
     order = join(distances.given_ids, len(distances), given_ids, source.size, "the weights")
     if not np.array_equal(order, np.arange(source.size)):
         source = subset(source, order)

@@ -1,7 +1,7 @@
 """Taking numbers and labels out of the containers that users bring, without importing theirs."""
 
 import math
-import sys
+from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
@@ -9,28 +9,35 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
-from mdskit.samples.ids import GivenIds, as_ids, index_ids, locate
-
-
-def is_frame(value: object) -> bool:
-    return hasattr(value, "iloc") and hasattr(value, "columns")
+from mdskit.samples.frames import as_pandas as as_pandas
+from mdskit.samples.frames import has_ids as has_ids
+from mdskit.samples.frames import is_frame as is_frame
+from mdskit.samples.ids import GivenIds, as_ids, index_ids, is_default_index, locate
 
 
 def is_sparse(value: object) -> bool:
-    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
+    """Asking SciPy would import it, or catch it half imported by another thread."""
+    return hasattr(type(value), "tocsr")
 
 
 def is_distances(value: object) -> bool:
     """Whether it is our `Distances`, which is a layer above this one."""
-    return hasattr(value, "source") and hasattr(value, "given_ids")
+    return hasattr(type(value), "to_numpy") and "source" in getattr(value, "__dict__", ())
 
 
 def is_dask(value: object) -> bool:
     return hasattr(value, "dask") and hasattr(value, "chunks")
 
 
-def unwrap(matrix: Any) -> tuple[Any, GivenIds]:
-    """The numbers in any square container, and its labels if it has them."""
+def unwrap(matrix: Any, ids: Iterable[object] | None = None) -> tuple[Any, GivenIds]:
+    """The numbers in any square container, and its ids. `ids` replaces them, or names a column."""
+    values, own = _unwrap(as_pandas(matrix, ids if isinstance(ids, str) else None))
+    if ids is None or isinstance(ids, str):
+        return values, own
+    return values, as_ids(ids, count_samples(values))
+
+
+def _unwrap(matrix: Any) -> tuple[Any, GivenIds]:
     if isinstance(matrix, str | PathLike):
         raise InputError(f"To use a file, open it first: mk.read({str(matrix)!r}).")
     if is_frame(matrix):
@@ -67,17 +74,38 @@ def frame_values(frame: Any) -> Array:
         text = frame.select_dtypes(exclude=["number", "bool"]).columns
         raise InputError(
             f"Not all cells are numbers in column {listing(text)}. If it holds the ids, make it "
-            "the index. For a table of features, use mk.distances(table)."
+            "the index, or name it in ids=. For a table of features, use mk.distances(table)."
         ) from None
 
 
 def _unwrap_frame(frame: Any) -> tuple[Array, GivenIds]:
     values = frame_values(frame)
     count_samples(values)
-    rows, columns = index_ids(frame.index), index_ids(frame.columns)
-    if rows is None or columns is None or rows == columns or not set(rows) & set(columns):
+    rows, columns = index_ids(frame.index), as_ids(frame.columns)
+    if rows is None or rows == columns:
         return values, rows or columns
+    if set(rows) != set(columns):  # the samples may be named on one side only
+        if is_default_index(frame.index):
+            return values, columns
+        if is_default_index(frame.columns) or set(rows).isdisjoint(columns):
+            return values, rows
     return values[:, locate(rows, columns, "the column labels")], rows
+
+
+def is_distance_matrix(value: Any) -> bool:
+    """Whether it has the same ids on both sides of a symmetric square with a diagonal of zeros."""
+    if is_distances(value) or hasattr(type(value), "condensed_form"):
+        return True
+    frame = as_pandas(value)
+    if not (is_frame(frame) and frame.shape[0] == frame.shape[1] > 2):
+        return False
+    if set(map(str, frame.index)) != set(map(str, frame.columns)):
+        return False
+    try:
+        corner = _unwrap_frame(frame)[0][:200, :200].astype(float)
+    except InputError:
+        return False
+    return not corner.diagonal().any() and np.allclose(corner, corner.T, 1e-3, 0, equal_nan=True)
 
 
 def count_samples(values: Any) -> int:

@@ -1,40 +1,80 @@
-"""Sample ids: reading them from frames, naming them in messages, and joining by them."""
+"""Sample ids: reading them from frames, naming them in messages, and giving them back."""
+
+from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 GivenIds = list[str] | None
 """The samples' ids, or None where they only have positions."""
+
+POSITION = "(position)"
+"""The name of an index that we made up for an input without one. It holds no ids."""
+
+
+class IndexIds(list[str]):
+    """Ids as text, with the pandas index that they came from, so that results can have it too."""
+
+    def __init__(self, ids: Iterable[str], original: pd.Index) -> None:
+        super().__init__(ids)
+        self.original = original
+
+
+class RowNumbers(list[str]):
+    """Some samples that have no ids, under their numbers among all. They name, and never join."""
 
 
 def as_ids(ids: Iterable[object], count: int | None = None, what: str = "id") -> list[str]:
     """Ids as text, each used once."""
-    given_ids = [str(label) for label in ids]
-    if count is not None and len(given_ids) != count:
-        raise InputError(
-            f"There are {len(given_ids):,} {what}s for {count:,} samples. Give one each."
-        )
-    if len(set(given_ids)) < len(given_ids):
-        repeated = [label for label, uses in Counter(given_ids).items() if uses > 1]
+    texts = list(map(str, ids))
+    if count is not None and len(texts) != count:
+        raise InputError(f"There are {len(texts):,} {what}s for {count:,} samples. Give one each.")
+    if not is_default_index(ids) and len(set(texts)) < len(texts):
+        repeated = [text for text, uses in Counter(texts).items() if uses > 1]
         raise InputError(f"Repeated {what}: {listing(repeated)}. Make each {what} unique.")
-    return given_ids
+    original = ids if hasattr(ids, "get_indexer") else getattr(ids, "original", None)
+    return texts if original is None else IndexIds(texts, original)
+
+
+def is_default_index(index: Any) -> bool:
+    return type(index).__name__ == "RangeIndex" and index.start == 0 and index.step == 1
 
 
 def index_ids(index: Any, what: str = "id") -> GivenIds:
-    """The labels on one axis of a frame. pandas' default 0, 1, 2... are only positions."""
-    if type(index).__name__ == "RangeIndex" and index.start == 0 and index.step == 1:
-        return None
-    return as_ids(index, what=what)
+    """The ids on one axis of a frame. pandas' default 0, 1, 2... are ids like any others."""
+    return None if index.name == POSITION else as_ids(index, what=what)
+
+
+def position_index(count: int) -> pd.Index:
+    import pandas as pd
+
+    return pd.RangeIndex(count, name=POSITION)
+
+
+def frame_index(
+    given_ids: GivenIds, count: int, positions: Iterable[int] | None = None
+) -> pd.Index:
+    """The index for a result by sample, or by those at `positions`: the one that came in."""
+    import pandas as pd
+
+    rows = None if positions is None else np.fromiter(positions, np.intp)
+    if isinstance(given_ids, IndexIds):
+        return given_ids.original.copy() if rows is None else given_ids.original[rows]
+    texts = ids_of(given_ids, count) if rows is None else ids_at(given_ids, rows)
+    return pd.Index(texts, name="id")
 
 
 def ids_of(given_ids: GivenIds, count: int) -> list[str]:
-    """Unlabelled samples are numbered from 1."""
+    """Samples without ids are numbered from 1."""
     return [str(number) for number in range(1, count + 1)] if given_ids is None else given_ids
 
 
@@ -42,52 +82,101 @@ def ids_at(given_ids: GivenIds, samples: Iterable[int]) -> list[str]:
     return [str(i + 1) if given_ids is None else given_ids[i] for i in samples]
 
 
+def ids_among(given_ids: GivenIds, samples: Array) -> list[str]:
+    """The ids of some samples, of the same kind as those of all."""
+    texts = ids_at(given_ids, samples)
+    if isinstance(given_ids, IndexIds):
+        return IndexIds(texts, given_ids.original[samples])
+    return RowNumbers(texts) if given_ids is None or isinstance(given_ids, RowNumbers) else texts
+
+
 def named(given_ids: GivenIds, samples: Iterable[int], most: int = 5) -> str:
     """Some samples, quoted for a message."""
     return listing(ids_at(given_ids, samples), most)
 
 
-def locate(wanted: Sequence[str], available: Sequence[str], where: str) -> Array:
+def axis_names(dims: int) -> list[str]:
+    return [f"MDS{axis + 1}" for axis in range(dims)]
+
+
+def locate(wanted: list[str], available: list[str], where: str) -> Array:
     """The position in `available` of each wanted id. `where` names `available` in the error."""
-    position = {label: i for i, label in enumerate(available)}
-    absent = [label for label in wanted if label not in position]
-    if absent:
+    rows = _rows_of(wanted, available)
+    if len(absent := np.flatnonzero(rows < 0)):
         raise InputError(
-            f"Not found in {where}: {listing(absent)}. Ids must match as written, and "
+            f"Not found in {where}: {named(wanted, absent)}. Ids must match as written, and "
             f"those there are {listing(available, 3)}."
         )
-    return np.array([position[label] for label in wanted], dtype=np.intp)
+    return rows
+
+
+def _rows_of(wanted: list[str], available: list[str]) -> Array:
+    if wanted == available:
+        return np.arange(len(wanted))
+    row = {text: i for i, text in enumerate(available)}
+    return np.array([row.get(text, -1) for text in wanted], np.intp)
+
+
+def joins_by_id(given_ids: GivenIds, others: GivenIds) -> bool:
+    if given_ids is None or others is None:
+        return False
+    return isinstance(given_ids, RowNumbers) == isinstance(others, RowNumbers)
+
+
+def match(given_ids: GivenIds, count: int, others: GivenIds, other_count: int, where: str) -> Array:
+    """The one join: each sample's row in another input, or -1 if that lacks it.
+
+    It is by id if both have ids, and otherwise by position. `where` names the other input.
+    """
+    if given_ids is None or others is None or not joins_by_id(given_ids, others):
+        if other_count != count:
+            raise InputError(
+                f"There are {count:,} samples, but {other_count:,} in {where}. Without ids on both "
+                "sides they are matched by position, so give one for each sample."
+            )
+        return np.arange(count)
+    rows = _rows_of(given_ids, others)
+    shared = np.count_nonzero(rows >= 0)
+    default = any(is_default_index(getattr(ids, "original", None)) for ids in (given_ids, others))
+    # Ids from 1 nearly all occur in a default index, but each one row too late.
+    if shared == 0 or (default and shared < min(count, other_count)):
+        lead = "No sample was" if shared == 0 else f"Only {shared:,} of the samples were"
+        raise InputError(
+            f"{lead} found in {where}. Ids must match as written: {listing(given_ids, 3)} here, "
+            f"and {listing(others, 3)} there. {_REMEDY if default else _PLACE}"
+        )
+    return rows
+
+
+_PLACE = "They belong in a frame's index, or a file's first column."
+_REMEDY = (
+    "A pandas index is always the ids, even the default 0, 1, 2... Put the ids in it with "
+    "set_index or, if the rows are in the same order, give .to_numpy() to match by position."
+)
 
 
 def join(given_ids: GivenIds, count: int, others: GivenIds, other_count: int, where: str) -> Array:
-    """Each sample's row in another input: by id if both have labels, otherwise by position."""
-    if given_ids is not None and others is not None:
-        return locate(given_ids, others, where)
-    if other_count != count:
+    """Each sample's row in another input, which must have them all."""
+    rows = match(given_ids, count, others, other_count, where)
+    if len(absent := np.flatnonzero(rows < 0)):
         raise InputError(
-            f"There are {count:,} samples, but {other_count:,} in {where}. Without ids on both "
-            "sides they are matched by position, so give one for each sample."
+            f"Not found in {where}: {named(given_ids, absent)}. Ids must match as written, and "
+            f"those there are {listing(others or (), 3)}. Add what is missing, or leave those "
+            "samples out (Distances.subset)."
         )
-    return np.arange(count)
+    return rows
 
 
 def overlap(
     given_ids: GivenIds, count: int, others: GivenIds, other_count: int, least: int, where: str
 ) -> tuple[Array, Array]:
-    """Like `join`, for maps that need share only some samples: those, and their rows there."""
-    if given_ids is None or others is None:
-        return np.arange(count), join(given_ids, count, others, other_count, where)
-    position = {label: row for row, label in enumerate(others)}
-    rows = np.array([position.get(label, -1) for label in given_ids])
+    """The samples that another input also has, at `least` so many, and their rows there."""
+    rows = match(given_ids, count, others, other_count, where)
     samples = np.flatnonzero(rows >= 0)
-    if len(samples) < least:
+    if len(samples) < min(least, count):
         raise InputError(
-            f"Only {len(samples)} of the samples are in {where}, too few to set an orientation. "
-            f"Ids must match as written: {listing(given_ids, 3)} here, "
-            f"and {listing(others, 3)} there."
+            f"Only {len(samples)} of the samples are in {where}, too few: it takes {least}. Ids "
+            f"must match as written: {listing(given_ids or (), 3)} here, and "
+            f"{listing(others or (), 3)} there."
         )
     return samples, rows[samples]
-
-
-def axis_names(dims: int) -> list[str]:
-    return [f"MDS{axis + 1}" for axis in range(dims)]

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
-from mdskit.samples.containers import is_frame
-from mdskit.samples.ids import GivenIds, as_ids, index_ids, join, named
+from mdskit.samples.frames import as_pandas, is_anndata, is_frame, with_ids_found
+from mdskit.samples.ids import (
+    GivenIds,
+    as_ids,
+    frame_index,
+    index_ids,
+    is_default_index,
+    join,
+    joins_by_id,
+    match,
+    named,
+)
 from mdskit.samples.variables import Variable, as_columns, is_whole, variable_of
 
 
@@ -25,12 +37,10 @@ class Metadata:
 
     def add(self, table: Any) -> None:
         """Its columns replace earlier ones of the same name."""
-        if not is_frame(table):
-            raise InputError("metadata is a frame indexed by id, as from mk.read_metadata(path).")
-        as_ids(table.columns, what="metadata column")
-        # Even pandas' default index counts as ids here: rows in another order must not pass.
-        ids = as_ids(table.index) if self.given_ids else index_ids(table.index)
-        self.columns |= self._aligned(table, ids, "the metadata")
+        columns = self._aligned(_as_frame(table), "the metadata", match)
+        for name in columns.keys() & self.columns.keys():
+            _require_same_order(name, self.columns[name], columns[name])
+        self.columns |= columns
 
     def variable(self, name: str, categorical: bool = False) -> Variable:
         if name not in self.columns:
@@ -61,28 +71,50 @@ class Metadata:
 
     def _given(self, given: Any, option: str) -> list[pd.Series]:
         table = as_columns(given, option)
-        return list(self._aligned(table, index_ids(table.index), option).values())
+        return list(self._aligned(table, option, match if self._partial else join).values())
 
-    def _aligned(self, table: pd.DataFrame, ids: GivenIds, where: str) -> dict[str, pd.Series]:
-        if self.given_ids is None or ids is None:
-            join(None, self.count, None, len(table), where)
-            if ids is not None:
+    def _aligned(
+        self, table: pd.DataFrame, where: str, find: Callable[..., Array]
+    ) -> dict[str, pd.Series]:
+        table = with_ids_found(table, self.given_ids)
+        ids = index_ids(table.index)
+        rows = find(self.given_ids, self.count, ids, len(table), where)
+        if ids is not None and not joins_by_id(self.given_ids, ids):
+            if not is_default_index(table.index):
                 self.notes.append(f"The samples have no ids, so {where} was matched by position.")
-        else:
-            self._note_unmatched(self.given_ids, ids, where)
-            table = table.set_axis(ids).reindex(self.given_ids)
-        return {str(name): column for name, column in table.items()}
+        elif ids is not None:
+            if len(absent := np.flatnonzero(rows < 0)) and not self._partial:
+                absentees = named(self.given_ids, absent, 10)
+                self.notes.append(f"Samples not found in {where}: {absentees}.")
+            if len(spare := np.setdiff1d(np.arange(len(table)), rows)):
+                self.notes.append(f"In {where} but not on the map: {named(ids, spare)}.")
+        ordered = table.reset_index(drop=True).reindex(rows)
+        ordered.index = frame_index(self.given_ids, self.count)
+        return {str(name): column for name, column in ordered.items()}
 
-    def _note_unmatched(self, given_ids: list[str], ids: list[str], where: str) -> None:
-        absent = np.flatnonzero(pd.Index(ids).get_indexer(given_ids) < 0)
-        if len(absent) == len(given_ids):
-            raise InputError(
-                f"No sample was found in {where}. Ids must match as written: the map has "
-                f"{listing(given_ids, 3)}, and {where} has {listing(ids, 3)}. They belong in a "
-                "frame's index, or a file's first column."
-            )
-        if len(absent) and not self._partial:
-            self.notes.append(f"Samples not found in {where}: {named(given_ids, absent, 10)}.")
-        if len(ids) > len(given_ids) - len(absent):
-            spare = np.flatnonzero(pd.Index(given_ids).get_indexer(ids) < 0)
-            self.notes.append(f"In {where} but not on the map: {named(ids, spare)}.")
+
+def _as_frame(metadata: Any) -> pd.DataFrame:
+    frame = metadata.obs if is_anndata(metadata) else as_pandas(metadata)
+    if not is_frame(frame):
+        raise InputError("metadata is a frame indexed by id, as from mk.read_metadata(path).")
+    as_ids(frame.columns, what="metadata column")
+    return frame
+
+
+def metadata_frame(metadata: Any) -> pd.DataFrame | None:
+    """Any table of metadata as a pandas frame indexed by text ids, or None if it has no ids."""
+    frame = _as_frame(metadata)
+    ids = index_ids(frame.index)
+    return None if ids is None else frame.set_axis(list(ids))
+
+
+def _require_same_order(name: str, own: pd.Series, given: pd.Series) -> None:
+    """Ids that were left in a column of both tables show whether the rows were joined rightly."""
+    if own.dtype.kind != "O" or not own.is_unique or set(own) != set(given):
+        return
+    if list(own) != list(given):
+        raise InputError(
+            f"Column {name!r} looks like the ids, and it is in another order in the metadata than "
+            f"beside the features. Join by it: give ids={name!r} to mk.distances, and make it the "
+            "metadata's index."
+        )

@@ -7,7 +7,9 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, concerning, listing
-from mdskit.samples.containers import frame_values, is_frame, real_array
+from mdskit.samples.containers import frame_values, is_distance_matrix, real_array
+from mdskit.samples.frames import as_pandas, is_frame, with_ids_found
+from mdskit.samples.geography import east_and_north, latitude_and_longitude
 from mdskit.samples.ids import GivenIds, index_ids, named, overlap
 from mdskit.samples.table import Table, as_table
 
@@ -18,8 +20,17 @@ def _is_map(value: Any) -> bool:
     return hasattr(value, "coords") and hasattr(value, "given_ids")
 
 
+def _refuse_distances(value: Any) -> None:
+    if is_distance_matrix(value):
+        raise InputError(
+            "This is a matrix of distances, where coordinates are wanted. Map it first, as with "
+            "mk.classical(d), or compare two matrices with mk.mantel."
+        )
+
+
 def as_points(value: Any) -> tuple[Array, GivenIds]:
     """Coordinates as float64 rows, from a map, a frame or an array. A vector is one axis."""
+    _refuse_distances(value := as_pandas(value))
     if _is_map(value):
         points, given_ids = value.coords, value.given_ids
     elif isinstance(value, Table):
@@ -48,6 +59,10 @@ def _axes_of(table: Table, dims: int, what: str) -> Array:
     }
     if numbered:
         return values[:, sorted(numbered, key=numbered.__getitem__)]
+    if dims > 1 and (place := latitude_and_longitude(names)) is not None:
+        return east_and_north(*values[:, place].T)
+    if set(names) == set(map(str, range(len(names)))) and names:  # pandas' own 0, 1, 2...
+        return values[:, np.argsort(list(map(int, names)))]
     if len(names) > dims:
         raise InputError(
             f"It is not clear which {dims} columns of {what} are its axes: {listing(names)}. "
@@ -60,8 +75,13 @@ def shared_rows(
     given: Any, given_ids: GivenIds, count: int, dims: int, what: str
 ) -> tuple[Array, Array]:
     """The samples that a map, frame or array also has, and its coordinates for them."""
+    _refuse_distances(given := as_pandas(given))
     if not _is_map(given):
-        table = as_table(np.reshape(given, (-1, 1)) if np.ndim(given) == 1 else given)
+        if getattr(given, "ndim", None) == 1 and hasattr(given, "iloc"):
+            given = given.to_frame()
+        given = with_ids_found(given, given_ids) if is_frame(given) else given
+        flat = not isinstance(given, Table) and np.ndim(given) == 1
+        table = as_table(np.reshape(given, (-1, 1)) if flat else given)
         given = Table(_axes_of(table, dims, what), table.given_ids)
     with concerning(f"In {what}"):
         coords, theirs = as_points(given)

@@ -4,32 +4,68 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from html import escape
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mdskit.errors import InputError, listing, require_choice
-from mdskit.samples.containers import frame_values, is_distances, is_frame, is_sparse, real_array
-from mdskit.samples.ids import GivenIds, ids_of, index_ids
+from mdskit.samples.containers import frame_values, is_distances, is_sparse, real_array
+from mdskit.samples.frames import as_pandas, is_anndata, is_frame
+from mdskit.samples.ids import GivenIds, as_ids, frame_index, ids_at, ids_of, index_ids
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Cells = Any
+"""A NumPy array, a SciPy sparse matrix or a Dask array. They share no type."""
+
 _NUMBERS = ("integer", "integer-na", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Table:
-    """The numbers of a feature table, with samples as rows, and what came with them."""
+    """The numbers of a feature table, with samples as rows, and what came with them.
 
-    values: Any
-    """An array, a SciPy sparse matrix or a Dask array."""
+    `read_table` returns one, and every function that takes a table takes it.
+
+    Attributes
+    ----------
+    values : array, sparse matrix or Dask array
+        Samples by features.
+    given_ids : list of str or None
+        The samples' ids, or None if they have only positions.
+    feature_names : list of str or None
+        The names of the columns of `values`.
+    text : pandas.DataFrame or None
+        The columns that are not numbers, in the same row order. Gower's distance uses them.
+    notes : list of str
+        What was done to the input, in sentences for the summary.
+    annotations : pandas.DataFrame or None
+        Columns about the samples that are never features, in the same row order.
+
+    Examples
+    --------
+    >>> table = mk.read_table("counts.csv")
+    >>> len(table.to_frame())
+    60
+    """
+
+    values: Cells
     given_ids: GivenIds = None
     feature_names: list[str] | None = None
     text: pd.DataFrame | None = None
-    """The columns that are not numbers, in the same row order."""
     notes: list[str] = field(default_factory=list)
+    annotations: pd.DataFrame | None = None
+
+    def __repr__(self) -> str:
+        return "<Table of {:,} samples and {:,} features>".format(*self.values.shape)
+
+    def _repr_html_(self) -> str:
+        corner = self.values[:5, :8]
+        ids, names = self.given_ids, self.feature_names
+        return corner_html(repr(self), corner, ids_at(ids, range(corner.shape[0])), names)
 
     def to_frame(self) -> pd.DataFrame:
         """The numeric columns and then the text ones. Sparse values stay sparse."""
@@ -48,31 +84,79 @@ class Table:
             frame.columns = self.feature_names
         if self.text is not None:
             frame = pd.concat([frame, self.text.set_axis(frame.index)], axis=1)
-        return frame if self.given_ids is None else frame.set_axis(self.given_ids)
+        ids = ids_of(self.given_ids, len(frame))
+        return frame.set_axis(getattr(ids, "original", ids))
 
     def metadata(self) -> pd.DataFrame | None:
-        """The text columns, indexed by id."""
-        if self.text is None:
+        """The text columns and the annotations, indexed by id."""
+        parts = [part for part in (self.text, self.annotations) if part is not None and part.size]
+        if not parts:
             return None
-        return self.text.set_axis(ids_of(self.given_ids, len(self.text)))
+        import pandas as pd
+
+        index = frame_index(self.given_ids, len(parts[0]))
+        return pd.concat([part.set_axis(index) for part in parts], axis=1)
 
 
-def as_table(table: Any, samples: str = "rows") -> Table:
+def corner_html(title: str, corner: Any, rows: list[str], columns: list[str] | None) -> str:
+    """The first few cells of a table or a matrix under a title, for a notebook."""
+    import pandas as pd
+
+    cells = corner.toarray() if is_sparse(corner) else np.asarray(corner)
+    frame = pd.DataFrame(cells, rows, columns and columns[: cells.shape[1]])
+    return f"<p>{escape(title.strip('<>'))}</p>{frame.to_html(float_format='{:.4g}'.format)}"
+
+
+def as_table(
+    table: Any,
+    samples: str = "rows",
+    ids: Iterable[object] | None = None,
+    layer: str | None = None,
+) -> Table:
     """Any container of features as a `Table`, copied only if need be.
 
-    A `Table` already has its samples as rows, so `samples` does not turn it.
+    A `Table` already has its samples as rows, so `samples` does not turn it. `ids` replaces the
+    samples' own, or names the column that holds them.
     """
     require_choice("samples", samples, ("rows", "columns"))
     if isinstance(table, str | PathLike):
         raise InputError(f"To use a file, open it first: mk.read({str(table)!r}, distance=...).")
     if is_distances(table):
         raise InputError("Expected a table of features, and these are already distances.")
-    if is_frame(table):
+    if isinstance(ids, str) and samples == "columns":
+        raise InputError("Samples that are columns have their names as ids. Leave ids out.")
+    if is_anndata(table):
+        table = _from_anndata(table, samples, ids, layer)
+    elif layer is not None:
+        raise InputError("layer picks a part of an AnnData, and this is not one. Leave it out.")
+    elif is_frame(table := as_pandas(table, ids if isinstance(ids, str) else None)):
         table = _from_frame(table, samples)
     elif not isinstance(table, Table):
         values = _two_dimensional(real_array(table))
-        table = Table(values.T if samples == "columns" else values)
+        own = getattr(table, "given_ids", None)  # a map's
+        table = Table(values.T, None, own) if samples == "columns" else Table(values, own)
+    if ids is not None and not isinstance(ids, str):
+        table = replace(table, given_ids=as_ids(ids, table.values.shape[0]))
     return replace(table, values=_canonical(table.values)) if is_sparse(table.values) else table
+
+
+def _from_anndata(data: Any, samples: str, ids: Any, layer: str | None) -> Table:
+    if samples != "rows":
+        raise InputError("An AnnData has its samples as rows. For its variables, give data.T.")
+    choices = [name for name in (*data.layers, *data.obsm) if name is not None]
+    if layer not in choices and (layer is not None or data.X is None):
+        lacks = "X" if layer is None else f"layer or obsm entry {layer!r}"
+        others = f"Give layer as one of {listing(choices, 20)}." if choices else "It has no others."
+        raise InputError(f"The AnnData has no {lacks}. {others}")
+    if layer is None or layer in data.layers:
+        values, names = data.X if layer is None else data.layers[layer], _names(data.var.index)
+        values = values.to_memory() if hasattr(values, "to_memory") else values  # backed by a file
+    else:
+        entry = as_table(data.obsm[layer])
+        values, names = entry.values, entry.feature_names
+    obs = as_pandas(data.obs, ids if isinstance(ids, str) else None)
+    notes = [] if layer is None else [f"The features are the AnnData's {layer!r}."]
+    return Table(real_array(values), index_ids(obs.index), names, None, notes, obs)
 
 
 def _two_dimensional(values: Any) -> Any:
@@ -100,7 +184,7 @@ def _canonical(values: Any) -> Any:
 def _from_frame(frame: Any, samples: str) -> Table:
     from pandas.api.types import is_numeric_dtype
 
-    frame = _with_numbers_inferred(frame)
+    frame = _with_numbers_inferred(_with_vectors_spread(frame))
     numeric = np.array([is_numeric_dtype(kind) for kind in frame.dtypes], bool)
     numbers = frame if numeric.all() else frame.loc[:, numeric]
     text = None if numeric.all() else frame.loc[:, ~numeric]
@@ -110,6 +194,27 @@ def _from_frame(frame: Any, samples: str) -> Table:
     # Text beside samples that are columns describes the features, as a taxonomy does.
     notes = [] if text is None else [set_aside(text.columns)]
     return Table(values.T, index_ids(numbers.columns), _names(frame.index), None, notes)
+
+
+def _with_vectors_spread(frame: Any) -> Any:
+    """A column that holds a vector for each sample, such as an embedding, is that many columns."""
+    import pandas as pd
+
+    for k in np.flatnonzero([kind == np.dtype(object) for kind in frame.dtypes])[::-1]:
+        column = frame.iloc[:, k]
+        first = next(iter(column.dropna().head(1)), None)
+        if not isinstance(first, np.ndarray | list) or np.asarray(first).dtype.kind not in "biuf":
+            continue
+        try:
+            vectors = np.stack(column.to_list())
+        except ValueError:
+            raise InputError(
+                f"Column {str(column.name)!r} holds vectors of different lengths, or lacks some. "
+                "Give every sample one of the same length."
+            ) from None
+        spread = pd.DataFrame(vectors, frame.index).add_prefix(f"{column.name}_")
+        frame = pd.concat([frame.iloc[:, :k], spread, frame.iloc[:, k + 1 :]], axis=1)
+    return frame
 
 
 def _with_numbers_inferred(frame: Any) -> Any:

@@ -13,8 +13,8 @@ import pandas as pd
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
-from mdskit.samples.containers import is_frame
-from mdskit.samples.ids import GivenIds, index_ids, join, named
+from mdskit.samples.frames import as_pandas, has_ids, is_anndata, with_ids_found
+from mdskit.samples.ids import GivenIds, index_ids, join, named, position_index
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,19 +79,32 @@ def _natural_order(text: str) -> list[Any]:
 
 
 def as_columns(data: Any, name: str) -> pd.DataFrame:
-    """A frame from a frame, a 2-D array, a vector, or a mapping from ids or from column names."""
+    """A frame from a frame, a 2-D array, a vector, or a mapping from ids or from column names.
+
+    What came without ids gets an index that says so.
+    """
     if np.isscalar(data) or data is None:
         raise InputError(f"{name} takes a value for each sample, such as metadata[{data!r}].")
+    data = data.obs if is_anndata(data) else as_pandas(data)
     try:
         if is_vector(data):
             column = pd.Series(data)
-            return column.to_frame(name if column.name is None else column.name)
-        return pd.DataFrame(data)
+            frame = column.to_frame(name if column.name in (None, "") else column.name)
+        else:
+            frame = pd.DataFrame(data)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} takes a value for each sample: {error}") from None
+    return frame if _has_ids(data) else frame.set_axis(position_index(len(frame)))
+
+
+def _has_ids(data: Any) -> bool:
+    if isinstance(data, Mapping):
+        return is_vector(data) or any(map(_has_ids, data.values()))
+    return has_ids(data)
 
 
 def is_vector(data: Any) -> bool:
+    data = data.obs if is_anndata(data) else as_pandas(data)
     if isinstance(data, Mapping):
         return all(np.ndim(value) == 0 for value in data.values())
     return data.ndim == 1 if hasattr(data, "ndim") else all(np.ndim(v) == 0 for v in data[:1])
@@ -106,7 +119,7 @@ def variables(
     data: Any, given_ids: GivenIds, count: int, name: str, categorical: bool = False
 ) -> list[Variable]:
     """Each column of `data` in the samples' order. `name` is the option that it came in."""
-    frame = data if is_frame(data) else as_columns(data, name)
+    frame = with_ids_found(as_columns(data, name), given_ids)
     if frame.shape[1] == 0:
         raise InputError(f"{name} has no columns. Give at least one.")
     if frame.columns.has_duplicates:

@@ -1,6 +1,5 @@
 """A table's columns: coding Gower's text columns, and matching new rows to the fitted columns."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -12,6 +11,7 @@ from mdskit.errors import InputError, listing, warn
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import as_rows, gathered, widened
 from mdskit.samples.containers import is_sparse
+from mdskit.samples.geography import latitude_and_longitude
 from mdskit.samples.ids import ids_of
 from mdskit.samples.table import Table
 
@@ -31,24 +31,14 @@ def fit_columns(table: Table, recipe: Recipe) -> Table:
 
 
 def _latitude_and_longitude(table: Table) -> Array:
-    names = table.feature_names or ()
-    latitude, longitude = (
-        [k for k, name in enumerate(names) if words & _words(name)]
-        for words in ({"lat", "latitude"}, {"lon", "lng", "long", "longitude"})
-    )
-    if len(latitude) == len(longitude) == 1 and latitude != longitude:
-        return np.array(latitude + longitude)
+    if (named := latitude_and_longitude(table.feature_names)) is not None:
+        return named
     if table.values.shape[1] != 2:
         raise InputError(
             f"great-circle needs latitude and longitude, and there are {table.values.shape[1]:,} "
             "columns. Keep those two, or name them lat and lon."
         )
     return np.arange(2)
-
-
-def _words(name: str) -> set[str]:
-    """The words in names such as site_lat, LAT and decimalLatitude."""
-    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)}
 
 
 def _fit_levels(table: Table, recipe: Recipe) -> Table:

@@ -30,6 +30,9 @@ class Recipe:
     levels: dict[str, list[str]] = field(default_factory=dict)
     """For Gower, the levels of each text column. The table holds their positions."""
     learned: Learned = field(default_factory=dict)
+    id_column: str | None = None
+    layer: str | None = None
+    """Where the fitted table had its ids and, in an AnnData, its features. New ones follow it."""
 
     @property
     def measure(self) -> Measure:

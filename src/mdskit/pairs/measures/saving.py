@@ -1,7 +1,8 @@
 """A table and its recipe as plain settings and arrays. Saved maps hold these names for good.
 
 Settings: `distance`, `params` (those that are numbers), `preprocess`, `feature_count`,
-`feature_names`, `sparse` and `levels`. Arrays: `table`, or `table_data`, `table_indices` and
+`feature_names`, `sparse`, `levels`, and optionally `id_column` and `layer`.
+Arrays: `table`, or `table_data`, `table_indices` and
 `table_indptr` for CSR; `param_NAME` for parameters that are arrays; `fitted_NAME` for what the
 steps learned.
 """
@@ -38,6 +39,8 @@ def saved(table: Any, recipe: Recipe) -> tuple[dict[str, Any], dict[str, Array]]
         "feature_names": recipe.feature_names,
         "sparse": recipe.sparse,
         "levels": recipe.levels,
+        "id_column": recipe.id_column,
+        "layer": recipe.layer,
     }
     arrays = {f"param_{key}": v for key, v in recipe.params.items() if key not in numbers}
     arrays |= {f"fitted_{key}": value for key, value in recipe.learned.items()}
@@ -63,6 +66,8 @@ def restored(settings: dict[str, Any], arrays: Mapping[str, Array]) -> tuple[Any
             settings["sparse"],
             settings["levels"],
             group("fitted_"),
+            settings.get("id_column"),
+            settings.get("layer"),
         )
         table = arrays["table"] if "table" in arrays else _csr(group("table_"), width)
         _require_fit(table, recipe)

@@ -20,7 +20,8 @@ from mdskit.pairs.measures.saving import restored, saved
 from mdskit.pairs.measures.steps import row_centred
 from mdskit.pairs.measures.tiles import Side
 from mdskit.pairs.sources.source import TILE_CELLS, Source, on_diagonal, positions
-from mdskit.samples.containers import is_frame, is_sparse
+from mdskit.samples.containers import is_sparse
+from mdskit.samples.frames import as_pandas, is_anndata, is_frame
 from mdskit.samples.ids import GivenIds, named
 from mdskit.samples.table import as_table
 
@@ -178,7 +179,11 @@ class Features(Source):
 
     def like(self, table: Any, samples: str = "rows") -> tuple[Features, GivenIds]:
         """New rows under the fitted recipe, with their labels."""
-        new = matched(as_table(_with_two_axes(table, samples), samples), self.recipe)
+        table, recipe = _with_two_axes(table, samples), self.recipe
+        if is_frame(table) and recipe.id_column in table.columns:
+            table = as_pandas(table, recipe.id_column)
+        layer = recipe.layer if is_anndata(table) else None
+        new = matched(as_table(table, samples, layer=layer), recipe)
         if new.values.shape[0] == 0:
             raise InputError("There are no new samples. Give one or more rows.")
         self.recipe.check(new)
@@ -195,8 +200,9 @@ class Features(Source):
 
 def _with_two_axes(table: Any, samples: str) -> Any:
     """One sample given as a series or a vector, as a table."""
+    table = as_pandas(table)
     if hasattr(table, "iloc") and not is_frame(table):
-        table = table.to_frame()
+        table = table.to_frame("1" if table.name in (None, "") else table.name)
     elif isinstance(table, list | tuple) and table and np.isscalar(table[0]):
         table = np.reshape(table, (-1, 1))
     elif getattr(table, "ndim", 2) == 1:

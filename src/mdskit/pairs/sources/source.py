@@ -7,6 +7,7 @@ import numpy as np
 from mdskit.arrays import Array, Selection
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
+from mdskit.pairs.sources.snapshot import Snapshot
 
 TILE_CELLS = 2**18
 """Cells in a tile that has to be copied or computed: few enough to stay in the CPU's cache."""
@@ -22,6 +23,13 @@ class Source(ABC):
     """A good number of columns to ask for at once."""
     computed: bool = False
     """Whether a tile costs arithmetic, so that keeping the matrix pays over many passes."""
+    snapshot: Snapshot | None = None
+    """Of the caller's own array, where that was too large to copy."""
+
+    def require_unchanged(self) -> None:
+        """Call before reading the source again at a later time, when the caller has had it back."""
+        if self.snapshot is not None:
+            self.snapshot.require_unchanged()
 
     @abstractmethod
     def block(self, rows: Selection, columns: Selection) -> Array:

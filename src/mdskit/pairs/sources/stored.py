@@ -166,12 +166,27 @@ class Mapped(Source):
     computed: bool = False
 
     def __post_init__(self) -> None:
-        self.size = self.source.size
+        self.size, self.snapshot = self.source.size, self.source.snapshot
 
     def block(self, rows: Selection, columns: Selection) -> Array:
         tile = self.function(self.source.block(rows, columns).astype(float, copy=False))
         tile[on_diagonal(rows, columns)] = 0
         return tile
+
+
+@dataclass(eq=False)
+class Selected(Source):
+    """Some samples of another source, which is read as they are asked for."""
+
+    source: Source
+    samples: Array
+
+    def __post_init__(self) -> None:
+        self.size, self.snapshot = len(self.samples), self.source.snapshot
+        self.computed = self.source.computed
+
+    def block(self, rows: Selection, columns: Selection) -> Array:
+        return self.source.block(self.samples[rows], self.samples[columns])
 
 
 def filled(source: Source, value: float) -> Source:
@@ -195,6 +210,7 @@ def kept(source: Source) -> Source:
     dense_list = isinstance(source, KnownPairs) and not is_sparse_share(
         len(source.values), source.size
     )
-    if dense_list or (source.computed and source.size <= 12_000):
+    slow_tiles = source.computed or isinstance(source, Selected)
+    if dense_list or (slow_tiles and source.size <= 12_000):
         return Square(source.square(), source.missing)
     return source
