@@ -39,7 +39,7 @@ def test_check_estimator(model, metric):
 def test_scikit_learns_own_tests_pass_on_our_estimators(tmp_path):
     modules = [f"sklearn.manifold.tests.test_{name}" for name in ("mds", "classical_mds", "isomap")]
     settings = os.environ | {
-        "PYTHONPATH": str(ROOT / "tests" / "conformance"),
+        "PYTHONPATH": str(ROOT / "tests" / "estimators"),
         "SKLEARN_RUN_FLOAT32_TESTS": "1",
     }
     line = [
@@ -144,3 +144,70 @@ def test_a_mask_marks_missing_pairs_and_a_frames_index_names_samples():
     with pytest.raises(ValueError, match="NaN"):
         mk.ClassicalMDS(metric="precomputed").fit(np.ma.masked_equal(matrix, 99))
     assert mk.MDS().fit(pd.DataFrame(points, list("abcdefghijkl"))).map_.ids[:2] == ["a", "b"]
+
+
+@every_estimator
+@pytest.mark.parametrize("columns", [list("abcde"), range(5), [9, 7, 5, 3, 1]])
+def test_a_frames_ids_are_kept_and_its_columns_matched_by_label(model, columns):
+    frame = pd.DataFrame(cloud(40), columns=columns)
+    model = clone(model).fit(frame)
+    assert model.map_.ids[0] == model.map_.distances.ids[0] == "0"
+    assert model.map_.to_frame().index.equals(frame.index)
+    assert_array_equal(model.transform(frame.iloc[:, ::-1]), model.transform(frame))
+    with pytest.raises(ValueError, match=r"feature names|Not found"):
+        model.transform(
+            frame.set_axis([f"x{k}" if columns[0] == "a" else 20 + k for k in range(5)], axis=1)
+        )
+
+
+@every_estimator
+def test_a_precomputed_frames_columns_are_matched_to_its_rows(model):
+    frame = pd.DataFrame(square_distances(cloud(40)))
+    model = clone(model).set_params(metric="precomputed")
+    expected = model.fit_transform(frame.to_numpy())
+    assert_allclose(model.fit_transform(frame.iloc[:, ::-1]), expected)
+    assert_allclose(model.transform(frame.iloc[:5, ::-1]), expected[:5], atol=1e-6)
+
+
+def test_an_init_frame_is_joined_by_id():
+    frame, start = pd.DataFrame(cloud(20)), pd.DataFrame(cloud(20, 2))
+    expected = mk.MDS().fit_transform(frame, init=start.to_numpy())
+    assert_allclose(mk.MDS().fit_transform(frame, init=start[::-1]), expected)
+
+
+@every_estimator
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_other_frames_are_matched_by_column_too(model, library):
+    module = pytest.importorskip(library)
+    convert = module.DataFrame if library == "polars" else module.table
+    table = convert(dict(zip("abcde", cloud(40).T, strict=True)))
+    model = clone(model).fit(table)
+    assert model.map_.ids[0] == "1"
+    assert_allclose(model.transform(table.select(list("edcba"))), model.embedding_, atol=1e-6)
+
+
+@every_estimator
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_overwriting_the_input_after_a_fit_changes_nothing(model, metric):
+    def readings(model):
+        own = model.nbrs_.kneighbors()[0] if hasattr(model, "p") else model.dissimilarity_matrix_
+        return model.map_.stress, model.map_.residuals(), model.map_.distances.to_numpy(), own
+
+    given = cloud(40) if metric == "euclidean" else square_distances(cloud(40))
+    model = clone(model).set_params(metric=metric)
+    expected = readings(model.fit(given.copy()))
+    model.fit(given)
+    given **= 2
+    for found, own in zip(readings(model), expected, strict=True):
+        assert_allclose(found, own)
+
+
+@every_estimator
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_overwriting_an_input_too_large_to_copy_is_an_error(model, metric, monkeypatch):
+    monkeypatch.setattr("mdskit.pairs.sources.snapshot.COPIED_BYTES", 0)
+    given = cloud(40) if metric == "euclidean" else square_distances(cloud(40))
+    model = clone(model).set_params(metric=metric).fit(given)
+    given **= 2
+    with pytest.raises(mk.InputError, match="was changed"):
+        _ = model.nbrs_ if hasattr(model, "p") else model.dissimilarity_matrix_

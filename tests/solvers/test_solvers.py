@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import scipy.sparse
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import isotonic_regression, rosen, rosen_der
@@ -92,7 +92,12 @@ def test_unfolding_gradients(level, seed, by_row):
     loss = UnfoldingLoss(pairs, groups, level, monotone)
     loss.keep_trend_of(true)
     point = loss.packed(true + rng.normal(0, 0.6, true.shape))
-    assert_gradient(loss, point + rng.normal(0, 0.1, point.shape), rng)
+    point += rng.normal(0, 0.1, point.shape)
+    # The penalty is infinite, and has no gradient, where a row's disparities are all equal.
+    with np.errstate(divide="ignore"):
+        disparities = loss.outcome(point)[1]
+    assume(np.ptp(disparities.reshape(len(groups) - 1, -1), axis=1).min() > 1e-9)
+    assert_gradient(loss, point, rng)
 
 
 @quick

@@ -1,42 +1,109 @@
 """`ClassicalMDS`, as in scikit-learn."""
 
-from typing import Any, Self
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal, Self
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.estimators.map_estimator import MapEstimator
+from mdskit.inputs import TableLike
 from mdskit.methods.classical import classical
 
 
 class ClassicalMDS(MapEstimator):
-    """Classical scaling with scikit-learn's parameters and attributes, and a `transform`."""
+    """Classical scaling with scikit-learn's parameters and attributes, and a `transform`.
+
+    Parameters
+    ----------
+    n_components : int, default 2
+        The number of axes.
+    metric : str or callable, default "euclidean"
+        The distance between rows: a name that `distances` knows, a function of two rows, or
+        "precomputed" if `X` holds the dissimilarities.
+    metric_params : dict, optional
+        Further arguments of the distance.
+    landmarks : int, "auto" or None, default "auto"
+        Fit this many samples and place the rest. None is exact, and "auto" is exact up to
+        10,000 samples.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+        The coordinates.
+    map_ : Map
+        The map behind them, with its diagnostics and the ids of a frame.
+    eigenvalues_ : array of shape (n_components,)
+        The eigenvalue of each axis.
+    dissimilarity_matrix_ : array of shape (n_samples, n_samples)
+        The dissimilarities, built when first read.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mdskit as mk
+    >>> rows = np.random.default_rng(0).normal(size=(30, 4))
+    >>> model = mk.ClassicalMDS().fit(rows[:25])
+    >>> model.embedding_.shape, model.transform(rows[25:]).shape
+    ((25, 2), (5, 2))
+    """
 
     def __init__(
         self,
         n_components: int = 2,
         *,
-        metric: Any = "euclidean",
+        metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        landmarks: int | str | None = "auto",
+        landmarks: int | Literal["auto"] | None = "auto",
     ) -> None:
         self.n_components = n_components
         self.metric = metric
         self.metric_params = metric_params
         self.landmarks = landmarks
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: object = None) -> Self:
+        """Make the map, and return the estimator.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, their square
+            matrix of dissimilarities.
+        y : None
+            Ignored. It is there for pipelines.
+        """
         with workers(progress=False):  # one pool for the check and the fit
             d = self._distances(self._validated(X, fitting=True))
             fitted = classical(d, dims=self.n_components, landmarks=self.landmarks)
         self.eigenvalues_ = fitted.eigenvalues
-        return self._keep(fitted, fitted.coords, X)
+        return self._keep(fitted, fitted.coords)
 
-    def fit_transform(self, X: Any, y: Any = None) -> Array:
+    def fit_transform(self, X: TableLike, y: object = None) -> Array:
+        """Make the map, and return its coordinates.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, their square
+            matrix of dissimilarities.
+        y : None
+            Ignored. It is there for pipelines.
+        """
         return self.fit(X).embedding_
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: TableLike) -> Array:
+        """Place new samples on the map, which does not change.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, its
+            dissimilarities to the fitted samples. A frame's columns are matched by label.
+        """
         return self._placed(X)
 
     @property
     def dissimilarity_matrix_(self) -> Array:
+        """The dissimilarities that were fitted, as a square matrix."""
         return self._input_matrix()

@@ -1,7 +1,10 @@
 """`Isomap`, as in scikit-learn."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -12,21 +15,72 @@ from mdskit.arrays import Array, Selection
 from mdskit.errors import InputError, require_choice, require_count
 from mdskit.estimators.map_estimator import MapEstimator, threads_for
 from mdskit.fitting.job import job_for
+from mdskit.inputs import TableLike
 from mdskit.methods.isomap import isomap, isomap_of_graph
 from mdskit.pairs.distances import Distances
+from mdskit.pairs.sources.snapshot import held
 from mdskit.pairs.sources.source import Source, on_diagonal
 from mdskit.pairs.sources.stored import Square
 from mdskit.results.map import Map
 from mdskit.results.transform import dense_with_gaps
+from mdskit.samples.frames import as_pandas
 from mdskit.solvers.graph.components import components
 from mdskit.solvers.graph.neighbors import neighbor_graph
+
+if TYPE_CHECKING:
+    from sklearn.decomposition import KernelPCA
+    from sklearn.neighbors import NearestNeighbors
 
 
 class Isomap(MapEstimator):
     """Isomap with scikit-learn's parameters and attributes.
 
-    `eigen_solver`, `tol`, `max_iter`, `path_method` and `neighbors_algorithm` choose among exact
-    algorithms there. They are accepted, and change nothing.
+    Parameters
+    ----------
+    n_neighbors : int or None, default 5
+        Join each sample to this many of its nearest, and to any that tie with the last.
+    radius : float, optional
+        With `n_neighbors=None`, join each sample to all within this distance.
+    n_components : int, default 2
+        The number of axes.
+    eigen_solver : {"auto", "arpack", "dense"}, default "auto"
+        Chooses among exact algorithms in scikit-learn. It does not change the map.
+    tol : float, default 0
+        Accepted as `eigen_solver` is.
+    max_iter : int, optional
+        Accepted as `eigen_solver` is.
+    path_method : {"auto", "FW", "D"}, default "auto"
+        Accepted as `eigen_solver` is.
+    neighbors_algorithm : {"auto", "brute", "kd_tree", "ball_tree"}, default "auto"
+        The algorithm of `nbrs_`. It does not change the map.
+    n_jobs : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    metric : str or callable, default "minkowski"
+        The distance between rows: a name that `distances` knows, a function of two rows, or
+        "precomputed" if `X` holds the dissimilarities.
+    p : float, default 2
+        The power of the Minkowski distance.
+    metric_params : dict, optional
+        Further arguments of the distance.
+    landmarks : int, "auto" or None, default "auto"
+        Fit this many samples and place the rest. None is exact, and "auto" is exact up to
+        10,000 samples.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+        The coordinates.
+    map_ : Map
+        The map behind them, with its diagnostics and the ids of a frame.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mdskit as mk
+    >>> rows = np.random.default_rng(0).normal(size=(30, 4))
+    >>> model = mk.Isomap(n_neighbors=8).fit(rows[:25])
+    >>> model.embedding_.shape, model.transform(rows[25:]).shape
+    ((25, 2), (5, 2))
     """
 
     _takes_sparse = True
@@ -37,16 +91,16 @@ class Isomap(MapEstimator):
         n_neighbors: int | None = 5,
         radius: float | None = None,
         n_components: int = 2,
-        eigen_solver: str = "auto",
+        eigen_solver: Literal["auto", "arpack", "dense"] = "auto",
         tol: float = 0,
         max_iter: int | None = None,
-        path_method: str = "auto",
-        neighbors_algorithm: str = "auto",
+        path_method: Literal["auto", "FW", "D"] = "auto",
+        neighbors_algorithm: Literal["auto", "brute", "kd_tree", "ball_tree"] = "auto",
         n_jobs: int | None = None,
-        metric: Any = "minkowski",
+        metric: str | Callable[..., float] = "minkowski",
         p: float = 2,
         metric_params: dict[str, Any] | None = None,
-        landmarks: int | str | None = "auto",
+        landmarks: int | Literal["auto"] | None = "auto",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.radius = radius
@@ -67,7 +121,17 @@ class Isomap(MapEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: object = None) -> Self:
+        """Make the map, and return the estimator.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, their square
+            matrix of dissimilarities.
+        y : None
+            Ignored. It is there for pipelines.
+        """
         require_choice("eigen_solver", self.eigen_solver, ("auto", "arpack", "dense"))
         require_choice("path_method", self.path_method, ("auto", "FW", "D"))
         if self.n_neighbors is not None and self.radius is not None:
@@ -76,7 +140,7 @@ class Isomap(MapEstimator):
             )
         if self.radius is None:
             require_count("n_neighbors", self.n_neighbors)
-        given, X = X, self._validated(X, fitting=True)
+        X, self._snapshot = held(self._validated(X, fitting=True))
         self._fit_X = X
         if self.metric == "precomputed":
             check_non_negative(X, "Isomap")
@@ -85,11 +149,22 @@ class Isomap(MapEstimator):
         fitted = (
             self._of_graph(X) if self.metric == "precomputed" and issparse(X) else self._of_all(X)
         )
-        return self._keep(fitted, _like(X, fitted.coords), given)
+        return self._keep(fitted, _like(X, fitted.coords))
+
+    def _unchanged_input(self) -> Any:
+        if self._snapshot is not None:
+            self._snapshot.require_unchanged()
+        return self._fit_X
+
+    def _geodesics(self) -> Array:
+        """A landmark fit finds them from the input, and an exact one has kept them."""
+        X = self._unchanged_input() if self.map_.approximate else self._fit_X
+        return _like(X, self.map_._diagnosis.source.square())
 
     def _of_all(self, X: Any) -> Map:
         if self.metric == "precomputed":  # each row finds its own neighbours, so halves may differ
-            d = Distances.over(Square(X, clear_diagonal=bool(X.diagonal().any())), None)
+            d = Distances.over(Square(X, clear_diagonal=bool(X.diagonal().any())), self._ids)
+            d.source.snapshot = self._snapshot
         else:
             d = self._distances(X, **({"p": self.p} if self.metric == "minkowski" else {}))
         return isomap(
@@ -109,7 +184,7 @@ class Isomap(MapEstimator):
                 f"The number of connected components of the neighbors graph is {count + 1}, and a "
                 "sparse graph has no distances to join them by. Give more neighbours."
             )
-        d = Distances.over(graph, None)
+        d = Distances.over(graph, self._ids)
         with job_for(d, self.n_components, 0, threads_for(self.n_jobs), False) as job:
             job.settings.update(
                 neighbors=self.n_neighbors,
@@ -118,29 +193,48 @@ class Isomap(MapEstimator):
             )
             return isomap_of_graph(job, graph)
 
-    def fit_transform(self, X: Any, y: Any = None) -> Array:
+    def fit_transform(self, X: TableLike, y: object = None) -> Array:
+        """Make the map, and return its coordinates.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, their square
+            matrix of dissimilarities.
+        y : None
+            Ignored. It is there for pipelines.
+        """
         return self.fit(X).embedding_
 
-    def transform(self, X: Any) -> Array:
-        return _like(X, self._placed(X))
+    def transform(self, X: TableLike) -> Array:
+        """Place new samples on the map, which does not change.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, its
+            dissimilarities to the fitted samples. A frame's columns are matched by label.
+        """
+        return _like(as_pandas(X), self._placed(X))
 
     @property
     def dist_matrix_(self) -> Array:
-        return self._lazy(
-            "geodesics", lambda: _like(self._fit_X, self.map_._diagnosis.source.square())
-        )
+        """The lengths of the shortest paths, as a square matrix."""
+        return self._lazy("geodesics", self._geodesics)
 
     @property
-    def nbrs_(self) -> Any:
+    def nbrs_(self) -> NearestNeighbors:
+        """scikit-learn's search for neighbours among the fitted samples."""
         from sklearn.neighbors import NearestNeighbors
 
         names = "n_neighbors", "radius", "metric", "p", "metric_params", "n_jobs"
         options = {name: getattr(self, name) for name in names}
         search = NearestNeighbors(algorithm=self.neighbors_algorithm, **options)
-        return self._lazy("neighbors", lambda: search.fit(self._fit_X))
+        return self._lazy("neighbors", lambda: search.fit(self._unchanged_input()))
 
     @property
-    def kernel_pca_(self) -> Any:
+    def kernel_pca_(self) -> KernelPCA:
+        """scikit-learn's kernel PCA of the shortest paths."""
         from sklearn.decomposition import KernelPCA
 
         pca = KernelPCA(self.n_components, kernel="precomputed", eigen_solver=self.eigen_solver)

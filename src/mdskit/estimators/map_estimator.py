@@ -14,8 +14,9 @@ from mdskit.errors import InputError
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.from_features import distances
 from mdskit.results.map import Map
-from mdskit.samples.containers import is_frame, real_array
-from mdskit.samples.ids import index_ids
+from mdskit.samples.containers import real_array, unwrap
+from mdskit.samples.frames import as_pandas, is_frame
+from mdskit.samples.ids import index_ids, locate
 
 
 class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -46,6 +47,7 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         )
 
     def _validated(self, X: Any, fitting: bool) -> Any:
+        X = self._in_column_order(X, fitting)
         if isinstance(X, np.ma.MaskedArray):
             X = real_array(X)
         finite: Any = "allow-nan" if self._allows_nan else True
@@ -60,14 +62,36 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             ensure_min_samples=2 if fitting else 1,
         )
 
+    def _in_column_order(self, given: Any, fitting: bool) -> Any:
+        """Match a frame's columns by label: to those of the fit, or a square one's to its rows.
+
+        A fit also notes the ids. Repeated labels, as resampling makes them, are only positions.
+        """
+        X = as_pandas(given)
+        labelled = is_frame(X) and X.columns.is_unique
+        columns = index_ids(X.columns) if labelled else None
+        if fitting:
+            with_ids = is_frame(X) and X.index.is_unique
+            self._ids, self._columns = index_ids(X.index) if with_ids else None, columns
+            if self._distance == "precomputed" and with_ids and columns:
+                self._ids = unwrap(X)[1]
+                self._columns = self._ids if set(self._ids or ()) == set(columns) else columns
+        if columns is None or self._columns is None or columns == self._columns:
+            return X
+        checks_names = hasattr(self, "feature_names_in_") and X.columns.inferred_type == "string"
+        if checks_names and set(columns) != set(self._columns):
+            return X  # scikit-learn refuses it, in the words that its users know
+        return X.iloc[:, locate(self._columns, columns, "the columns of X")]
+
     def _distances(self, X: Any, **params: Any) -> Distances:
         if self._distance == "precomputed":
-            return precomputed(X, self._allows_nan)
-        return distances(X, self._distance, **params | (self.metric_params or {}))
+            d = precomputed(X, self._allows_nan)
+        else:
+            d = distances(X, self._distance, **params | (self.metric_params or {}))
+        d.given_ids = self._ids
+        return d
 
-    def _keep(self, fitted: Map, embedding: Array, given: Any) -> Self:
-        if is_frame(given) and given.index.is_unique:
-            fitted.given_ids = index_ids(given.index)
+    def _keep(self, fitted: Map, embedding: Array) -> Self:
         self.map_, self.embedding_, self._n_features_out = fitted, embedding, fitted.dims
         self._built: dict[str, Any] = {}
         return self
@@ -80,7 +104,11 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self._built[name]
 
     def _input_matrix(self) -> Array:
-        return self._lazy("input", lambda: self.map_.distances and self.map_.distances.to_numpy())
+        def read() -> Array:
+            assert self.map_.distances is not None
+            return self.map_.distances.to_numpy()
+
+        return self._lazy("input", read)
 
     def _placed(self, X: Any) -> Array:
         check_is_fitted(self)

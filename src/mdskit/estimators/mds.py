@@ -1,32 +1,90 @@
 """`MDS` and `smacof`, as in scikit-learn."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_array, check_random_state
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_choice, require_count, warn
 from mdskit.estimators.map_estimator import MapEstimator, threads_for
-from mdskit.fitting.job import EXACT_UP_TO, LANDMARKS
-from mdskit.methods.classical import is_classical_map
+from mdskit.inputs import DistancesLike, PointsLike, TableLike
 from mdskit.methods.metric import metric
 from mdskit.methods.nonmetric import nonmetric
 from mdskit.pairs.distances import Distances
 from mdskit.results.map import Map
+from mdskit.samples.frames import as_pandas
+from mdskit.solvers import tuning
 from mdskit.solvers.stress.search import default_starts
 
 _EPS = 1e-6
-_NEARLY_ZERO = 1e-6
 
 
 class MDS(MapEstimator):
     """Metric or non-metric scaling with scikit-learn's parameters and attributes.
 
     It also has a `transform`, and takes NaN in a precomputed matrix as a missing pair.
+
+    Parameters
+    ----------
+    n_components : int, default 2
+        The number of axes.
+    metric_mds : bool, default True
+        Fit the dissimilarities themselves or, if False, only their order.
+    n_init : int, default 1
+        The least number of starts. Small problems get more.
+    init : {"classical_mds", "random"}, default "classical_mds"
+        Both try the classical map among their starts. "random" lets `random_state` seed them.
+    max_iter : int, default 300
+        The most iterations from one start. Reaching it gives a warning.
+    verbose : int, default 0
+        Above 0, show progress bars.
+    eps : float, default 1e-6
+        The relative gain in squared stress at which to stop. The default leaves it to the fit.
+    n_jobs : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    random_state : int or RandomState, optional
+        Seeds the starts if `init="random"`. None is seed 0.
+    dissimilarity : {"euclidean", "precomputed"}, optional
+        The older name of `metric`.
+    metric : str or callable, default "euclidean"
+        The distance between rows: a name that `distances` knows, a function of two rows, or
+        "precomputed" if `X` holds the dissimilarities.
+        A bool is the older form of `metric_mds`.
+    metric_params : dict, optional
+        Further arguments of the distance.
+    normalized_stress : bool or "auto", default "auto"
+        Report Stress-1 rather than raw stress. "auto" does so for non-metric fits.
+    landmarks : int, "auto" or None, default "auto"
+        Fit this many samples and place the rest. None is exact, and "auto" is exact up to
+        10,000 samples.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+        The coordinates.
+    map_ : Map
+        The map behind them, with its diagnostics and the ids of a frame.
+    stress_ : float
+        The stress, by scikit-learn's conventions.
+    n_iter_ : int
+        The iterations that the best start took.
+    dissimilarity_matrix_ : array of shape (n_samples, n_samples)
+        The dissimilarities, built when first read.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mdskit as mk
+    >>> rows = np.random.default_rng(0).normal(size=(30, 4))
+    >>> model = mk.MDS().fit(rows[:25])
+    >>> model.embedding_.shape, model.transform(rows[25:]).shape
+    ((25, 2), (5, 2))
     """
 
     _takes_gaps = True
@@ -37,17 +95,17 @@ class MDS(MapEstimator):
         *,
         metric_mds: bool = True,
         n_init: int = 1,
-        init: str = "classical_mds",
+        init: Literal["classical_mds", "random"] = "classical_mds",
         max_iter: int = 300,
         verbose: int = 0,
         eps: float = _EPS,
         n_jobs: int | None = None,
-        random_state: Any = None,
-        dissimilarity: str | None = None,
-        metric: Any = "euclidean",
+        random_state: int | np.random.RandomState | None = None,
+        dissimilarity: Literal["euclidean", "precomputed"] | None = None,
+        metric: str | bool | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        normalized_stress: bool | str = "auto",
-        landmarks: int | str | None = "auto",
+        normalized_stress: bool | Literal["auto"] = "auto",
+        landmarks: int | Literal["auto"] | None = "auto",
     ) -> None:
         self.n_components = n_components
         self.metric_mds = metric_mds
@@ -68,7 +126,19 @@ class MDS(MapEstimator):
     def _distance(self) -> Any:
         return self.dissimilarity or ("euclidean" if _is_bool(self.metric) else self.metric)
 
-    def fit(self, X: Any, y: Any = None, init: Any = None) -> Self:
+    def fit(self, X: TableLike, y: object = None, init: PointsLike | None = None) -> Self:
+        """Make the map, and return the estimator.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, their square
+            matrix of dissimilarities.
+        y : None
+            Ignored. It is there for pipelines.
+        init : array or frame, optional
+            Coordinates to start from, which also set the number of axes. A frame is joined by id.
+        """
         require_choice("init", self.init, ("classical_mds", "random"))
         require_choice("dissimilarity", self.dissimilarity, (None, "euclidean", "precomputed"))
         if self.dissimilarity and not _is_bool(self.metric) and self.metric != "euclidean":
@@ -83,7 +153,7 @@ class MDS(MapEstimator):
             fitted = (metric if is_metric else nonmetric)(d, **self._options(d, is_metric, init))
         # scikit-learn sizes the disparities rather than the distances.
         self._size = 1.0 if is_metric else float(np.sqrt(1 - fitted.stress**2))
-        self._keep(fitted, fitted.coords * self._size, X)
+        self._keep(fitted, fitted.coords * self._size)
         normalized = not is_metric if self.normalized_stress == "auto" else self.normalized_stress
         self.stress_, self.n_iter_ = self._stress(fitted, bool(normalized)), max(fitted.n_iter, 1)
         return self
@@ -102,14 +172,12 @@ class MDS(MapEstimator):
     def _options(self, d: Distances, is_metric: bool, init: Any) -> dict[str, Any]:
         dims, starts = self.n_components, require_count("n_init", self.n_init)
         if init is not None:
-            init = check_array(init)
-            dims = init.shape[1]
+            dims = check_array(as_pandas(init)).shape[1]
             if starts != 1:
                 warn(f"Explicit initial positions passed: n_init={starts} is ignored.", UserWarning)
             starts = 2  # an annealed start runs beside it
-            if len(init) == len(d) and is_classical_map(d, init):
-                init, starts = None, 1  # the same as asking for "classical_mds"
-        size = LANDMARKS if self.landmarks == "auto" and len(d) > EXACT_UP_TO else len(d)
+        from_landmarks = self.landmarks == "auto" and len(d) > tuning.EXACT_FIT_UP_TO
+        size = tuning.AUTO_LANDMARKS if from_landmarks else len(d)
         more = init is not None or starts > default_starts(size, is_metric)
         return {
             "dims": dims,
@@ -125,39 +193,102 @@ class MDS(MapEstimator):
         """scikit-learn compares distances with targets that are not rescaled to them."""
         size = fitted._diagnosis.squared_distances * self._size**2
         raw = size * fitted.stress**2 / (1 - fitted.stress**2)
-        if fitted.method == "metric" and fitted.stress < _NEARLY_ZERO and len(fitted) <= 1000:
-            # Only rounding is left, so round as a script that checks the figure will.
-            residuals = euclidean_distances(self.embedding_) - self.dissimilarity_matrix_
-            raw = np.nansum(residuals**2) / 2
         return float(np.sqrt(raw / size) if normalized else raw)
 
-    def fit_transform(self, X: Any, y: Any = None, init: Any = None) -> Array:
+    def fit_transform(
+        self, X: TableLike, y: object = None, init: PointsLike | None = None
+    ) -> Array:
+        """Make the map, and return its coordinates.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, their square
+            matrix of dissimilarities.
+        y : None
+            Ignored. It is there for pipelines.
+        init : array or frame, optional
+            Coordinates to start from, which also set the number of axes. A frame is joined by id.
+        """
         return self.fit(X, init=init).embedding_
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: TableLike) -> Array:
+        """Place new samples on the map, which does not change.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, its
+            dissimilarities to the fitted samples. A frame's columns are matched by label.
+        """
         return self._placed(X) * self._size
 
     @property
     def dissimilarity_matrix_(self) -> Array:
+        """The dissimilarities that were fitted, as a square matrix."""
         return self._input_matrix()
 
 
 def smacof(
-    dissimilarities: Any,
+    dissimilarities: DistancesLike,
     *,
     metric: bool = True,
     n_components: int = 2,
-    init: Any = None,
+    init: PointsLike | None = None,
     n_init: int = 1,
     n_jobs: int | None = None,
     max_iter: int = 300,
     verbose: int = 0,
     eps: float = _EPS,
-    random_state: Any = None,
+    random_state: int | np.random.RandomState | None = None,
     return_n_iter: bool = False,
-    normalized_stress: bool | str = "auto",
-) -> tuple[Any, ...]:
-    """The embedding and its stress, and the number of iterations if asked for."""
+    normalized_stress: bool | Literal["auto"] = "auto",
+) -> tuple[Array, float] | tuple[Array, float, int]:
+    """Metric or non-metric scaling of a matrix, with scikit-learn's parameters.
+
+    Parameters
+    ----------
+    dissimilarities : array or frame
+        A square matrix. NaN is a missing pair, and so is zero in a non-metric fit.
+    metric : bool, default True
+        Fit the dissimilarities themselves or, if False, only their order.
+    n_components : int, default 2
+        The number of axes.
+    init : array or frame, optional
+        Coordinates to start from, which also set the number of axes. A frame is joined by id.
+    n_init : int, default 1
+        The least number of starts. Small problems get more.
+    max_iter : int, default 300
+        The most iterations from one start. Reaching it gives a warning.
+    verbose : int, default 0
+        Above 0, show progress bars.
+    eps : float, default 1e-6
+        The relative gain in squared stress at which to stop. The default leaves it to the fit.
+    n_jobs : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    random_state : int or RandomState, optional
+        Seeds the starts. None is seed 0.
+    return_n_iter : bool, default False
+        Also return the number of iterations.
+    normalized_stress : bool or "auto", default "auto"
+        Report Stress-1 rather than raw stress. "auto" does so for non-metric fits.
+
+    Returns
+    -------
+    embedding : array of shape (n_samples, n_components)
+        The coordinates.
+    stress : float
+        Their stress, by scikit-learn's conventions.
+    n_iter : int
+        The iterations that the best start took, if `return_n_iter`.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> embedding, stress = mk.smacof([[0, 3, 4], [3, 0, 5], [4, 5, 0]])
+    >>> embedding.shape, round(stress, 6)
+    ((3, 2), 0.0)
+    """
     model = MDS(
         n_components,
         metric="precomputed",
@@ -171,7 +302,9 @@ def smacof(
         random_state=random_state,
         normalized_stress=normalized_stress,
     ).fit(dissimilarities, init=init)
-    return (model.embedding_, model.stress_, model.n_iter_)[: 3 if return_n_iter else 2]
+    if return_n_iter:
+        return model.embedding_, model.stress_, model.n_iter_
+    return model.embedding_, model.stress_
 
 
 def _is_bool(value: object) -> bool:

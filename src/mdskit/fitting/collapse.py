@@ -35,9 +35,12 @@ def collapse_warning(diagnosis: ListDiagnosis, given_ids: GivenIds) -> str | Non
 def _groups(diagnosis: ListDiagnosis, linked: Callable[[Fitted], Array]) -> Array | None:
     """The few groups that the linked pairs form."""
     size = diagnosis.pairs.size
+    if sum(diagnosis.over_pairs(lambda part: np.count_nonzero(linked(part)))) <= size / 2 - 1:
+        return None  # too few links to leave so few groups
+    import scipy.sparse.csgraph  # noqa: F401  (here, so that no worker thread imports it first)
 
     def links(part: Fitted) -> tuple[Array, Array]:
-        """One link for each sample, to the first member of its piece."""
+        """One link for each sample, to the first member of its component."""
         near = linked(part)
         component = components(size, part.first[near], part.second[near])
         return np.arange(size), np.unique(component, return_index=True)[1][component]

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.fitting.job import EXACT_UP_TO, Job
+from mdskit.fitting.job import Job
 from mdskit.pairs.sources.source import Source
 from mdskit.results.diagnosis.base import Diagnosis
 from mdskit.results.diagnosis.ratio import RatioDiagnosis
 from mdskit.results.diagnosis.sampled import SampledDiagnosis
 from mdskit.results.map import Map
 from mdskit.results.spectrum import Spectrum
+from mdskit.solvers import tuning
 from mdskit.solvers.orientation import positive_signs, to_principal_axes
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.placer import Placer
@@ -28,7 +29,7 @@ from mdskit.solvers.spectral.gram import (
 
 
 def leading_axes(job: Job, operator: Operator) -> tuple[Eigenpairs, dict[str, Any]]:
-    """The leading pairs, padded with zeros to `dims`, and how the search ended."""
+    """The leading eigenpairs, padded with zeros to `dims`, and how the search ended."""
     eigen = leading_eigenpairs(operator, job.dims, job.rng)
     lacking = job.dims - len(eigen.values)
     eigen.values = np.pad(positive(eigen.values), (0, lacking))
@@ -63,7 +64,7 @@ def scaled(
 
 def ratio_diagnosis(job: Job, source: Source, coords: Array) -> Diagnosis:
     """Exact, unless that would mean computing more distances than the fit did."""
-    if source.computed and source.size > 2 * EXACT_UP_TO:
+    if source.computed and source.size > tuning.EXACT_STRESS_UP_TO:
         return SampledDiagnosis(source, coords)
     return RatioDiagnosis(Passes(source, None, job.scale), coords)
 
@@ -83,7 +84,7 @@ def upright(
 
 
 def on_own_axes(found: Map, weights: Array | None = None) -> Map:
-    """Turn a landmark map to the axes of all its samples, and take its eigenvalues from them."""
+    """Rotate a landmark map to the axes of all its samples, and take its eigenvalues from them."""
     found = found._moved(*to_principal_axes(found.coords, weights))
     assert found.eigen is not None
     found.eigen.leading = np.sum(found.coords.T**2 * (1 if weights is None else weights), axis=1)

@@ -18,11 +18,9 @@ from mdskit.errors import InputError, require_count, warn
 from mdskit.pairs.distances import Distances, as_distances
 from mdskit.pairs.sources.source import Source, typical_size
 from mdskit.samples.ids import named
+from mdskit.solvers import tuning
 from mdskit.solvers.placement.landmarks import Landmarks, choose_landmarks
 from mdskit.solvers.placement.placer import Placer
-
-EXACT_UP_TO = 10_000
-LANDMARKS = 3_000
 
 
 def generator(seed: Any) -> np.random.Generator:
@@ -76,7 +74,8 @@ class Job:
     def landmarks(self, wanted: Any, exact_is_cheap: bool = False) -> Landmarks | None:
         """None for an exact fit. The choice depends on the data's size alone."""
         if isinstance(wanted, str) and wanted == "auto":
-            wanted = None if exact_is_cheap or self.source.size <= EXACT_UP_TO else LANDMARKS
+            exact = exact_is_cheap or self.source.size <= tuning.EXACT_FIT_UP_TO
+            wanted = None if exact else tuning.AUTO_LANDMARKS
         elif wanted is not None:
             require_count('landmarks, if not "auto" or None,', wanted, self.dims + 2)
         if wanted is None or wanted >= self.source.size:

@@ -14,6 +14,7 @@ from mdskit.pairs.sources.stored import KnownPairs, Square, is_sparse_share, sub
 from mdskit.results.diagnosis.base import Diagnosis
 from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.ratio import RatioDiagnosis
+from mdskit.solvers import tuning
 from mdskit.solvers.orientation import to_principal_axes
 from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
@@ -24,9 +25,6 @@ from mdskit.solvers.stress.search import Effort, SearchResult, search
 from mdskit.solvers.stress.starts import unit_sized
 
 MAX_ITER = 2000
-_NEARLY_EXACT = 0.02
-_PROBE_SAMPLES = 150
-_FLOAT32_PAIRS = 10**7
 
 
 @dataclass
@@ -41,6 +39,11 @@ class Problem:
         n = self.source.size
         known = n * (n - 1) // 2 - self.source.missing
         return isinstance(self.weights, KnownPairs) or is_sparse_share(known, n)
+
+    @property
+    def runs_in_bands(self) -> bool:
+        """Otherwise it runs over a list of pairs, which stays on this machine."""
+        return self.level == "ratio" and not self.is_sparse
 
 
 def effort_for(job: Job, starts: int | None, usual: int, max_iter: int, tol: Any) -> Effort:
@@ -74,7 +77,7 @@ def solve(
     job: Job, problem: Problem, effort: Effort, init: Array | None
 ) -> tuple[SearchResult, Diagnosis, StressPlacement]:
     """The best map, as (n, dims) at its final size; how well it fits; and how to add to it."""
-    if problem.level == "ratio" and not problem.is_sparse:
+    if problem.runs_in_bands:
         executor = job.executor if problem.source.size == job.source.size else None
         passes = Passes(problem.source, problem.weights, job.scale, executor)
         found = _search(job, BandStress(passes), effort, init)
@@ -88,23 +91,23 @@ def solve(
     level = level_for(problem.level, pairs, problem.ties)
     bands = None if pairs.is_sparse else Passes(problem.source, problem.weights, job.scale)
     found = _search(job, ListStress(pairs, level, bands), effort, init)
-    anchors, size = unit_sized(found.coords), 1.0
+    anchor_map, size = unit_sized(found.coords), 1.0
     if problem.level != "ordinal":
-        size = pairs.best_size(anchors)
-    lean = len(pairs) > _FLOAT32_PAIRS and found.loss > 1e-4
-    listed = ListDiagnosis(pairs, level, anchors.T * size, np.float32 if lean else np.float64)
+        size = pairs.best_size(anchor_map)
+    lean = len(pairs) > tuning.FLOAT32_DIAGNOSIS_ABOVE_PAIRS and found.loss > 1e-4
+    listed = ListDiagnosis(pairs, level, anchor_map.T * size, np.float32 if lean else np.float64)
     rule = (
-        StressPlacement(anchors, 1 / size)
+        StressPlacement(anchor_map, 1 / size)
         if level.is_ratio
-        else stress_placement_for(listed, anchors, size)
+        else stress_placement_for(listed, anchor_map, size)
     )
-    return replace(found, coords=anchors.T * size), listed, rule
+    return replace(found, coords=anchor_map.T * size), listed, rule
 
 
-def stress_placement_for(listed: ListDiagnosis, anchors: Array, size: float) -> StressPlacement:
-    """The rule for a map that is `size` times the anchors, through its fitted transform."""
+def stress_placement_for(listed: ListDiagnosis, anchor_map: Array, size: float) -> StressPlacement:
+    """The rule for a map that is `size` times `anchor_map`, through its fitted transform."""
     # Disparities are the distances' projection, which is shorter than the targets they settled on.
-    return StressPlacement(anchors, 1.0, listed.curve(1 / size / (1 - listed.stress**2)))
+    return StressPlacement(anchor_map, 1.0, listed.curve(1 / size / (1 - listed.stress**2)))
 
 
 def _search(
@@ -122,16 +125,16 @@ def _nearly_exact_map(job: Job, problem: Problem) -> Array | None:
     """The metric map, if it all but fits. Ranks alone would fit as well with a distorted one."""
     source, rng = problem.source, job.rng.spawn(1)[0]
     effort, probe = Effort(2, 200, None), replace(job, rng=rng)
-    if source.size > _PROBE_SAMPLES and not problem.is_sparse:
-        samples = np.sort(rng.choice(source.size, _PROBE_SAMPLES, replace=False))
+    if source.size > tuning.PROBE_SAMPLES and not problem.is_sparse:
+        samples = np.sort(rng.choice(source.size, tuning.PROBE_SAMPLES, replace=False))
         few = subset(source, samples)
         if problem.weights is not None:
             unweighed = np.tril(~(problem.weights.square(samples) > 0), -1)
             few.matrix[unweighed | unweighed.T] = np.nan
             few = Square(few.matrix, int(np.isnan(few.matrix).sum()) // 2)
-        if few.missing < _PROBE_SAMPLES**2 / 4 and np.nanmax(few.matrix) > 0:
+        if few.missing < tuning.PROBE_SAMPLES**2 / 4 and np.nanmax(few.matrix) > 0:
             glimpse = solve(probe, Problem(few, None, "ratio"), Effort(1, 20, 1e-3), None)[1]
-            if glimpse.stress > 2 * _NEARLY_EXACT:
+            if glimpse.stress > 2 * tuning.NEARLY_EXACT_STRESS:
                 return None
     found, diagnosis, _ = solve(probe, replace(problem, level="ratio"), effort, None)
-    return found.coords if diagnosis.stress < _NEARLY_EXACT else None
+    return found.coords if diagnosis.stress < tuning.NEARLY_EXACT_STRESS else None

@@ -85,6 +85,12 @@ def _fit(
     problem = Problem(
         source, _all_weights(source, weights, least, importance), model.level, model.ties
     )
+    if chosen is None and not job.executor.is_local and not problem.runs_in_bands:
+        kind = "of few known pairs" if problem.is_sparse else f"at {model.level} level"
+        raise InputError(
+            f"An exact fit {kind} runs on this machine alone, so backend (--scheduler) would do "
+            "nothing. Leave it out."
+        )
     usual = default_starts(source.size, model.level == "ratio") if start is None else 1
     effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
 

@@ -11,12 +11,14 @@ from mdskit.errors import InputError, concerning, listing
 from mdskit.pairs.distances import Distances, as_distances
 from mdskit.pairs.sources.source import TILE_CELLS, typical_size
 from mdskit.pairs.sources.stored import Square, kept, subset
-from mdskit.samples.containers import is_frame, real_array
+from mdskit.samples.containers import real_array
+from mdskit.samples.frames import as_pandas, is_frame
 from mdskit.samples.ids import as_ids, join
 from mdskit.solvers.passes import Passes
 
 
 def by_subject(matrices: Any) -> dict[str, Distances]:
+    matrices = as_pandas(matrices)
     if is_frame(matrices):
         matrices = _split_long_table(matrices)
     if isinstance(matrices, str | Distances) or not isinstance(matrices, Iterable):
@@ -45,9 +47,14 @@ def _split_long_table(frame: Any) -> dict[str, Any]:
     return split
 
 
+def leading_subject(subjects: dict[str, Distances]) -> tuple[str, Distances]:
+    """The first that has ids, so that all who have them are joined by id."""
+    return min(subjects.items(), key=lambda subject: subject[1].given_ids is None)
+
+
 def matched_subjects(subjects: dict[str, Distances]) -> dict[str, Passes]:
-    """Each subject's dissimilarities at unit size, in the first one's order of samples."""
-    (leader, first), matched = next(iter(subjects.items())), {}
+    """Each subject's dissimilarities at unit size, in the leading one's order of samples."""
+    (leader, first), matched = leading_subject(subjects), {}
     n = len(first)
     require_memory(20 * n * n * len(subjects), "This many matrices", "Use fewer samples.")
     for name, own in subjects.items():

@@ -1,14 +1,17 @@
 """Classical scaling, also known as principal coordinates analysis (PCoA)."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
 from mdskit.fitting.eigen_fit import leading_axes, on_own_axes, ratio_diagnosis, scaled, upright
-from mdskit.fitting.job import EXACT_UP_TO, Job, job_for
-from mdskit.pairs.distances import Distances
+from mdskit.fitting.job import Job, job_for
+from mdskit.inputs import Backend, ColumnLike, DistancesLike
 from mdskit.pairs.sources.batch import anchors_in
 from mdskit.pairs.sources.features import Features
 from mdskit.pairs.sources.stored import kept, subset
@@ -16,8 +19,9 @@ from mdskit.results.diagnosis.sampled import SampledDiagnosis
 from mdskit.results.map import Map
 from mdskit.results.spectrum import Spectrum
 from mdskit.samples.containers import real_array
-from mdskit.samples.ids import index_ids, join, named
-from mdskit.solvers.orientation import positive_signs
+from mdskit.samples.frames import as_pandas
+from mdskit.samples.ids import GivenIds, as_ids, index_ids, join, named
+from mdskit.solvers import tuning
 from mdskit.solvers.placement.landmarks import Landmarks
 from mdskit.solvers.placement.placer import Placer
 from mdskit.solvers.spectral.gram import CORRECTIONS
@@ -25,21 +29,59 @@ from mdskit.solvers.spectral.pca import PcaPlacement, Scatter
 
 
 def classical(
-    d: Any,
+    d: DistancesLike,
     *,
     dims: int = 2,
-    correction: str | None = None,
-    sample_weights: Any = None,
-    landmarks: int | str | None = "auto",
-    backend: Any = None,
+    correction: Literal["lingoes", "cailliez"] | None = None,
+    sample_weights: ColumnLike | None = None,
+    landmarks: int | Literal["auto"] | None = "auto",
+    backend: Backend = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Map:
-    """The leading eigenvectors of the double-centred squared distances.
+    """Classical scaling, also known as principal coordinates analysis (PCoA).
 
-    `correction` removes negative eigenvalues: "lingoes" adds a constant to the squared distances,
-    "cailliez" to the distances. `sample_weights` has one positive weight for each sample.
+    The axes are the leading eigenvectors of the double-centred squared distances. For Euclidean
+    distances between rows of features, they are the principal components.
+
+    Parameters
+    ----------
+    d : Distances, array or frame
+        The dissimilarities: a square matrix, a condensed vector, or anything else that
+        `Distances` takes. Every pair must be known.
+    dims : int, default 2
+        The number of axes.
+    correction : {"lingoes", "cailliez"}, optional
+        Remove negative eigenvalues by adding a constant to the squared distances ("lingoes")
+        or to the distances ("cailliez").
+    sample_weights : series, dict or array, optional
+        One positive weight for each sample. A pandas series or a dict is joined by id.
+    landmarks : int, "auto" or None, default "auto"
+        Fit this many samples and place the rest, which is approximate but takes time in
+        proportion to the samples. None is exact. "auto" is exact up to 10,000 samples, and
+        beyond where landmarks would not help.
+    backend : dask.distributed.Client, optional
+        A cluster to share the work. By default it runs on this machine's threads.
+    seed : int, default 0
+        Seeds every random choice, so that the same call gives the same map.
+    threads : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    progress : bool, optional
+        Whether to show progress bars. By default long fits do, in a terminal.
+
+    Returns
+    -------
+    Map
+        The coordinates, with `eigenvalues` and the share that each axis has `explained`.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> corners = [[0, 3, 5, 4], [3, 0, 4, 5], [5, 4, 0, 3], [4, 5, 3, 0]]  # of a rectangle
+    >>> m = mk.classical(corners)
+    >>> m.explained.round(2).tolist()
+    [0.64, 0.36]
     """
     require_choice("correction", correction, (None, *CORRECTIONS))
     with job_for(d, dims, seed, threads, progress, backend) as job:
@@ -64,27 +106,22 @@ def classical(
         return upright(job, "classical", coords, placer, diagnosis, spectrum, fit)
 
 
-def is_classical_map(d: Distances, coords: Array) -> bool:
-    """Whether these are the classical coordinates. Most others fail a quick test of their axes."""
-    spread = coords.T @ coords / (np.abs(coords).max() or 1) ** 2
-    on_axes = np.allclose(spread, np.diag(spread.diagonal()), atol=1e-6 * len(coords))
-    if d.source.missing or not on_axes or not spread.diagonal().all():
-        return False
-    found = classical(d, dims=coords.shape[1], progress=False).coords
-    return np.allclose(found, coords * positive_signs(coords), atol=1e-5 * np.abs(found).max())
-
-
 def _features_are_leaner(features: Features) -> bool:
-    return features.size > EXACT_UP_TO or features.width <= features.size
+    return features.size > tuning.EXACT_FIT_UP_TO or features.width <= features.size
 
 
 def _sample_weights(job: Job, given: Any) -> Array | None:
     if given is None:
         return None
+    given = as_pandas(given)
+    if isinstance(given, Mapping):
+        theirs: GivenIds = as_ids(given)
+        given = list(given.values())
+    else:
+        theirs = index_ids(given.index) if hasattr(given, "iloc") else None
     weights, given_ids = real_array(given).astype(float), job.distances.given_ids
     if weights.ndim != 1:
         raise InputError(f"sample_weights needs one number a sample, not shape {weights.shape}.")
-    theirs = index_ids(given.index) if hasattr(given, "iloc") else None
     weights = weights[join(given_ids, job.source.size, theirs, len(weights), "sample_weights")]
     bad = np.flatnonzero(~((weights > 0) & (weights < np.inf)))
     if len(bad):

@@ -1,8 +1,10 @@
 """Individual differences scaling: one space for several subjects, who each see it in their way."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,7 +14,14 @@ from mdskit.errors import InputError, require_choice
 from mdskit.fitting.collapse import collapse_warning
 from mdskit.fitting.job import Job, job_for
 from mdskit.fitting.stress_fit import MAX_ITER, effort_for, ending, stress_placement_for
-from mdskit.fitting.subject_input import by_subject, consensus_of, matched_subjects, shared_notes
+from mdskit.fitting.subject_input import (
+    by_subject,
+    consensus_of,
+    leading_subject,
+    matched_subjects,
+    shared_notes,
+)
+from mdskit.inputs import DistancesLike, FrameLike
 from mdskit.pairs.distances import Distances
 from mdskit.results.diagnosis.base import Diagnosis
 from mdskit.results.diagnosis.listed import ListDiagnosis
@@ -33,12 +42,12 @@ MODELS = ("indscal", "idioscal", "identity")
 
 
 def indscal(
-    matrices: Iterable[Any] | Mapping[Any, Any],
+    matrices: Iterable[DistancesLike] | Mapping[Any, DistancesLike] | FrameLike,
     *,
     dims: int = 2,
-    model: str = "indscal",
-    level: str = "ratio",
-    ties: str = "primary",
+    model: Literal["indscal", "idioscal", "identity"] = "indscal",
+    level: Literal["ratio", "interval", "ordinal"] = "ratio",
+    ties: Literal["primary", "secondary"] = "primary",
     starts: int | None = None,
     max_iter: int = MAX_ITER,
     tol: float | None = None,
@@ -46,17 +55,61 @@ def indscal(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> SubjectsMap:
-    """A shared map from a list of matrices, a dict of them by subject, or a long table.
+    """Individual differences scaling: one map for several subjects, who each see it their way.
 
-    Under "indscal" each subject stretches the axes, under "idioscal" it has any linear map, and
-    under "identity" all see the same map. Each has its own transform, and all count equally.
+    Each subject has its own transform and units, and all count equally.
+
+    Parameters
+    ----------
+    matrices : list, dict or frame
+        Each subject's dissimilarities: a list of matrices, a dict of them by subject, or a long
+        table of subject, id, id and value. Matrices are joined by id. NaN is a missing pair.
+    dims : int, default 2
+        The number of axes.
+    model : {"indscal", "idioscal", "identity"}, default "indscal"
+        Each subject stretches the axes ("indscal"), applies any linear map ("idioscal"), or
+        sees the shared map as it is ("identity").
+    level : {"ratio", "interval", "ordinal"}, default "ratio"
+        What the values mean: distances ("ratio"), distances up to an added constant
+        ("interval"), or only an order ("ordinal").
+    ties : {"primary", "secondary"}, default "primary"
+        At ordinal level, equal dissimilarities may get different distances at no cost
+        ("primary"), or should stay equal ("secondary").
+    starts : int, optional
+        How many starts to try. By default small problems get many, and large ones few.
+    max_iter : int, default 2000
+        The most iterations from one start. Reaching it gives a warning.
+    tol : float, optional
+        A start ends when iterations lower its loss by less than this share. By default it is
+        tighter for small problems.
+    seed : int, default 0
+        Seeds every random choice, so that the same call gives the same map.
+    threads : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    progress : bool, optional
+        Whether to show progress bars. By default long fits do, in a terminal.
+
+    Returns
+    -------
+    SubjectsMap
+        The shared map, with `subject_weights` and `subject_stress`.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> import numpy as np
+    >>> points = np.random.default_rng(0).normal(size=(8, 2))
+    >>> seen = {"ann": mk.distances(points * [2, 1]), "bo": mk.distances(points * [1, 2])}
+    >>> m = mk.indscal(seen)
+    >>> m.subjects, m.subject_weights.shape, round(m.stress, 4)
+    (['ann', 'bo'], (2, 2), 0.0)
     """
     require_choice("model", model, MODELS)
     require_choice("level", level, LEVELS)
     require_choice("ties", ties, ("primary", "secondary"))
     with workers(threads, progress):
         subjects = by_subject(matrices)
-        first, matched = next(iter(subjects.values())), matched_subjects(subjects)
+        (_, first), matched = leading_subject(subjects), matched_subjects(subjects)
         average = consensus_of([*matched.values()])
     consensus = Distances.over(average, first.given_ids, shared_notes(subjects))
     with job_for(consensus, dims, seed, threads, progress) as job:
@@ -110,8 +163,8 @@ def _fit(job: Job, loss: SubjectsLoss, effort: Effort) -> SearchResult:
         search(shared, dims, Effort(1, 5, 1e-2), job.rng, None).coords
         for _ in range(effort.starts - 1)
     ]
-    turned = [np.linalg.qr(job.rng.standard_normal((dims, dims)))[0] @ other for other in others]
-    starts = [loss.packed(start, views) for start in [coords, *turned]]
+    rotated = [np.linalg.qr(job.rng.standard_normal((dims, dims)))[0] @ other for other in others]
+    starts = [loss.packed(start, views) for start in [coords, *rotated]]
     if loss.model == "indscal" and dims > 1:
         free = SubjectsLoss(loss.subjects, "idioscal", dims)
         rough = replace(effort, max_iter=8, tol=1e-3)

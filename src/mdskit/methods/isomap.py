@@ -1,7 +1,9 @@
 """Isomap: classical scaling of shortest paths through a graph of neighbours."""
 
+from __future__ import annotations
+
 from numbers import Real
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -9,11 +11,13 @@ from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, require_count
 from mdskit.fitting.eigen_fit import on_own_axes, ratio_diagnosis, scaled, upright
 from mdskit.fitting.job import Job, job_for
+from mdskit.inputs import Backend, DistancesLike
 from mdskit.pairs.sources.batch import anchors_in
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import KnownPairs, Square, kept, subset
 from mdskit.results.diagnosis.sampled import SampledDiagnosis
 from mdskit.results.map import Map
+from mdskit.solvers import tuning
 from mdskit.solvers.graph.components import components, require_connected
 from mdskit.solvers.graph.neighbors import joined, neighbor_graph
 from mdskit.solvers.graph.paths import shortest_paths
@@ -21,24 +25,60 @@ from mdskit.solvers.placement.geodesic import GeodesicPlacement, ThroughLandmark
 from mdskit.solvers.placement.landmarks import Landmarks
 from mdskit.solvers.placement.placer import Placer
 
-_PIVOTS = 500
-
 
 def isomap(
-    d: Any,
+    d: DistancesLike,
     *,
     dims: int = 2,
     neighbors: int | None = None,
     radius: float | None = None,
-    landmarks: int | str | None = "auto",
-    backend: Any = None,
+    landmarks: int | Literal["auto"] | None = "auto",
+    backend: Backend = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Map:
-    """Join each sample to its nearest `neighbors` (10 by default), or to all within `radius`.
+    """Isomap: classical scaling of the shortest paths through a graph of neighbours.
 
-    Samples that tie with the last neighbour are neighbours too, unless they are very many.
+    Parameters
+    ----------
+    d : Distances, array or frame
+        The dissimilarities: a square matrix, a condensed vector, or anything else that
+        `Distances` takes. NaN is a missing pair.
+    dims : int, default 2
+        The number of axes.
+    neighbors : int, optional
+        Join each sample to this many of its nearest: 10, unless `radius` is given. Samples that
+        tie with the last are neighbours too, unless they are very many.
+    radius : float, optional
+        Instead of `neighbors`, join each sample to all within this distance.
+    landmarks : int, "auto" or None, default "auto"
+        Fit this many samples and place the rest, which is approximate but takes time in
+        proportion to the samples. None is exact. "auto" is exact up to 10,000 samples, and
+        beyond where landmarks would not help.
+    backend : dask.distributed.Client, optional
+        A cluster to share the work. By default it runs on this machine's threads.
+    seed : int, default 0
+        Seeds every random choice, so that the same call gives the same map.
+    threads : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    progress : bool, optional
+        Whether to show progress bars. By default long fits do, in a terminal.
+
+    Returns
+    -------
+    Map
+        The coordinates. Its `eigenvalues` and `stress` refer to the lengths of the paths.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> import numpy as np
+    >>> angles = np.linspace(0, np.pi, 30)
+    >>> arc = np.column_stack([np.cos(angles), np.sin(angles)])
+    >>> m = mk.isomap(mk.distances(arc), dims=1, neighbors=2)
+    >>> round(float(np.ptp(m.coords)), 2)  # the arc's length
+    3.14
     """
     if radius is None:
         neighbors = require_count("neighbors", 10 if neighbors is None else neighbors)
@@ -96,7 +136,7 @@ def _connected_graph(job: Job, source: Source) -> KnownPairs:
 def _from_landmarks(job: Job, chosen: Landmarks) -> Map:
     """The landmarks form the graph. Paths to the last few of them are enough to place a sample."""
     graph = _connected_graph(job, subset(job.source, chosen.samples))
-    pivots = np.arange(graph.size)[-max(_PIVOTS, 4 * job.dims) :]
+    pivots = np.arange(graph.size)[-max(tuning.ISOMAP_PIVOTS, 4 * job.dims) :]
     paths = shortest_paths(graph.graph, pivots)
     weights = chosen.weights[pivots].copy()
     usual = weights == weights[0]

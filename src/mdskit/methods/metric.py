@@ -1,36 +1,86 @@
 """Metric scaling: a stress fit to the dissimilarities, or to a line or curve of them."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Literal
 
 from mdskit.errors import require_choice
 from mdskit.fitting.job import job_for
 from mdskit.fitting.stress_fit import MAX_ITER
 from mdskit.fitting.stress_map import Model, stress_map
+from mdskit.inputs import Backend, DistancesLike, PointsLike
 from mdskit.results.map import Map
 
 
 def metric(
-    d: Any,
+    d: DistancesLike,
     *,
     dims: int = 2,
-    level: str = "ratio",
-    weights: Any = None,
-    init: Any = None,
+    level: Literal["ratio", "interval", "spline"] = "ratio",
+    weights: DistancesLike | Literal["sammon"] | None = None,
+    init: PointsLike | None = None,
     starts: int | None = None,
     max_iter: int = MAX_ITER,
     tol: float | None = None,
-    landmarks: int | str | None = "auto",
-    backend: Any = None,
+    landmarks: int | Literal["auto"] | None = "auto",
+    backend: Backend = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Map:
-    """The map whose distances are closest to the dissimilarities. Missing pairs are left out.
+    """Metric scaling: the map whose distances are closest to the dissimilarities.
 
-    `level` is what may be done to the dissimilarities first: "ratio" keeps them, "interval" adds
-    a constant, and "spline" bends them along a smooth rising curve. `weights` is a matrix, or
-    "sammon" for 1 / dissimilarity. `init` is a map to start from, whose orientation is kept.
-    A start ends when an iteration lowers the squared stress by less than `tol` of itself.
+    Parameters
+    ----------
+    d : Distances, array or frame
+        The dissimilarities: a square matrix, a condensed vector, or anything else that
+        `Distances` takes. NaN is a missing pair.
+    dims : int, default 2
+        The number of axes.
+    level : {"ratio", "interval", "spline"}, default "ratio"
+        What may be done to the dissimilarities first: "ratio" keeps them, "interval" adds a
+        constant, and "spline" bends them along a smooth rising curve.
+    weights : matrix or "sammon", optional
+        A weight of 0 or more for each pair, in any form that `d` takes, and joined to it by id.
+        "sammon" is 1 / dissimilarity, which favours the short distances.
+    init : Map, frame or array, optional
+        A map to start from, joined by id. The result keeps its orientation, and samples that
+        it lacks start beside their neighbours.
+    starts : int, optional
+        How many starts to try. By default small problems get many, and large ones few.
+    max_iter : int, default 2000
+        The most iterations from one start. Reaching it gives a warning.
+    tol : float, optional
+        A start ends when iterations lower its loss by less than this share. By default it is
+        tighter for small problems.
+    landmarks : int, "auto" or None, default "auto"
+        Fit this many samples and place the rest, which is approximate but takes time in
+        proportion to the samples. None is exact. "auto" is exact up to 10,000 samples, and
+        beyond where landmarks would not help.
+    backend : dask.distributed.Client, optional
+        A cluster to share the work. By default it runs on this machine's threads.
+        An exact fit takes one only at ratio level, and not for sparse pairs or weights.
+    seed : int, default 0
+        Seeds every random choice, so that the same call gives the same map.
+    threads : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    progress : bool, optional
+        Whether to show progress bars. By default long fits do, in a terminal.
+
+    Returns
+    -------
+    Map
+        The coordinates, in the units of `d`, with their `stress` and diagnostics.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> corners = [[0, 3, 5, 4], [3, 0, 4, 5], [5, 4, 0, 3], [4, 5, 3, 0]]  # of a rectangle
+    >>> m = mk.metric(corners)
+    >>> abs(m.coords[0]).round(3).tolist()
+    [2.0, 1.5]
+    >>> round(m.stress, 6)
+    0.0
     """
     require_choice("level", level, ("ratio", "interval", "spline"))
     with job_for(d, dims, seed, threads, progress, backend) as job:

@@ -1,34 +1,87 @@
 """Non-metric scaling (NMDS): a stress fit to the order of the dissimilarities."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Literal
 
 from mdskit.errors import require_choice
 from mdskit.fitting.job import job_for
 from mdskit.fitting.stress_fit import MAX_ITER
 from mdskit.fitting.stress_map import Model, stress_map
+from mdskit.inputs import Backend, DistancesLike, PointsLike
 from mdskit.results.map import Map
 
 
 def nonmetric(
-    d: Any,
+    d: DistancesLike,
     *,
     dims: int = 2,
-    ties: str = "primary",
-    weights: Any = None,
-    init: Any = None,
+    ties: Literal["primary", "secondary"] = "primary",
+    weights: DistancesLike | Literal["sammon"] | None = None,
+    init: PointsLike | None = None,
     starts: int | None = None,
     max_iter: int = MAX_ITER,
     tol: float | None = None,
-    landmarks: int | str | None = "auto",
-    backend: Any = None,
+    landmarks: int | Literal["auto"] | None = "auto",
+    backend: Backend = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Map:
-    """The map whose distances best keep the order of the dissimilarities (NMDS).
+    """Non-metric scaling (NMDS): the map that best keeps the order of the dissimilarities.
 
-    "primary" `ties` may get different distances at no cost; "secondary" ones should stay equal.
-    The other options are those of `metric`.
+    Parameters
+    ----------
+    d : Distances, array or frame
+        The dissimilarities: a square matrix, a condensed vector, or anything else that
+        `Distances` takes. NaN is a missing pair.
+    dims : int, default 2
+        The number of axes.
+    ties : {"primary", "secondary"}, default "primary"
+        At ordinal level, equal dissimilarities may get different distances at no cost
+        ("primary"), or should stay equal ("secondary").
+    weights : matrix or "sammon", optional
+        A weight of 0 or more for each pair, in any form that `d` takes, and joined to it by id.
+        "sammon" is 1 / dissimilarity, which favours the short distances.
+    init : Map, frame or array, optional
+        A map to start from, joined by id. The result keeps its orientation, and samples that
+        it lacks start beside their neighbours.
+    starts : int, optional
+        How many starts to try. By default small problems get many, and large ones few.
+    max_iter : int, default 2000
+        The most iterations from one start. Reaching it gives a warning.
+    tol : float, optional
+        A start ends when iterations lower its loss by less than this share. By default it is
+        tighter for small problems.
+    landmarks : int, "auto" or None, default "auto"
+        Fit this many samples and place the rest, which is approximate but takes time in
+        proportion to the samples. None is exact. "auto" is exact up to 10,000 samples, and
+        beyond where landmarks would not help.
+    backend : dask.distributed.Client, optional
+        A cluster to share the work. By default it runs on this machine's threads.
+        Only a fit from landmarks takes one.
+    seed : int, default 0
+        Seeds every random choice, so that the same call gives the same map.
+    threads : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    progress : bool, optional
+        Whether to show progress bars. By default long fits do, in a terminal.
+
+    Returns
+    -------
+    Map
+        The coordinates, at a root-mean-square distance of 1, with their `stress` and
+        diagnostics.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> import numpy as np
+    >>> rows = np.random.default_rng(0).normal(size=(20, 2))
+    >>> squared = mk.distances(rows).to_numpy() ** 2  # in the same order as the distances
+    >>> m = mk.nonmetric(squared)
+    >>> round(m.stress, 3)
+    0.0
     """
     require_choice("ties", ties, ("primary", "secondary"))
     with job_for(d, dims, seed, threads, progress, backend) as job:

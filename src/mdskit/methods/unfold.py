@@ -1,7 +1,9 @@
 """Unfolding: the rows and columns of a table of preferences in one map."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,13 +11,15 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
 from mdskit.fitting.job import Job, job_for
 from mdskit.fitting.stress_fit import effort_for, ending
+from mdskit.inputs import TableLike
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.sources.stored import KnownPairs, Square
 from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.transform import dense_with_gaps
 from mdskit.results.unfolding_map import UnfoldingMap, comparable, placed_rows, require_varied
-from mdskit.samples.ids import as_ids, ids_of, named
+from mdskit.samples.ids import IndexIds, as_ids, ids_of, named
 from mdskit.samples.table import Table, as_table, set_aside
+from mdskit.solvers import tuning
 from mdskit.solvers.graph.components import components, require_one_component
 from mdskit.solvers.orientation import to_principal_axes
 from mdskit.solvers.pair_list import PairList
@@ -33,13 +37,13 @@ _START_ROWS = 300
 
 
 def unfold(
-    table: Any,
+    table: TableLike,
     *,
     dims: int = 2,
-    level: str = "ratio",
+    level: Literal["ratio", "interval", "ordinal"] = "ratio",
     by_row: bool = False,
     higher_is_closer: bool = False,
-    ties: str = "primary",
+    ties: Literal["primary", "secondary"] = "primary",
     starts: int | None = None,
     max_iter: int = 10_000,
     tol: float | None = None,
@@ -47,10 +51,51 @@ def unfold(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> UnfoldingMap:
-    """Put each row (a person) nearest to the columns (items) for which it has the lowest values.
+    """Unfolding: people (rows) and items (columns) in one map, each near what they prefer.
 
-    `by_row` gives each row its own transform, for people who use a scale in their own ways.
-    `higher_is_closer` is for ratings, rather than ranks or distances. NaN is a missing cell.
+    Parameters
+    ----------
+    table : Table, frame or array
+        A row for each person and a column for each item, with low values for what is preferred.
+        NaN is a missing cell.
+    dims : int, default 2
+        The number of axes.
+    level : {"ratio", "interval", "ordinal"}, default "ratio"
+        What the values mean: distances ("ratio"), distances up to an added constant
+        ("interval"), or only an order ("ordinal").
+    by_row : bool, default False
+        Give each row its own transform, for people who use a scale in their own ways.
+    higher_is_closer : bool, default False
+        High values mark what is preferred, as in ratings.
+    ties : {"primary", "secondary"}, default "primary"
+        At ordinal level, equal dissimilarities may get different distances at no cost
+        ("primary"), or should stay equal ("secondary").
+    starts : int, optional
+        How many starts to try. By default small problems get many, and large ones few.
+    max_iter : int, default 10000
+        The most iterations from one start. Reaching it gives a warning.
+    tol : float, optional
+        A start ends when iterations lower its loss by less than this share. By default it is
+        tighter for small problems.
+    seed : int, default 0
+        Seeds every random choice, so that the same call gives the same map.
+    threads : int, optional
+        How many threads to use; by default, one for each core. It never changes the result.
+    progress : bool, optional
+        Whether to show progress bars. By default long fits do, in a terminal.
+
+    Returns
+    -------
+    UnfoldingMap
+        The rows and then the columns, also as `row_coords` and `column_coords`.
+
+    Examples
+    --------
+    >>> import mdskit as mk
+    >>> ranks = [[1, 2, 3, 4], [2, 1, 3, 4], [4, 2, 1, 3], [4, 3, 2, 1], [3, 1, 2, 4]]
+    >>> m = mk.unfold(ranks)
+    >>> m.row_coords.shape, m.column_coords.shape
+    ((5, 2), (4, 2))
     """
     require_choice("level", level, LEVELS)
     require_choice("ties", ties, ("primary", "secondary"))
@@ -60,15 +105,16 @@ def unfold(
     count, size = len(values), sum(values.shape)
     known = KnownPairs(size, columns + count, rows, values[rows, columns])
     notes = table.notes + ([] if table.text is None else [set_aside(table.text.columns)])
-    distances = Distances.over(known, _joint_labels(table), notes)
+    distances = Distances.over(known, _joint_ids(table), notes)
     distances.metadata = table.metadata()
     with job_for(distances, dims, seed, threads, progress) as job:
         job.settings.update(conversion, level=level, ties=ties, by_row=bool(by_row))
-        require_one_component(components(size, known.first, known.second), distances.given_ids)
         if gaps := values.size - len(rows):
+            require_one_component(components(size, known.first, known.second), distances.given_ids)
             job.notes.append(f"Missing cells ({gaps:,}) were left out of the fit.")
         usual = int(np.clip(4e4 // len(rows), 1, 48))
-        effort = effort_for(job, starts, usual, max_iter, tol or (1e-8 if size <= 400 else None))
+        usual_tol = 1e-8 if size <= tuning.FLOAT64_UP_TO else None
+        effort = effort_for(job, starts, usual, max_iter, usual_tol if tol is None else tol)
         return _unfolded(job, table, values, known, effort)
 
 
@@ -78,10 +124,10 @@ def _dissimilarities(
     values = dense_with_gaps(table.values).astype(float)
     if min(values.shape) < 2:
         raise InputError(f"Unfolding needs 2 or more rows and columns, not shape {values.shape}.")
-    for axis, what, given_ids in ((1, "Row", table.given_ids), (0, "Column", table.feature_names)):
+    for axis, what, names in ((1, "Row", table.given_ids), (0, "Column", table.feature_names)):
         if (empty := np.isnan(values).all(axis=axis)).any():
             raise InputError(
-                f"{what} {named(given_ids, np.flatnonzero(empty))} is empty. Leave it out."
+                f"{what} {named(names, np.flatnonzero(empty))} is empty. Leave it out."
             )
     bad = np.isinf(values) | (values < 0) & (level == "ratio" and not higher_is_closer)
     for row, column in np.argwhere(bad)[:1]:
@@ -101,12 +147,18 @@ def _dissimilarities(
     }
 
 
-def _joint_labels(table: Table) -> list[str]:
+def _joint_ids(table: Table) -> list[str]:
     rows = ids_of(table.given_ids, table.values.shape[0])
     columns = as_ids(ids_of(table.feature_names, table.values.shape[1]), what="column")
     if set(rows) & set(columns):
         columns = [f"column {name}" for name in columns]
-    return as_ids(rows + columns)
+    joint = as_ids(rows + columns)
+    if not isinstance(table.given_ids, IndexIds):
+        return joint
+    import pandas as pd
+
+    # The rows keep the labels that they came with, so that results join the table.
+    return IndexIds(joint, pd.Index([*table.given_ids.original, *columns], object, name="id"))
 
 
 def _unfolded(
@@ -134,10 +186,10 @@ def _unfolded(
     cells = pairs.second.astype(int), pairs.first.astype(int) - count
     transformed = np.full(values.shape, np.nan)
     transformed[cells] = disparities * size
-    anchors = coords[:, count:] / anchor_size
+    anchor_map = coords[:, count:] / anchor_size
     targets = disparities * (distances @ distances / (distances @ disparities) / anchor_size)
-    rule = StressPlacement(anchors, 1.0, Curve.through(common[cells], targets))
-    placer = Placer.of(rule, np.arange(values.shape[1]), anchors.T)
+    rule = StressPlacement(anchor_map, 1.0, Curve.through(common[cells], targets))
+    placer = Placer.of(rule, np.arange(values.shape[1]), anchor_map.T)
     fitted = UnfoldingMap(
         "unfold",
         coords.T * size,
@@ -185,6 +237,8 @@ def _starts(job: Job, values: Array, effort: Effort) -> list[Array]:
     columns = search(stress, job.dims, Effort(8, 200, 1e-5), job.rng).coords
     starts = []
     for noise in np.linspace(0, 1, effort.starts):
-        anchors = columns + job.rng.normal(0, noise + 1e-3, columns.shape)
-        starts.append(np.hstack([placed_rows(StressPlacement(anchors, 1.0), values).T, anchors]))
+        anchor_map = columns + job.rng.normal(0, noise + 1e-3, columns.shape)
+        starts.append(
+            np.hstack([placed_rows(StressPlacement(anchor_map, 1.0), values).T, anchor_map])
+        )
     return starts

@@ -39,7 +39,7 @@ class Minima(NamedTuple):
 def minimize(
     objective: Objective,
     starts: Array,
-    step_sizes: Array | float,
+    preconditioner: Array | float,
     *,
     tol: float,
     max_iter: int,
@@ -48,11 +48,11 @@ def minimize(
 ) -> Minima:
     """Descend until the loss falls by less than `tol` of itself twice running, or to `floor`.
 
-    `step_sizes` scales the gradient into a sensible first step, and preconditions the later ones.
+    `preconditioner` scales the gradient into a sensible first step, and shapes the later ones.
     """
     count, shape = len(starts), starts.shape[1:]
     trials = np.array(starts, float, order="C").reshape(count, -1)
-    scaling = np.array(np.broadcast_to(step_sizes, shape), float).ravel()
+    scaling = np.array(np.broadcast_to(preconditioner, shape), float).ravel()
     vectors = np.zeros((count, 3 + 2 * _MEMORY, trials.shape[1]))
     curvatures = np.zeros((count, _MEMORY))
     states = np.zeros(count, _STATE)

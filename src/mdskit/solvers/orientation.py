@@ -5,7 +5,7 @@ import numpy as np
 from mdskit.arrays import Array
 
 Motion = tuple[Array, Array]
-"""A turn and a shift: coords @ turn + shift."""
+"""A rotation and a shift: coords @ rotation + shift."""
 
 
 def positive_signs(coords: Array) -> Array:

@@ -1,11 +1,9 @@
 """Whether the known pairs link all samples. Sets that they do not link have no place on one map."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import kernel
+from mdskit.compute.threads import spans
 from mdskit.errors import InputError
 from mdskit.pairs.sources.source import TILE_CELLS, Source
 from mdskit.pairs.sources.stored import KnownPairs
@@ -15,24 +13,12 @@ from mdskit.solvers.passes import Passes
 
 
 def components(size: int, first: Array, second: Array) -> Array:
-    """Each sample's connected piece, numbered from 0."""
-    roots = np.arange(size)
-    _merge(first.astype(np.int64), second.astype(np.int64), roots)
-    return np.unique(roots, return_inverse=True)[1]
+    """Each sample's connected component, numbered from 0 in order of first appearance."""
+    from scipy.sparse import coo_array  # slow to import, and most fits need no graph
+    from scipy.sparse.csgraph import connected_components
 
-
-@kernel
-def _merge(first: Array, second: Array, roots: Array) -> None:
-    """Union-find. It spares the command SciPy's graph module, which is slow to import."""
-    for p in range(len(first)):
-        a, b = first[p], second[p]
-        while roots[a] != roots[b]:
-            a, b = (a, b) if roots[a] > roots[b] else (b, a)
-            above = roots[a]
-            roots[a] = roots[b]
-            a = above
-    for sample in range(len(roots)):
-        roots[sample] = roots[roots[sample]]
+    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(size, size))
+    return np.asarray(connected_components(graph, directed=False)[1], np.intp)
 
 
 def describe(component: Array, given_ids: GivenIds, most: int = 4) -> str:
@@ -53,7 +39,7 @@ def require_connected(source: Source, weights: Source | None, given_ids: GivenId
         pairs = list_pairs(source, weights)
         component = components(source.size, pairs.first, pairs.second)
     else:
-        component = flood(source, lambda rows, tile: _known(tile, weights, rows))
+        component = _dense_components(source, weights)
     require_one_component(component, given_ids)
 
 
@@ -74,9 +60,19 @@ def loose_warning(source: Source, dims: int, given_ids: GivenIds) -> str | None:
     )
 
 
-def _known(tile: Array, weights: Source | None, rows: Array) -> Array:
-    known = ~np.isnan(tile)
-    return known if weights is None else known & (weights.block(rows, slice(0, weights.size)) > 0)
+def _dense_components(source: Source, weights: Source | None) -> Array:
+    """Merge components a band of rows at a time. Most often the first band links all samples."""
+    n, component = source.size, np.arange(source.size)
+    for rows in spans(n, TILE_CELLS // n):
+        links = ~np.isnan(source.block(rows, slice(0, n))) & (component[rows, None] != component)
+        if weights is not None:
+            links &= weights.block(rows, slice(0, n)) > 0
+        first, second = np.nonzero(links)
+        merged = components(component.max() + 1, component[rows][first], component[second])
+        component = merged[component]
+        if component.max() == 0:
+            break
+    return component
 
 
 def require_one_component(component: Array, given_ids: GivenIds) -> None:
@@ -86,20 +82,3 @@ def require_one_component(component: Array, given_ids: GivenIds) -> None:
             f"{describe(component, given_ids)}. Nothing says where they lie from each other. Map "
             "each set by itself, add distances between them, or give fill (--fill)."
         )
-
-
-def flood(source: Source, linked: Callable[[Array, Array], Array]) -> Array:
-    """Pieces of a dense source. It stops once all are reached, which most often takes few rows."""
-    n = source.size
-    component, count, most_rows = np.full(n, -1), 0, max(1, TILE_CELLS // n)
-    while len(unreached := np.flatnonzero(component < 0)):
-        waiting = unreached[:1]
-        component[waiting] = count
-        while len(waiting) and component.min() < 0:
-            rows, waiting = waiting[:most_rows], waiting[most_rows:]
-            near = linked(rows, source.block(rows, slice(0, n))).any(axis=0)
-            new = np.flatnonzero(near & (component < 0))
-            component[new] = count
-            waiting = np.r_[waiting, new]
-        count += 1
-    return component

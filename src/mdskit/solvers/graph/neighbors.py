@@ -7,12 +7,10 @@ from mdskit.compute.jit import frozen, kernel
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import TILE_CELLS, Source
 from mdskit.pairs.sources.stored import KnownPairs, each_pair_once
+from mdskit.solvers import tuning
 
 _TIE = 1 + 1e-12
-_MOST_JOINED_DIRECTLY = 100
 _MOST_TWINS = 16
-_TIED_WORK = 2 * 10**9
-"""Paths take n * n steps for each neighbour. Ties that would take more are thinned at random."""
 
 
 def reach(tile: Array, neighbors: int | None, radius: float | None) -> Array:
@@ -47,7 +45,7 @@ def _row_spans(size: int) -> list[slice]:
 
 def neighbor_graph(source: Source, neighbors: int | None, radius: float | None) -> KnownPairs:
     """An edge joins two samples if either is among the other's neighbours."""
-    most_ties = max(4 * (neighbors or source.size), _TIED_WORK // source.size**2)
+    most_ties = max(4 * (neighbors or source.size), tuning.TIED_NEIGHBOR_STEPS // source.size**2)
 
     def edges(rows: slice) -> tuple[Array, Array, Array]:
         tile = source.block(rows, slice(0, source.size))
@@ -73,28 +71,28 @@ def graph_of(size: int, tails: Array, heads: Array, lengths: Array) -> KnownPair
 
 
 def joined(source: Source, graph: KnownPairs, component: Array) -> tuple[KnownPairs, int]:
-    """Join a graph's pieces at their closest points. Also gives the `neighbors` that would do it.
+    """Join a graph's components at their closest points, and find the `neighbors` that would.
 
-    A few pieces are each joined to every other. Many are joined by a spanning tree.
+    A few components are each joined to every other. Many are joined by a spanning tree.
     """
-    count, by_piece = component.max() + 1, np.argsort(component, kind="stable")
-    firsts = np.searchsorted(component[by_piece], np.arange(count))
+    count, by_component = component.max() + 1, np.argsort(component, kind="stable")
+    firsts = np.searchsorted(component[by_component], np.arange(count))
 
     def closest(rows: slice) -> tuple[Array, Array]:
-        tile = np.nan_to_num(source.block(by_piece[rows], by_piece), nan=np.inf)
+        tile = np.nan_to_num(source.block(by_component[rows], by_component), nan=np.inf)
         gaps = np.minimum.reduceat(tile, firsts, axis=1)
         ranks = [row.searchsorted(gap) for row, gap in zip(np.sort(tile), gaps, strict=True)]
         return gaps, np.where(np.isinf(gaps), np.inf, ranks)
 
     gaps, ranks = map(np.concatenate, zip(*each(closest, _row_spans(source.size)), strict=True))
     between, needed = (np.minimum.reduceat(values, firsts) for values in (gaps, ranks))
-    few = count <= _MOST_JOINED_DIRECTLY
+    few = count <= tuning.JOIN_ALL_COMPONENTS_UP_TO
     members = np.split(np.arange(source.size), firsts[1:])
     bridges = []
     for a, b in np.argwhere(np.tril(between < np.inf, -1)) if few else _spanning_tree(between):
-        tail = by_piece[members[a][gaps[members[a], b].argmin()]]
-        lengths = source.block(np.array([tail]), by_piece[members[b]])[0]
-        bridges.append((tail, by_piece[members[b][np.nanargmin(lengths)]], np.nanmin(lengths)))
+        tail = by_component[members[a][gaps[members[a], b].argmin()]]
+        lengths = source.block(np.array([tail]), by_component[members[b]])[0]
+        bridges.append((tail, by_component[members[b][np.nanargmin(lengths)]], np.nanmin(lengths)))
     edges = zip((graph.first, graph.second, graph.values), zip(*bridges, strict=True), strict=True)
     enough = max(min(needed[a, b], needed[b, a]) for a, b in _spanning_tree(needed))
     return graph_of(source.size, *(np.r_[old, new] for old, new in edges)), int(enough)

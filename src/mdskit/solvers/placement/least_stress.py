@@ -63,10 +63,12 @@ class StressPlacement:
 
     def place_roughly(self, tile: Array, nearest: Array) -> Array:
         """By annealing alone, from an anchors x samples tile and each sample's nearest anchor."""
-        anchors = self.anchor_map.astype(np.float32)
-        points = np.ascontiguousarray(anchors[:, nearest])
-        fused = fused_axes(len(anchors))
-        pull_towards(*self._targets(tile), self.scale, anchors, *self._schedules[-1], points, fused)
+        anchor_map = self.anchor_map.astype(np.float32)
+        points = np.ascontiguousarray(anchor_map[:, nearest])
+        fused = fused_axes(len(anchor_map))
+        pull_towards(
+            *self._targets(tile), self.scale, anchor_map, *self._schedules[-1], points, fused
+        )
         return points.T.astype(float)
 
     def place(self, tile: Array) -> Array:
@@ -94,8 +96,11 @@ class StressPlacement:
         ).points
 
     def _tries(self, tile: Array) -> Array:
-        turned = frozen(np.ascontiguousarray(tile.T))
-        nearest, by_anchor = self.anchor_map[:, nearest_anchors(turned)[1]], self._targets(turned)
+        transposed = frozen(np.ascontiguousarray(tile.T))
+        nearest, by_anchor = (
+            self.anchor_map[:, nearest_anchors(transposed)[1]],
+            self._targets(transposed),
+        )
         tries = np.ascontiguousarray([side * nearest for side, _ in _TRIES])
         for points, schedule in zip(tries, self._schedules, strict=False):
             pull_towards(

@@ -22,7 +22,7 @@ _TILE_ROWS, _TASK_ROWS = 192, 3072
 
 @dataclass
 class Placer:
-    """A rule, the samples that it measures from, and the turn that takes its result to the map."""
+    """A rule, the anchors that it measures from, and the motion from its result to the map."""
 
     rule: Rule
     anchors: Anchors

@@ -10,8 +10,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.band_kernels import VECTORS
 from mdskit.compute.progress import progress_bar
-
-DENSE_SIZE = 200
+from mdskit.solvers import tuning
 
 
 class Operator(Protocol):
@@ -53,14 +52,14 @@ def leading_eigenpairs(
     sign: int = 1,
     near: Array | None = None,
 ) -> Eigenpairs:
-    """The algebraically largest pairs, or with `sign=-1` the smallest.
+    """The algebraically largest eigenpairs, or with `sign=-1` the smallest.
 
     `tolerance` bounds each residual over its gap to the other eigenvalues, and so each vector's
     error. The eigenvalues are good to about its square. The search may start `near` some vectors.
     """
     n, count = operator.size, min(operator.size, count)
     width = -count // VECTORS * -VECTORS
-    if n <= max(DENSE_SIZE, 40 * width):
+    if n <= max(tuning.DENSE_EIGEN_UP_TO, 40 * width):
         values, vectors = np.linalg.eigh(sign * operator.dense())
         return Eigenpairs(sign * values[::-1][:count], vectors.T[::-1][:count])
     start = operator.head_start(rng.standard_normal((width, n)))

@@ -1,6 +1,6 @@
 """Starts for a stress fit: a loose classical map, then annealing, which escapes poor minima.
 
-Each step of annealing picks an anchor, and moves every sample part of the way towards its target
+Each step of annealing picks a pivot, and moves every sample part of the way towards its target
 distance from it. The number of steps is capped, so a start costs less than a pass once n is large.
 """
 
@@ -14,23 +14,22 @@ from mdskit.compute.jit import frozen
 from mdskit.compute.progress import progress_bar
 from mdskit.compute.threads import checkpoint, each, spans
 from mdskit.pairs.sources.stored import KnownPairs, Square
+from mdskit.solvers import tuning
 from mdskit.solvers.graph.paths import shortest_paths
 from mdskit.solvers.passes import Passes
-from mdskit.solvers.spectral.eigen import DENSE_SIZE, Eigenpairs, leading_eigenpairs
+from mdskit.solvers.spectral.eigen import Eigenpairs, leading_eigenpairs
 from mdskit.solvers.spectral.gram import Gram, axes, positive
 from mdskit.solvers.stress.line_order import improve_order
 
-COPIED = 2500
-_ORDERED = 10_000
-_ANCHORS_AT_ONCE = 128
-_PIVOTS = 64
+_PIVOTS_AT_ONCE = 128
+_CLASSICAL_PIVOTS = 64
 _MOST_STEPS = 15_000
 _MOST_SWEEPS = 20
 _LAST_STEP = 0.01
 
 
-def _map_of(pairs: Eigenpairs) -> Array:
-    return pairs.vectors * np.sqrt(positive(pairs.values))[:, None]
+def _map_of(eigen: Eigenpairs) -> Array:
+    return eigen.vectors * np.sqrt(positive(eigen.values))[:, None]
 
 
 def _scattered_at_random(gaps: Array, pivots: Array) -> bool:
@@ -61,7 +60,7 @@ class Guide:
     @cached_property
     def rough_passes(self) -> Passes:
         """Passes that are good to float32, over the copy where there is one."""
-        if self.source.size > COPIED or not self.passes.is_local:
+        if self.source.size > tuning.FLOAT32_COPY_UP_TO or not self.passes.is_local:
             return self.passes
         targets, weights = self.copy
         return Passes(Square(targets), None if weights is None else Square(weights))
@@ -70,9 +69,9 @@ class Guide:
         """A loose classical map. With gaps, that of a few pivots, and the rest placed from them."""
         n = self.source.size
         if not self._has_gaps:
-            gram = Gram(self.passes if n <= DENSE_SIZE else self.rough_passes)
+            gram = Gram(self.passes if n <= tuning.DENSE_EIGEN_UP_TO else self.rough_passes)
             return _map_of(leading_eigenpairs(gram, dims, rng, tolerance=0.05, most_steps=6))
-        pivots = np.sort(rng.choice(n, min(n, max(_PIVOTS, 4 * dims)), replace=False))
+        pivots = np.sort(rng.choice(n, min(n, max(_CLASSICAL_PIVOTS, 4 * dims)), replace=False))
         known = self._known_rows(pivots)
         rows, gaps = self._completed(known, pivots), np.isnan(known)
         far = gaps.any() and np.median(rows[gaps]) > np.quantile(known[~gaps], 0.99)
@@ -122,7 +121,7 @@ class Guide:
     def anneal(self, starts: Array, step_sizes: Array, rng: np.random.Generator) -> Array:
         """Anneal (batch, dims, n) starts, each from a first step of its own size."""
         count, dims, n = starts.shape
-        if isinstance(self.source, KnownPairs) and n > COPIED // 2:
+        if isinstance(self.source, KnownPairs) and n > tuning.SPARSE_ANNEALING_UP_TO:
             return starts  # its rows are nearly empty, and reading them would cost n squared
         length = min(_MOST_STEPS, _MOST_SWEEPS * n)
         sweeps = np.tile(np.arange(n), (count, -(-length // n), 1))
@@ -131,9 +130,9 @@ class Guide:
         steps = np.exp(np.log(step_sizes[:, None] / _LAST_STEP) * (1 - cooling)) * _LAST_STEP
         steps /= self._usual_weight
         maps = np.array(starts, np.float32, order="C")
-        cool = self._cool_copy if n <= COPIED else self._cool_streaming
-        reorder = dims == 1 and self.weights is None and n <= _ORDERED
-        targets = self.copy[0] if n <= COPIED or reorder else None
+        cool = self._cool_copy if n <= tuning.FLOAT32_COPY_UP_TO else self._cool_streaming
+        reorder = dims == 1 and self.weights is None and n <= tuning.LINE_REORDERING_UP_TO
+        targets = self.copy[0] if n <= tuning.FLOAT32_COPY_UP_TO or reorder else None
 
         def run(group: slice) -> None:
             for coords, order, step in zip(maps[group], orders[group], steps[group], strict=True):
@@ -164,31 +163,33 @@ class Guide:
         pull_towards(*self.copy, 1.0, coords, order, steps, coords, fused_axes(len(coords)))
 
     def _cool_streaming(self, coords: Array, order: Array, steps: Array) -> None:
-        """The same moves, a few anchors at a time, with the samples split among threads."""
+        """The same moves, a few pivots at a time, with the samples split among threads."""
         n, fused = self.source.size, fused_axes(len(coords))
         parts = spans(n, -(-n // (2 * -(-n // (2 * self.source.tile_width)))))
 
-        def pull(turn: slice, spots: Array, points: Array, targets: Array, part: Selection) -> None:
+        def pull(
+            stretch: slice, spots: Array, points: Array, targets: Array, part: Selection
+        ) -> None:
             weights = (
-                None if self.weights is None else frozen(self.weights.block(order[turn], part))
+                None if self.weights is None else frozen(self.weights.block(order[stretch], part))
             )
-            turns = np.arange(len(targets))
+            in_order = np.arange(len(targets))
             pull_towards(
-                frozen(targets), weights, self.scale, spots, turns, steps[turn], points, fused
+                frozen(targets), weights, self.scale, spots, in_order, steps[stretch], points, fused
             )
 
-        def move(turn: slice, spots: Array, part: slice) -> None:
+        def move(stretch: slice, spots: Array, part: slice) -> None:
             points = coords[:, part].copy()
-            pull(turn, spots, points, self.source.block(order[turn], part), part)
+            pull(stretch, spots, points, self.source.block(order[stretch], part), part)
             coords[:, part] = points
 
-        later = np.where(np.tri(_ANCHORS_AT_ONCE), np.nan, 1)
+        later = np.where(np.tri(_PIVOTS_AT_ONCE), np.nan, 1)
         with progress_bar("Annealing", len(order)) as report:
-            for turn in spans(len(order), _ANCHORS_AT_ONCE):
-                # First find where each anchor is at its turn: only earlier ones have moved it.
-                anchors = order[turn]
-                spots = np.ascontiguousarray(coords[:, anchors])
-                among = self.source.block(anchors, anchors) * later[: len(anchors), : len(anchors)]
-                pull(turn, spots, spots, among, anchors)
-                each(partial(move, turn, spots), parts)
-                report(turn.stop)
+            for stretch in spans(len(order), _PIVOTS_AT_ONCE):
+                # Find where each pivot is when its step comes: only earlier ones have moved it.
+                pivots = order[stretch]
+                spots = np.ascontiguousarray(coords[:, pivots])
+                among = self.source.block(pivots, pivots) * later[: len(pivots), : len(pivots)]
+                pull(stretch, spots, spots, among, pivots)
+                each(partial(move, stretch, spots), parts)
+                report(stretch.stop)

@@ -21,7 +21,7 @@ class SubjectsLoss(Loss):
         self.rough_below = max(subject.rough_below for subject in subjects)
 
     @property
-    def step_sizes(self) -> Array:
+    def preconditioner(self) -> Array:
         count, dims = len(self.subjects), self.dims
         shares = np.mean([s.sample_weights / s.sample_weights.sum() for s in self.subjects], axis=0)
         columns = count * dims if self.model == "idioscal" else count

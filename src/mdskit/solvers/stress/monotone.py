@@ -10,11 +10,12 @@ from mdskit.arrays import Array
 from mdskit.compute import monotone_kernels as kernels
 from mdskit.compute.monotone_kernels import NEW_GROUP, NEW_VALUE, TIED
 from mdskit.compute.threads import each
+from mdskit.solvers import tuning
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.ranking import ranked
 from mdskit.solvers.stress.level import Level
 
-_BINS, _PAIRS_PER_BIN, _LEAST_BINNED = 4096, 64, 8192
+_BINS, _PAIRS_PER_BIN = 4096, 64
 _OUTLIERS, _MOST_SINGLE = 6, 12_000
 """So many samples' worth of the longest pairs get a bin each. All bins must fit in 16 bits."""
 _CELLS, _LONG_RUN, _FEW_RUNS = 2**15, 512, 64
@@ -99,7 +100,7 @@ class Monotone(Level):
     @cached_property
     def coarse(self) -> Level:
         count = len(self._pairs)
-        if count < _LEAST_BINNED or self._grouped:
+        if count < tuning.BINNED_FROM_PAIRS or self._grouped:
             return self
         sizes = np.diff(self._bounds)
         # A bin is a run of ties if it is long, or if there are so few that all are runs.

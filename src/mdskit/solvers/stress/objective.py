@@ -30,7 +30,7 @@ class Loss(ABC):
 
     @property
     @abstractmethod
-    def step_sizes(self) -> Array:
+    def preconditioner(self) -> Array:
         """The inverse of the loss's curvature in each column, which makes a step Guttman's."""
 
 
@@ -58,7 +58,7 @@ class Stress(Loss):
         """No more starts are wanted."""
 
     @property
-    def step_sizes(self) -> Array:
+    def preconditioner(self) -> Array:
         return self.sample_weights.sum() / 4 / self.sample_weights
 
 

@@ -7,14 +7,12 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.stored import KnownPairs
+from mdskit.solvers import tuning
 from mdskit.solvers.lbfgs import Minima, minimize
-from mdskit.solvers.stress.anneal import COPIED
 from mdskit.solvers.stress.objective import Loss, Stress
 from mdskit.solvers.stress.rescue import rescued
 from mdskit.solvers.stress.starts import fresh_starts, given_start, unit_sized
 
-SMALL = 400
-"""Up to this many samples, everything is done in float64 and to the last digits."""
 _ROUGH_TOL, _SEARCH_TOL, _FINE_TOL = 1e-5, 1e-6, 1e-13
 _FLOAT32_FLOOR, _SEARCH_FLOOR = 1e-7, 1e-10
 _AGREEMENT, _SAME_LOSS = 1e-3, 1e-5
@@ -44,14 +42,16 @@ class SearchResult:
 def default_starts(size: int, metric: bool) -> int:
     """Small problems have many minima and cheap starts. Large ones have neither."""
     if metric:
-        return int(np.clip(8e6 / size**2, 2 if size <= COPIED else 1, 128))
+        return int(np.clip(8e6 / size**2, 2 if size <= tuning.FLOAT32_COPY_UP_TO else 1, 128))
     return int(np.clip(1.9e6 / size**2, 1, 128))
 
 
 def search(
     stress: Stress, dims: int, effort: Effort, rng: np.random.Generator, init: Array | None = None
 ) -> SearchResult:
-    independent = effort.starts if effort.starts < 8 else effort.starts // 2
+    independent = (
+        effort.starts if effort.starts < tuning.RESTARTS_FROM_STARTS else effort.starts // 2
+    )
     starts = [] if init is None else [given_start(stress, init, rng)]
     if independent > len(starts):
         starts.append(fresh_starts(stress, dims, independent - len(starts), rng))
@@ -107,28 +107,31 @@ def _concluded(
 
 
 def _descent_floor(stress: Loss) -> float:
-    return max(stress.floor, _SEARCH_FLOOR if stress.size <= SMALL else _FLOAT32_FLOOR)
+    return max(
+        stress.floor, _SEARCH_FLOOR if stress.size <= tuning.FLOAT64_UP_TO else _FLOAT32_FLOOR
+    )
 
 
 def _descend(stress: Loss, starts: Array, effort: Effort) -> Minima:
     """Side by side, in groups that are large enough to be worth a thread."""
-    small = stress.size <= SMALL
+    small = stress.size <= tuning.FLOAT64_UP_TO
     tol = max(effort.tol or 0, _SEARCH_TOL) if small else effort.tol or _ROUGH_TOL
-    step_sizes = stress.step_sizes
+    preconditioner = stress.preconditioner
     groups = spans(len(starts), 1 + 200_000 // stress.pair_count)
 
     def descend(group: slice) -> Minima:
         return minimize(
             stress.objective(np.float64 if small else np.float32, coarse=True),
             starts[group],
-            step_sizes,
+            preconditioner,
             tol=tol,
             max_iter=effort.max_iter,
             floor=_descent_floor(stress),
             label="Fitting",
         )
 
-    if stress.size > COPIED:  # the passes fill the threads, and have memory enough for one only
+    if stress.size > tuning.FLOAT32_COPY_UP_TO:
+        # The passes fill the threads, and have memory enough for one start only.
         ends = [descend(group) for group in groups]
     else:
         ends = each(descend, groups, "Trying starts")
@@ -144,7 +147,7 @@ def _lowest(minima: Minima, floor: float = 0.0) -> SearchResult:
 
 
 def _finish(stress: Loss, found: SearchResult, effort: Effort) -> SearchResult:
-    small = stress.size <= SMALL
+    small = stress.size <= tuning.FLOAT64_UP_TO
     tol = effort.tol or (_FINE_TOL if small else _ROUGH_TOL)
 
     def refine(found: SearchResult, precision: type, floor: float) -> SearchResult:
@@ -154,7 +157,7 @@ def _finish(stress: Loss, found: SearchResult, effort: Effort) -> SearchResult:
             minimize(
                 stress.objective(precision),
                 found.coords[None],
-                stress.step_sizes,
+                stress.preconditioner,
                 tol=tol,
                 max_iter=effort.max_iter - found.iterations,
                 floor=max(stress.floor, floor),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.solvers.stress.anneal import COPIED
+from mdskit.solvers import tuning
 from mdskit.solvers.stress.objective import Stress
 
 _NEARLY_PERFECT = 1e-4
@@ -55,7 +55,7 @@ def fresh_starts(stress: Stress, dims: int, count: int, rng: np.random.Generator
 
 def _annealed(stress: Stress, starts: Array, rng: np.random.Generator) -> Array:
     count = len(starts)
-    if count == 1 and stress.size <= COPIED:
+    if count == 1 and stress.size <= tuning.FLOAT32_COPY_UP_TO:
         # Annealing is cheap and serial, so a lone start can be the better of two.
         tries = stress.guide.anneal(np.repeat(starts, 2, axis=0), np.array([0.3, 0.6]), rng)
         return tries[[np.argmin(_rough_losses(stress, tries))]]

@@ -43,7 +43,7 @@ class UnfoldingLoss(Loss):
         return np.minimum.reduceat(self.pairs.values, self.groups[:-1])
 
     @property
-    def step_sizes(self) -> Array:
+    def preconditioner(self) -> Array:
         own = len(self.pairs) / self._counts / 4
         return np.r_[len(self.pairs) / 2 / self.pairs.sample_weights(), own, own / 2] / 16
 

@@ -1,0 +1,64 @@
+"""Every threshold at which a fit changes its algorithm, with the reason for it.
+
+Sizes count samples unless the name says otherwise. Sizes of tiles, tolerances and numbers of
+tries only set how much work one algorithm does, so they stay beside the code that uses them.
+"""
+
+# Exact or from landmarks
+
+EXACT_FIT_UP_TO = 10_000
+"""An exact fit costs n squared, and takes seconds up to here. Beyond, "auto" uses landmarks."""
+
+AUTO_LANDMARKS = 3_000
+"""How many landmarks "auto" takes: a fit of them is quick, and more barely lower the stress."""
+
+EXACT_STRESS_UP_TO = 2 * EXACT_FIT_UP_TO
+"""Beyond, computing all distances would cost more than an eigen fit did, so stress is sampled."""
+
+# Eigenvectors
+
+DENSE_EIGEN_UP_TO = 200
+"""Up to here LAPACK finds all eigenvectors sooner than a Krylov search finds a few."""
+
+# Stress fits
+
+FLOAT64_UP_TO = 400
+"""Up to here passes are so cheap that a fit runs in float64 and to the last digits."""
+
+FLOAT32_COPY_UP_TO = 2_500
+"""Up to here annealing reads a float32 copy of the matrix, and starts run side by side.
+
+Beyond, one start's passes fill the threads, and the copy would be too large to keep in cache.
+"""
+
+SPARSE_ANNEALING_UP_TO = FLOAT32_COPY_UP_TO // 2
+"""Annealing reads whole rows, which costs n squared however few pairs are known."""
+
+LINE_REORDERING_UP_TO = 10_000
+"""In one dimension descent cannot swap samples. The search that can needs the matrix in memory."""
+
+RESTARTS_FROM_STARTS = 8
+"""With this many starts, half reheat the best map. Fewer are too few to spare any."""
+
+BINNED_FROM_PAIRS = 8_192
+"""From here an ordinal fit descends on bins of pairs. Below, the exact regression is as quick."""
+
+FLOAT32_DIAGNOSIS_ABOVE_PAIRS = 10**7
+"""Beyond, a fit that is not near perfect keeps its disparities in float32, to halve the memory."""
+
+NEARLY_EXACT_STRESS = 0.02
+"""A metric map this good starts an ordinal fit. Ranks alone would accept a distorted one."""
+
+PROBE_SAMPLES = 150
+"""Beyond, a metric fit of this many samples first tells whether that start is worth finding."""
+
+# Isomap
+
+ISOMAP_PIVOTS = 500
+"""Paths to this many landmarks place a sample well. Each further one costs a path search."""
+
+JOIN_ALL_COMPONENTS_UP_TO = 100
+"""Up to this many components each two get an edge. Beyond, a spanning tree keeps edges few."""
+
+TIED_NEIGHBOR_STEPS = 2 * 10**9
+"""Paths take n squared steps for each neighbour. Ties that would take more are thinned."""
