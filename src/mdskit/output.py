@@ -20,13 +20,40 @@ _DRAWING = ("kind", "labels", "axes", "title", "placed")
 def save(m: Map, paths: Iterable[str | PathLike[str]], **options: Any) -> list[str]:
     """Write all of the files or none. Gives notes for the summary."""
     files = [Path(path) for path in paths]
-    for path in files:
-        require_writable(path, SUFFIXES)
-    suffixes = {path.suffix.lower() for path in files}
+    require_writable(files, SUFFIXES)
+    suffixes = _suffixes(files)
     if options and "study" not in options and not suffixes & {*FIGURES, ".html", ".json"}:
         raise InputError(f"{listing(options)} can only go with a figure, a report or JSON.")
+    require_shown(files, options)
     write_all({path: partial(_write, m, path.suffix.lower(), options) for path in files})
     return apostrophe_notes(m.ids, suffixes)
+
+
+def _suffixes(paths: Iterable[Path]) -> set[str]:
+    return {path.suffix.lower() for path in paths}
+
+
+def draws_map(paths: Iterable[Path], kind: str) -> bool:
+    suffixes = _suffixes(paths)
+    return ".html" in suffixes or (kind == "map" and not suffixes.isdisjoint(FIGURES))
+
+
+def require_shown(paths: list[Path], options: dict[str, Any]) -> None:
+    """Refuse drawing options that none of the files would show."""
+    suffixes, kind = _suffixes(paths), options.get("kind", "map")
+    figure, report = not suffixes.isdisjoint(FIGURES), ".html" in suffixes
+    points = report or (figure and kind not in ("shepard", "scree", "stress"))
+    needs = {
+        "kind": (figure or kind == "map", "a figure (.png, .svg or .pdf)"),
+        "title": (figure or report, "a figure or a report"),
+        "axes": (points, "a figure of the map or its subjects, or a report"),
+        "labels": (points, "a figure of the map or its subjects, or a report"),
+    }
+    for name, (shown, output) in needs.items():
+        if options.get(name) is not None and not shown:
+            raise InputError(f"{name} (--{name}) would have no effect. It needs {output}.")
+    if options.get("placed") is not None and not (figure and kind == "map"):
+        raise InputError("placed would have no effect. It needs a figure of the map.")
 
 
 def apostrophe_notes(ids: Iterable[str], suffixes: set[str]) -> list[str]:

@@ -1,4 +1,8 @@
-"""The `mdskit` command. It loads nothing numerical until a command runs."""
+"""The `mdskit` command. It loads nothing numerical until a command runs.
+
+`commands` has a module for each command or family. `flags` has one for each group of flags, with
+its translation into the library's options.
+"""
 
 import gc
 import os
@@ -7,14 +11,19 @@ import sys
 import warnings
 from typing import Any, NoReturn
 
+from mdskit.cli.streams import plug_closed_streams, say
 from mdskit.errors import InputError
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+_ENDINGS = [ending for ending in signal.Signals if ending.name in ("SIGTERM", "SIGHUP")]
 
 
 def main() -> None:
     """Run the command, and turn whatever goes wrong into one plain message."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    plug_closed_streams()
+    for ending in _ENDINGS:
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(ending, _interrupt)
     warnings.showwarning = _show_warning
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
@@ -23,14 +32,14 @@ def main() -> None:
         app(prog_name="mdskit")
     except InputError as error:
         _fail(BAD_INPUT, f"Error: {error}")
-    except (KeyboardInterrupt, SystemExit) as ending:
-        if getattr(ending, "code", INTERRUPTED) != INTERRUPTED:  # Typer turns Ctrl-C into this
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if getattr(stop, "code", INTERRUPTED) != INTERRUPTED:  # Typer turns Ctrl-C into this
             raise
         _fail(INTERRUPTED, "Interrupted.")
-    except BrokenPipeError:  # as when the output goes to `head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(FAILED)
     except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the last flush would fail again
+        if isinstance(error, BrokenPipeError):  # as when the output goes to `head`
+            sys.exit(FAILED)
         where = f"{error.filename!r}: " if error.filename else ""
         _fail(FAILED, f"Error: {where}{error.strerror or error}")
     except MemoryError:
@@ -39,10 +48,11 @@ def main() -> None:
         gc.freeze()  # spares the collections at exit
 
 
-def say(text: str) -> None:
-    """Print to standard error, with control characters from users' text made harmless."""
-    plain = (c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-    print("".join(plain), file=sys.stderr)
+def _interrupt(*_: Any) -> NoReturn:
+    """End as on Ctrl-C, so that drafts are removed. A closing terminal may signal twice."""
+    for ending in _ENDINGS:
+        signal.signal(ending, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 from mdskit.arrays import Array
 from mdskit.compute.progress import announce_compilation
+from mdskit.compute.threads import before_threads
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,17 +26,32 @@ _OPTIONS: dict[str, Any] = {
 
 
 class _OptionalCache(FunctionCache):
-    """A cache that a full disk cannot turn into a failed fit."""
+    """A cache that a full disk or a damaged file cannot turn into a failed fit."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
+        try:
+            compiled = super().load_overload(sig, target_context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            compiled = None
+            with suppress(OSError):
+                self.flush()
         if compiled is None:
             announce_compilation()
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
+        with suppress(Exception):  # it reads the index, which may be damaged and read-only
             super().save_overload(sig, data)
+
+
+@cache
+def _load_compiler() -> None:
+    """numba imports most of itself, and SciPy's BLAS, at a kernel's first call."""
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()
+
+
+before_threads.append(_load_compiler)
 
 
 def kernel(function: Function) -> Function:

@@ -1,12 +1,12 @@
 """Progress bars on standard error. A step that ends quickly never shows one."""
 
+import io
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Any
 
 _QUIET_SECONDS, _TICKS = 0.5, 10_000
 _wanted: ContextVar[bool | None] = ContextVar("progress", default=None)
@@ -56,30 +56,42 @@ def progress_bar(label: str | None, total: float) -> Iterator[Callable[[float], 
 
 
 class _Bar:
-    def __init__(self, label: str, total: float) -> None:
-        self._label, self._total, self._done = label, total, 0
-        self._shown: Any = None
+    """Built on the calling thread, so that the timer's and Rich's own have nothing to import."""
 
-    def show(self) -> None:
+    def __init__(self, label: str, total: float) -> None:
         from rich.console import Console
         from rich.progress import Progress
 
+        _rehearse()
         console = Console(stderr=True)
-        shown = Progress(
+        self._total = total
+        self._bar = Progress(
             console=console,
             transient=console.is_terminal,
             redirect_stdout=False,
             speed_estimate_period=600,
         )
-        shown.add_task(self._label, total=_TICKS, completed=self._done)
-        shown.start()
-        self._shown = shown
+        self._task = self._bar.add_task(label, total=_TICKS)
+
+    def show(self) -> None:
+        self._bar.start()
 
     def report(self, done: float) -> None:
-        self._done = int(_TICKS * done / self._total)
-        if self._shown is not None:
-            self._shown.update(self._shown.task_ids[0], completed=self._done)
+        self._bar.update(self._task, completed=int(_TICKS * done / self._total))
 
     def close(self) -> None:
-        if self._shown is not None:
-            self._shown.stop()
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+
+@cache
+def _rehearse() -> None:
+    """Draw a bar unseen, because Rich imports parts of itself as it first draws."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(file=io.StringIO(), force_terminal=True, force_jupyter=False)
+    with Progress(
+        console=console, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
+        bar.add_task("Rehearsing", completed=50)

@@ -4,6 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,20 +13,53 @@ from mdskit.errors import InputError, listing
 Writer = Callable[[BinaryIO], object]
 
 
-def require_writable(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = ()) -> None:
-    """Refuse a bad destination before any time is spent on what goes there."""
-    name, suffixes = listing([path]), list(suffixes)
+def require_writable(
+    paths: Iterable[Path], suffixes: Iterable[str], inputs: Iterable[Path | int] = ()
+) -> None:
+    """Refuse bad destinations. `inputs` are paths or open descriptors, which must survive."""
+    suffixes, protected = list(suffixes), set()
+    for given in inputs:
+        with suppress(OSError):  # whoever reads it will say what is wrong
+            protected.add(_identity(given))
+    taken: dict[object, Path] = {}
+    for path in paths:
+        file = _destination(path, suffixes)
+        if file in protected:
+            raise InputError(
+                f"{listing([path])} is an input, so it is not overwritten. Give another name."
+            )
+        if file in taken:
+            raise InputError(
+                f"{listing([taken[file]])} and {listing([path])} are one file. Give each output "
+                "its own."
+            )
+        taken[file] = path
+
+
+def _identity(file: Path | int) -> tuple[int, int]:
+    """The same for every path and link to a file."""
+    status = os.fstat(file) if isinstance(file, int) else file.stat()
+    return status.st_dev, status.st_ino
+
+
+def _destination(path: Path, suffixes: list[str]) -> object:
+    """What identifies the file that would be written, whether or not it exists yet."""
+    name, real = listing([path]), Path(os.path.realpath(path))
     if path.suffix.lower() not in suffixes:
         raise InputError(f"The extension of {name} must be one of {', '.join(suffixes)}.")
-    if not path.parent.is_dir():
+    try:
+        existing = _identity(path)
+    except FileNotFoundError:
+        existing = None
+    except OSError as error:  # such as a link that loops
+        raise InputError(f"{name} cannot be written: {error.strerror}.") from None
+    if not (path.parent.is_dir() and real.parent.is_dir()):
         raise InputError(f"The folder for {name} does not exist. Create it first.")
-    if path.exists():
-        if not path.is_file():
-            raise InputError(f"{name} is not an ordinary file. Give another name.")
-        if any(given.exists() and path.samefile(given) for given in inputs):
-            raise InputError(f"{name} is an input, so it is not overwritten. Give another name.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
+    if existing and not path.is_file():
+        raise InputError(f"{name} is not an ordinary file. Give another name.")
+    if not os.access(real if existing else real.parent, os.W_OK):
         raise InputError(f"There is no permission to write {name}. Give another name.")
+    return existing or real
 
 
 def write_all(writers: Mapping[Path, Writer]) -> None:

@@ -14,3 +14,6 @@ def printed_rows(delimiter: str, values: Array) -> list[str]:
     return pc.binary_join(
         pa.ListArray.from_arrays(starts, cells.fill_null("NA")), delimiter
     ).to_pylist()
+
+
+printed_rows(",", np.zeros((1, 1)))  # Arrow imports more on first use, which tasks must not do

@@ -20,8 +20,7 @@ SUFFIXES = (*write_tables.SUFFIXES, ".txt", ".npy")
 
 
 def write_distances(d: Distances, *paths: str | PathLike[str]) -> None:
-    for path in map(Path, paths):
-        require_writable(path, SUFFIXES)
+    require_writable(map(Path, paths), SUFFIXES)
     write_all({path: partial(write_matrix, d, path.suffix.lower()) for path in map(Path, paths)})
 
 

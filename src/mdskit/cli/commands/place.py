@@ -1,0 +1,96 @@
+"""`mdskit place`: new samples from a file onto a saved map."""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+import typer
+
+import mdskit as mk
+from mdskit.cli.commands.show import SavedMap
+from mdskit.cli.flags.declaring import changed, flag, refuse
+from mdskit.cli.flags.drawing import Drawing
+from mdskit.cli.flags.reading import Layout
+from mdskit.cli.flags.running import Running, Scheduler, backend_at
+from mdskit.cli.flags.selecting import Selecting
+from mdskit.cli.flags.studying import Studying
+from mdskit.cli.flags.writing import check_outputs, outputs
+from mdskit.cli.streams import summarise
+from mdskit.io.write.atomic import write_all
+
+
+def place(
+    saved: SavedMap,
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE",
+            help="The new samples' features, or their distances to the fitted samples.",
+        ),
+    ],
+    layout: Layout,
+    selecting: Selecting,
+    drawing: Drawing,
+    studying: Studying,
+    running: Running,
+    output: Annotated[
+        list[Path] | None,
+        outputs("Coordinates (.csv .tsv .xlsx .parquet) or a figure (.png .svg .pdf)."),
+    ] = None,
+    values: Annotated[
+        str | None,
+        flag(
+            "What the file holds, for a map made from similarities.",
+            panel="Input",
+            value="similarities|distances",
+        ),
+    ] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Put new samples on a saved map, without changing it."""
+    from mdskit.cli.placing import column_notes, read_new, select_placed
+    from mdskit.io.write import write_tables
+    from mdskit.io.write.write_map import write_coordinates
+    from mdskit.output import FIGURES, apostrophe_notes
+
+    paths = output or []
+    suffixes = {path.suffix.lower() for path in paths}
+    check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), saved, file, selecting.metadata)
+    _check_flags(selecting, drawing, studying, has_figure=bool(suffixes & set(FIGURES)))
+    with running.workers(), backend_at(scheduler) as backend:
+        m, metadata = mk.load(saved), selecting.read()
+        given = read_new(m, file, layout, values)
+        coords, ids, notes = select_placed(
+            *m.place(given, backend=backend), given, selecting.where, metadata
+        )
+        options = drawing.options() | (
+            studying.options(metadata, None) if changed(studying) else {}
+        )
+
+        def write(suffix: str, file: BinaryIO) -> None:
+            if suffix in FIGURES:
+                from mdskit.plots.draw import figure_bytes
+
+                file.write(figure_bytes(m, suffix, placed=(coords, ids), **options))
+            else:
+                write_coordinates(file, suffix, ids, coords)
+
+        write_all({path: partial(write, path.suffix.lower()) for path in paths})
+        if not paths:
+            write_coordinates(sys.stdout.buffer, ".csv", ids, coords, verbatim=True)
+    count = f"{len(ids):,} new sample{'s' * (len(ids) != 1)}"
+    placed = f"Placed {count} on the map ({m.title} of {len(m):,} samples)"
+    summarise([placed, *notes, *column_notes(m, given), *apostrophe_notes(ids, suffixes)], paths)
+
+
+def _check_flags(
+    selecting: Selecting, drawing: Drawing, studying: Studying, has_figure: bool
+) -> None:
+    if not has_figure:
+        for group in (drawing, studying):
+            refuse(group, *changed(group), needs="a figure, such as -o map.png")
+    studying.check_drawn(has_figure)
+    refuse(studying, "strata", "covariates", "permutations", needs="a test, and place runs none")
+    studying.check_tested(has_distances=False, has_report=False)
+    selecting.check_used(studying.names_columns, "--groups or --arrows")

@@ -1,0 +1,27 @@
+"""`mdskit show`: a saved map, without fitting it again."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import mdskit as mk
+from mdskit.cli.flags.drawing import Drawing
+from mdskit.cli.flags.selecting import Describing
+from mdskit.cli.flags.studying import Studying
+from mdskit.cli.flags.writing import Writing
+
+SavedMap = Annotated[Path, typer.Argument(metavar="MAP.npz", help="A map that was saved with -o.")]
+
+
+def show(
+    saved: SavedMap, describing: Describing, writing: Writing, drawing: Drawing, studying: Studying
+) -> None:
+    """Summarise, draw or export a saved map."""
+    writing.check(drawing, studying, saved, describing.metadata)
+    studying.check_tested(has_distances=False, has_report=writing.has_report)
+    shown = studying.names_columns or writing.has_report
+    describing.check_used(shown, "--groups, --arrows or a report")
+    m, target = mk.load(saved), writing.target()
+    wanted = studying.options(describing.read(), None)
+    writing.deliver(m if target is None else m.aligned_to(target), drawing, wanted, seed=0)

@@ -1,0 +1,77 @@
+"""Flags that several methods share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from mdskit.cli.flags.declaring import changed, flag, number_or_word
+from mdskit.cli.flags.running import Running, Scheduler, Seed
+
+Ties = Annotated[
+    str,
+    flag("Whether tied dissimilarities may get different distances.", value="primary|secondary"),
+]
+Level = Annotated[str, flag("What the numbers mean.", value="ratio|interval|ordinal")]
+
+
+@dataclass
+class Fitting(Running):
+    dims: Annotated[int, flag("Dimensions of the map.")] = 2
+    seed: Seed = 0
+
+    def options(self) -> dict[str, Any]:
+        return {"dims": self.dims, "seed": self.seed}
+
+
+@dataclass
+class Scale:
+    landmarks: Annotated[
+        str,
+        flag(
+            "auto is exact up to 10,000 samples; none is always exact.",
+            panel="Running",
+            value="auto|none|COUNT",
+        ),
+    ] = "auto"
+    scheduler: Scheduler = None
+
+    def options(self) -> dict[str, Any]:
+        count = number_or_word(self.landmarks, int)
+        return {"landmarks": None if count == "none" else count}
+
+
+@dataclass
+class Search:
+    starts: Annotated[
+        int | None, flag("How many starts. By default, set by the number of samples.")
+    ] = None
+    max_iter: Annotated[int | None, flag("The most iterations of a start.")] = None
+    tol: Annotated[float | None, flag("Stop when an iteration gains less than this share.")] = None
+
+    def options(self) -> dict[str, Any]:
+        return changed(self)
+
+
+@dataclass
+class Pairs:
+    weights: Annotated[
+        str | None,
+        flag("A matrix of weights, or sammon for 1 / dissimilarity.", value="FILE|sammon"),
+    ] = None
+    init: Annotated[
+        Path | None, flag("Start from this map, and keep its orientation.", value="FILE")
+    ] = None
+
+    def options(self, left_out: set[str]) -> dict[str, Any]:
+        """The files may still hold the samples that --where has `left_out`."""
+        from mdskit.io.read import read_weights
+        from mdskit.io.read_coordinates import read_coordinates
+
+        options = changed(self)
+        if self.init is not None:
+            options["init"] = read_coordinates(self.init)
+        if self.weights not in (None, "sammon"):
+            weights = read_weights(options["weights"])
+            kept = [id not in left_out for id in weights.ids]
+            options["weights"] = weights.subset(kept) if left_out else weights
+        return options

@@ -1,0 +1,120 @@
+"""Flags that colour, outline and test groups, and fit variables to the map."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+from mdskit.cli.flags.declaring import changed, flag, refuse
+from mdskit.errors import InputError
+
+if TYPE_CHECKING:
+    from mdskit.pairs.distances import Distances
+    from mdskit.samples.table import Table
+
+_flag = partial(flag, panel="Groups and tests")
+
+
+@dataclass
+class Studying:
+    groups: Annotated[
+        str | None, _flag("Colour by this column, and test it by PERMANOVA.", value="COLUMN")
+    ] = None
+    strata: Annotated[
+        str | None, _flag("Permute only within this column's levels.", value="COLUMN")
+    ] = None
+    covariates: Annotated[
+        list[str] | None, _flag("Allow for these in the test.", value="COLUMNS")
+    ] = None
+    arrows: Annotated[
+        list[str] | None, _flag("Fit these to the map, and draw them.", value="COLUMNS")
+    ] = None
+    categorical: Annotated[
+        list[str] | None, _flag("Columns whose numbers name groups.", value="COLUMNS")
+    ] = None
+    species: Annotated[
+        bool, _flag("Draw a table's features as weighted averages.", "--species")
+    ] = False
+    ellipse: Annotated[str, _flag("Each group's outline.", value="data|mean|hull|none")] = "data"
+    ellipse_level: Annotated[float, _flag("The ellipses' coverage.")] = 0.95
+    permutations: Annotated[int, _flag("For each test.")] = 999
+
+    @property
+    def names_columns(self) -> bool:
+        return self.groups is not None or bool(self.arrows)
+
+    def check_drawn(self, draws_map: bool) -> None:
+        """Refuse flags for a drawing that will not be made."""
+        if self.groups is None:
+            refuse(self, "ellipse", "ellipse_level", needs="--groups")
+        if self.ellipse in ("hull", "none"):
+            refuse(self, "ellipse_level", needs="--ellipse data or --ellipse mean")
+        if not draws_map:
+            needs = "a drawing of the map, such as -o map.png"
+            refuse(self, "ellipse", "ellipse_level", needs=needs)
+            refuse(self, "species", needs=f"a table of features and {needs}")
+
+    def check_tested(self, has_distances: bool, has_report: bool) -> None:
+        """Refuse flags for a test that will not run. A report shows every column."""
+        if not self.names_columns and not has_report:
+            refuse(self, "categorical", needs="--groups, --arrows or a report")
+        if self.groups is not None and has_distances:
+            return
+        matrix = "one matrix of distances to test groups on, which this command lacks"
+        needs = "--groups" if has_distances else matrix
+        refuse(self, "covariates", needs=needs)
+        if not self.arrows:
+            refuse(self, "strata", "permutations", needs=f"--arrows, or {needs}")
+
+    def options(self, metadata: Any, d: "Distances | None") -> dict[str, Any]:
+        """Those of `mk.study`. Nothing unless a flag asks for it, because it is slow to import."""
+        if metadata is None and not changed(self):
+            return {}
+        known = {
+            *getattr(metadata, "columns", ()),
+            *getattr(getattr(d, "metadata", None), "columns", ()),
+        }
+
+        def columns(given: list[str] | None) -> list[str]:
+            return [
+                name
+                for text in given or []
+                for name in ([text] if text in known else text.split(","))
+            ]
+
+        options = {
+            "metadata": metadata,
+            "groups": self.groups,
+            "strata": self.strata,
+            "covariates": columns(self.covariates),
+            "arrows": columns(self.arrows),
+            "categorical": columns(self.categorical),
+            "species": _own_table(d) if self.species else None,
+            "ellipse": self.ellipse,
+            "level": self.ellipse_level,
+            "permutations": self.permutations,
+        }
+        if d is not None:
+            self._check_columns(d, options)
+        return options
+
+    def _check_columns(self, d: "Distances", options: dict[str, Any]) -> None:
+        """A misspelt column should not cost a whole fit."""
+        from mdskit.studies.study import known_about
+
+        known = known_about(d.given_ids, len(d), d, options["metadata"], options["categorical"])
+        known.one(self.strata, "strata")
+        for option in ("covariates", "arrows"):
+            known.several(options[option], option)
+        groups = known.one(self.groups, "groups")
+        if groups is not None and groups.levels is None and self.ellipse != "none":
+            needs = f"groups, and {groups.name!r} is a gradient unless listed in --categorical"
+            refuse(self, "ellipse", "ellipse_level", needs=needs)
+
+
+def _own_table(d: "Distances | None") -> "Table":
+    from mdskit.pairs.sources.features import Features
+    from mdskit.samples.table import Table
+
+    if d is None or not isinstance(d.source, Features):
+        raise InputError("--species needs a table of features as the input, not distances.")
+    return Table(d.source.table, d.given_ids, d.source.feature_names)

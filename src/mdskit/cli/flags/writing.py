@@ -1,0 +1,102 @@
+"""Flags that say what is written, and where."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from mdskit.cli.flags.declaring import flag
+from mdskit.cli.flags.drawing import Drawing
+from mdskit.cli.flags.studying import Studying
+from mdskit.cli.streams import summarise
+from mdskit.errors import InputError
+from mdskit.io.write.atomic import require_writable
+
+if TYPE_CHECKING:
+    from mdskit.results.map import Map
+
+_flag = partial(flag, panel="Output")
+
+
+def outputs(help: str) -> Any:
+    help += " May be repeated. Without it, CSV goes to standard output."
+    return _flag(help, "--output", "-o", value="PATH")
+
+
+def check_outputs(paths: list[Path], suffixes: Iterable[str], *inputs: str | Path | None) -> None:
+    """Refuse a bad destination before any time is spent on what goes there."""
+    if not paths and sys.stdout is None:
+        raise InputError("Standard output is closed. Name a file with -o.")
+    files: list[Path | int] = [Path(name) for name in inputs if name is not None]
+    if Path("-") in files:
+        with suppress(OSError):  # a stream in memory has no descriptor
+            files.append(sys.stdin.fileno())
+    require_writable(paths, suffixes, files)
+
+
+@dataclass
+class Writing:
+    output: Annotated[
+        list[Path] | None,
+        outputs(
+            "Coordinates (.csv .tsv .xlsx .parquet), figure (.png .svg .pdf), report (.html), "
+            ".json, QIIME 2 (.txt), PLINK (.mds) or the fitted map (.npz)."
+        ),
+    ] = None
+    kind: Annotated[
+        str, _flag("What a figure shows: map, shepard, scree, stress or subjects.", value="KIND")
+    ] = "map"
+    align_to: Annotated[
+        Path | None,
+        _flag("Turn the map onto an earlier one, or onto known coordinates.", value="FILE"),
+    ] = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return self.output or []
+
+    @property
+    def has_report(self) -> bool:
+        return any(path.suffix.lower() == ".html" for path in self.paths)
+
+    def check(self, drawing: Drawing, studying: Studying, *inputs: str | Path | None) -> None:
+        """Refuse bad destinations, and flags that none of them would show."""
+        from mdskit import output
+
+        check_outputs(self.paths, output.SUFFIXES, self.align_to, *inputs)
+        output.require_shown(self.paths, self._options(drawing))
+        studying.check_drawn(output.draws_map(self.paths, self.kind))
+
+    def target(self) -> Any:
+        from mdskit.io.read_coordinates import read_coordinates
+
+        return self.align_to and read_coordinates(self.align_to)
+
+    def deliver(
+        self,
+        m: "Map",
+        drawing: Drawing,
+        wanted: dict[str, Any],
+        seed: int,
+        notes: Iterable[str] = (),
+    ) -> None:
+        """Run the study that is `wanted`, write everything, and summarise."""
+        from mdskit import output
+        from mdskit.io.write.write_map import write_coordinates
+
+        lines, options = [m.summary(), *notes], self._options(drawing)
+        if wanted:
+            from mdskit.studies.study import study
+
+            options["study"] = study(m, seed=seed, **wanted)
+            lines += options["study"].summary()
+        lines += output.save(m, self.paths, **options)
+        if not self.paths:
+            write_coordinates(sys.stdout.buffer, ".csv", m.ids, m.coords, verbatim=True)
+        summarise(lines, self.paths)
+
+    def _options(self, drawing: Drawing) -> dict[str, Any]:
+        return drawing.options() | ({} if self.kind == "map" else {"kind": self.kind})

@@ -1,0 +1,119 @@
+"""`--where`: choosing samples by their metadata. A condition is parsed, and never run as code."""
+
+import math
+import re
+from contextlib import suppress
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, concerning, listing
+from mdskit.pairs.distances import Distances
+from mdskit.samples.ids import GivenIds, ids_among, ids_of
+from mdskit.samples.metadata import Metadata
+from mdskit.samples.table import Table
+from mdskit.samples.variables import Variable
+from mdskit.studies.study import known_about
+
+_SIGN = re.compile(r"!=|<=|>=|=|<|>")
+_ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+
+
+def subset(data: Any, conditions: list[str], metadata: Any) -> tuple[Any, set[str], list[str]]:
+    """What is kept of `data`, the ids that are not, and any notes that it cannot carry."""
+    if isinstance(data, dict):
+        parts = {name: subset(d, conditions, metadata) for name, d in data.items()}
+        notes = [part[0].notes.pop() for part in parts.values()]  # said once, not for each subject
+        gone = set().union(*(part[1] for part in parts.values()))
+        return {name: part[0] for name, part in parts.items()}, gone, list(dict.fromkeys(notes))
+    count = len(data) if isinstance(data, Distances) else data.values.shape[0]
+    keep, note = chosen(conditions, data.given_ids, count, own_metadata(data), metadata)
+    ids = np.array(ids_of(data.given_ids, count), object)
+    if isinstance(data, Table):
+        return _rows(data, np.flatnonzero(keep)), set(ids[~keep]), [note]
+    d = data.subset(keep)
+    d.notes = [*data.notes, note]
+    return d, set(ids[~keep]), []
+
+
+def _rows(table: Table, rows: Array) -> Table:
+    beside = {"text": table.text, "annotations": table.annotations}
+    frames = {name: frame.iloc[rows] for name, frame in beside.items() if frame is not None}
+    return replace(
+        table, values=table.values[rows], given_ids=ids_among(table.given_ids, rows), **frames
+    )
+
+
+def own_metadata(data: Distances | Table) -> Any:
+    return data.metadata() if isinstance(data, Table) else data.metadata
+
+
+def chosen(
+    conditions: list[str], given_ids: GivenIds, count: int, own: Any, metadata: Any
+) -> tuple[Array, str]:
+    """Which samples meet every condition, and a note. A sample with no value meets none."""
+    known = known_about(given_ids, count, SimpleNamespace(metadata=own), metadata, ())
+    keep, lacking = np.ones(count, bool), np.zeros(count, bool)
+    for condition in conditions:
+        with concerning(f"--where {condition!r}"):
+            variable, sign, value = _parsed(condition, known)
+            keep &= _meets(variable, sign, value) & variable.known
+            lacking |= ~variable.known
+    wording = " and ".join(conditions)
+    if not keep.any():
+        raise InputError(f"No sample is left where {wording}. Loosen --where.")
+    note = f"Kept {keep.sum():,} of {count:,} samples, where {wording}."
+    if lacking.any():
+        note += f" Those with no value ({lacking.sum():,}) were left out."
+    return keep, note
+
+
+def _parsed(condition: str, known: Metadata) -> tuple[Variable, str, str]:
+    splits = [
+        (condition[: sign.start()].strip(), sign[0], condition[sign.end() :].strip())
+        for sign in _SIGN.finditer(condition)
+    ]
+    if not splits:
+        raise InputError(
+            "Write COLUMN=A,B, or use !=, < or >. Put it in quotes, or the shell takes < and >."
+        )
+    # A column's own name may hold a sign.
+    column, sign, value = next((split for split in splits if split[0] in known.columns), splits[0])
+    return known.variable(column), sign, value
+
+
+def _meets(variable: Variable, sign: str, value: str) -> Array:
+    if sign in _ORDERINGS:
+        if variable.levels is not None:
+            raise InputError(
+                f"{sign} compares numbers, and {variable.name!r} holds "
+                f"{listing(variable.levels, 10)}. Use = or !=."
+            )
+        return _ORDERINGS[sign](variable.values, _number(value, variable))
+    levels = variable.levels
+    names = [value] if value in (levels or ()) else [name.strip() for name in value.split(",")]
+    if levels is None:
+        codes: list[Any] = [_number(name, variable) for name in names]
+        unknown = [
+            name for name, code in zip(names, codes, strict=True) if code not in variable.values
+        ]
+        levels = [f"{number:.15g}" for number in np.unique(variable.values[variable.known])]
+    else:
+        unknown = [name for name in names if name not in levels]
+        codes = [levels.index(name) for name in names if name in levels]
+    if unknown:
+        raise InputError(
+            f"No sample has {listing(unknown)} in {variable.name!r}. "
+            f"Its values are {listing(levels, 20)}."
+        )
+    return np.isin(variable.values, codes, invert=sign == "!=")
+
+
+def _number(text: str, variable: Variable) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    raise InputError(f"{variable.name!r} holds numbers, and {text!r} is not one.")

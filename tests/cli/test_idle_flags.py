@@ -1,0 +1,64 @@
+"""A flag takes effect, or is refused."""
+
+import pytest
+
+import mdskit as mk
+
+SITES = "pcoa counts.csv --metadata sites.csv"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("pcoa counts.csv --preprocess sqrt --preprocess wisconsin", "--preprocess was given 2"),
+        ("pcoa cities.csv --dims=2 --dims 3", "--dims was given 2"),
+        ("pcoa cities.csv -o a.png --labels --no-labels", "--no-labels was given 2"),
+        ("pcoa cities.csv --title T -o a.json", "--title"),
+        (f"{SITES} --groups soil --axes 1,2 -o a.csv", "--axes"),
+        ("pcoa cities.csv --no-labels", "--labels"),
+        ("pcoa cities.csv --kind shepard -o a.html", "--kind"),
+        ("pcoa cities.csv --kind shepard --axes 1,2 -o a.png", "--axes"),
+        ("pcoa counts.csv --species", "--species"),
+        ("pcoa counts.csv --species --kind scree -o a.png", "--species"),
+        (f"{SITES} --permutations 99", "--permutations"),
+        (f"{SITES} --strata block", "--strata"),
+        (f"{SITES} --arrows pH --covariates block", "--covariates"),
+        (f"{SITES} --categorical pH", "--categorical"),
+        (f"{SITES} --ellipse hull -o a.png", "--ellipse .* --groups"),
+        (f"{SITES} --groups soil --ellipse hull", "--ellipse .* drawing"),
+        (f"{SITES} --groups soil --ellipse hull --ellipse-level 0.5 -o a.png", "--ellipse-level"),
+        (f"{SITES} --groups pH --ellipse mean -o a.png", "gradient"),
+        ("pcoa cities.csv --metadata sites.csv", "--metadata would"),
+        ("distances cities.csv --metadata sites.csv", "--metadata would"),
+        ("pcoa counts.csv --p 3", "p"),
+        ("pcoa counts.csv --pseudocount 1", "pseudocount"),
+        ("pcoa cities.csv --top 3", "top"),
+        ("pcoa counts.csv --layer raw", "layer"),
+        ("isomap cities.csv --neighbors 5 --radius 900", "radius"),
+        ("indscal judges.csv --ties secondary", "--level ordinal"),
+        ("unfold ranks.csv --ties secondary", "--level ordinal"),
+        ("unfold ranks.csv --groups kind --permutations 9", "--permutations"),
+        ("show map.npz --metadata sites.csv", "--metadata would"),
+        ("show map.npz --metadata sites.csv --groups soil --covariates pH", "--covariates"),
+        ("show map.npz --title T", "--title"),
+        ("place map.npz counts.csv --no-labels", "--no-labels"),
+        ("place map.npz counts.csv --metadata sites.csv --groups soil", "--groups"),
+        ("place map.npz counts.csv --metadata sites.csv -o a.png", "--metadata would"),
+        ("place map.npz counts.csv --arrows pH --permutations 9 -o a.png", "--permutations"),
+        ("place map.npz counts.csv --values distances", "--values"),
+    ],
+)
+def test_a_flag_with_no_effect_is_refused(line, words, refused):
+    if "map.npz" in line:
+        mk.classical(mk.read("counts.csv")).save("map.npz")
+    refused(line, words)
+
+
+def test_saving_from_python_refuses_them_too(folder):
+    with pytest.raises(mk.InputError, match="kind"):
+        mk.classical(mk.read("cities.csv")).save("map.html", kind="shepard")
+
+
+@pytest.mark.parametrize("line", ["--help", "metric --help", "place -h"])
+def test_help_shows_no_type_beside_a_switch(line, command):
+    assert "bool" not in command(line).stdout.lower()
