@@ -19,6 +19,7 @@ plugins:
 nav:
   - Tutorial: index.md
   - Choosing a method: methods.md
+  - Samples and ids: samples.md
   - Reading the diagnostics: diagnostics.md
   - Input files: files.md
   - Distances from features: distances.md

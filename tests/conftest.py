@@ -1,5 +1,6 @@
 """What every test shares: the same fonts on any machine, and no windows."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -13,8 +14,17 @@ from support import EXAMPLES
 
 os.environ["MPLBACKEND"] = "Agg"  # for the commands that tests start
 matplotlib.use("Agg")
+# Test processes already fill the cores, and idle BLAS and OpenMP threads would spin on them.
+# The processes that pytest-xdist starts inherit these.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 CHINESE = "北京"  # the only characters in the tests that Matplotlib's own fonts lack
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from walking every imported library again and again."""
+    gc.freeze()
 
 
 def write_font(path, characters):

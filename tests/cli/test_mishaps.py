@@ -61,7 +61,12 @@ def test_a_long_fit_shows_a_bar_in_a_terminal_and_ends_cleanly_on_ctrl_c(landmar
     line = [sys.executable, "-m", "mdskit", "metric", "rows.npy", "--distance", "manhattan"]
     line += ["--landmarks", landmarks, "-o", "map.csv"]
     with subprocess.Popen(
-        line, cwd=tmp_path, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+        line,
+        cwd=tmp_path,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        # A shell's background jobs ignore Ctrl-C, and their children would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             shown = read_until(screen, b"%")

@@ -8,7 +8,7 @@ import joblib
 import pytest
 from numpy.testing import assert_array_equal
 from support import cloud, square_distances
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import mdskit as mk
 from mdskit.compute.threads import checkpoint, each, workers
@@ -22,7 +22,13 @@ def assert_as_alone(maps):
         assert_array_equal(m.coords, method(MATRIX).coords)
 
 
-def test_fits_from_several_threads_at_once():
+@pytest.fixture
+def wide_blas():
+    with threadpool_limits(2, "blas"):
+        yield
+
+
+def test_fits_from_several_threads_at_once(wide_blas):
     before = [library["num_threads"] for library in threadpool_info()]
     with ThreadPoolExecutor(8) as pool:
         assert_as_alone(list(pool.map(lambda method: method(MATRIX), METHODS * 2)))

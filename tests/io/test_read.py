@@ -14,7 +14,7 @@ import mdskit as mk
 from benchmarks.harness import peak_memory
 from mdskit.compute.threads import workers
 from mdskit.io.parse import cells, contents, delimited
-from mdskit.io.read import read_subjects
+from mdskit.io.read_subjects import read_subjects
 
 MATRIX = ",a,b,c\na,0,1.25,2.5\nb,1.25,0,3.75\nc,2.5,3.75,0\n"
 TABLE = "id,x,soil,y\n001,1,peat,2\nNA,4,clay,6\n1e3,0,,2\nd,1,peat,0\n"

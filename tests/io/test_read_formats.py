@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 from support import SHARED, reference_table, shared
 
 import mdskit as mk
-from mdskit.io.read import read_subjects
+from mdskit.io.read_subjects import read_subjects
 
 STATED = SHARED / "formats" / "expected.json"
 CASES = json.loads(STATED.read_text("utf-8")) if STATED.is_file() else {"absent": {}}

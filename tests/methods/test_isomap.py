@@ -7,6 +7,7 @@ from sklearn.manifold import Isomap
 from support import cloud, dune, expected, square_distances, with_gaps
 
 import mdskit as mk
+from mdskit.solvers import tuning
 
 
 def geodesics(m):
@@ -75,8 +76,10 @@ def test_a_crowd_of_duplicates_adds_few_edges():
     assert np.ptp(m.coords[20:], axis=0).max() < 1e-6
 
 
-def test_heavy_ties_do_not_make_a_large_graph_dense():
-    points = np.random.default_rng(0).random((3000, 2)) * [3, 1]
+def test_heavy_ties_do_not_make_a_large_graph_dense(monkeypatch):
+    """A third of 3,000 samples, with a third of the 250 edges that each may then have."""
+    monkeypatch.setattr(tuning, "TIED_NEIGHBOR_STEPS", tuning.TIED_NEIGHBOR_STEPS // 3**3)
+    points = np.random.default_rng(0).random((1000, 2)) * [3, 1]
     m = mk.isomap(np.ceil(2 * square_distances(points)))
-    assert len(m._placer.rule.graph.values) < 250 * len(points)
+    assert len(m._placer.rule.graph.values) < 250 / 3 * len(points)
     assert abs(np.corrcoef(points[:, 0], m.coords[:, 0])[0, 1]) > 0.98
