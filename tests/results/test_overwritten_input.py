@@ -18,9 +18,7 @@ READINGS = {
     "spectrum": lambda m, test: m.spectrum()["eigenvalue"],
     "study": lambda m, test: mk.study(m, groups=GROUPS, permutations=0).permanova.f,
     "pairwise": lambda m, test: test.pairwise()["f"],
-    "transform": lambda m, test: m.transform(
-        np.ones((1, 4 if m.distances.source.computed else 30))
-    ),
+    "transform": lambda m, test: m.transform(np.ones(4 if m.distances.source.computed else 30)),
     "mantel": lambda m, test: mk.mantel(m.distances, mk.distances(m.coords), permutations=0).r,
 }
 

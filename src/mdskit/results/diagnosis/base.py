@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from mdskit.arrays import Array, Result
+from mdskit.arrays import Array, Result, Selection
 from mdskit.errors import InputError
 from mdskit.pairs.sources.source import Source
 
@@ -49,10 +49,11 @@ def shares(misfits: Array) -> Array:
     return misfits / misfits.sum() if misfits.any() else np.full(len(misfits), 1 / len(misfits))
 
 
-def map_distances(coords: Array, rows: Array | slice, columns: Array | slice) -> Array:
+def map_distance_tiles(coords: Array) -> Callable[[Selection, Selection], Array]:
+    """A task's way to distances on the map. SciPy is imported here, and not in a worker thread."""
     from scipy.spatial.distance import cdist
 
-    return cdist(coords[rows], coords[columns])
+    return lambda rows, columns: cdist(coords[rows], coords[columns])
 
 
 class Diagnosis(ABC):

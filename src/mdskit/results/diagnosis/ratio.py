@@ -10,7 +10,7 @@ import numpy as np
 from mdskit.arrays import Array, Result
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import TILE_CELLS, Source
-from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distances, shares
+from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distance_tiles, shares
 from mdskit.solvers.pair_list import list_pairs, random_pairs
 from mdskit.solvers.passes import Passes
 
@@ -68,6 +68,7 @@ class RatioDiagnosis(Diagnosis):
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
         _require_unchanged(self.source, self.passes.weights)
         source, weights, ratio = self.passes.source, self.passes.weights, self._sums.ratio
+        on_map = map_distance_tiles(self.coords)
 
         def visit(rows: slice) -> Result:
             left = slice(0, rows.stop)
@@ -75,7 +76,7 @@ class RatioDiagnosis(Diagnosis):
             weight = np.ones(values.shape) if weights is None else weights.block(rows, left)
             first, second = np.broadcast_arrays(*np.ogrid[rows, left])
             known = (second < first) & (weight > 0) & ~np.isnan(values)
-            distance = map_distances(self.coords, rows, left)
+            distance = on_map(rows, left)
             return task(Fitted(first, second, values, weight, distance, ratio * values).pick(known))
 
         return each(visit, spans(source.size, TILE_CELLS // source.size), "Comparing pairs")
@@ -99,9 +100,10 @@ class RatioDiagnosis(Diagnosis):
 def ratio_residuals(source: Source, weights: Source | None, coords: Array) -> Array:
     _require_unchanged(source, weights)
     matrix, everyone = source.square(), slice(0, source.size)
+    on_map = map_distance_tiles(coords)
 
     def subtract(rows: slice) -> None:
-        matrix[rows] -= map_distances(coords, rows, everyone)
+        matrix[rows] -= on_map(rows, everyone)
         if weights is not None:
             matrix[rows][weights.block(rows, everyone) == 0] = np.nan
 

@@ -11,7 +11,7 @@ from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import Mapped, subset
 from mdskit.pairs.weights import inverse_of
-from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distances, shares
+from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distance_tiles, shares
 from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.ratio import ratio_residuals
 from mdskit.solvers.pair_list import PairList, list_pairs, random_pairs
@@ -64,10 +64,11 @@ class SampledDiagnosis(Diagnosis):
         self.source.require_unchanged()
         rng, curve = np.random.default_rng(0), self._listed.curve()
         others = np.sort(rng.choice(self._unseen, min(100, len(self._unseen)), replace=False))
+        on_map = map_distance_tiles(self.coords)
 
         def misfit(rows: slice) -> Array:
             tile = self.source.block(rows, others)
-            squares = np.square(curve(tile) - map_distances(self.coords, rows, others))
+            squares = np.square(curve(tile) - on_map(rows, others))
             return np.nansum(
                 squares
                 if self.sammon_least is None
