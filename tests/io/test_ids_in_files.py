@@ -61,3 +61,9 @@ def test_a_saved_map_gives_back_its_index(index, tmp_path):
     assert loaded.ids == m.ids
     pd.testing.assert_frame_equal(loaded.to_frame(), m.to_frame(), check_freq=False)
     assert loaded.to_frame().index.equals(index)
+
+
+def test_a_matrix_cut_after_one_row_is_not_a_doubt_about_ids(tmp_path):
+    (tmp_path / "cut.csv").write_text("1,2,3,4,5,6\n0,236,446,429,390,407\n")
+    with pytest.raises(mk.InputError, match="Line 2 is the only row"):
+        mk.read(tmp_path / "cut.csv")

@@ -36,14 +36,15 @@ def table_sheet(grid: Grid, known: set[str]) -> Sheet:
     """Split off the header and the ids, where the table has them. `known` ids help to tell."""
     if lacks_corner(grid):
         return Sheet.of(grid, True, True)
-    header = _has_header(grid, known) if grid.has_header is None else grid.has_header
-    header = bool(header)
+    header = bool(has_header(grid, known))
     require_rows(grid[header:, :])
     ids = _has_ids(grid, header, known) if grid.has_ids is None else grid.has_ids
     return Sheet.of(grid, header, ids)
 
 
-def _has_header(grid: Grid, known: set[str]) -> bool:
+def has_header(grid: Grid, known: set[str]) -> bool:
+    if grid.has_header is not None:
+        return grid.has_header
     top, below = grid.kinds[0], grid.kinds[1:]
     numeric_below = np.any(below <= COMMA, axis=0) & ~np.any(below == WORD, axis=0)
     names = grid[:1, :].text()

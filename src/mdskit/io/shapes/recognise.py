@@ -10,9 +10,9 @@ from mdskit.io.formats import DELIMITERS, TABLES, flag
 from mdskit.io.parse.cells import MISSING, WORD
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
-from mdskit.io.shapes.feature_table import table_sheet
+from mdskit.io.shapes.feature_table import has_header, table_sheet
 from mdskit.io.shapes.find_matrix import GLANCE, find_matrix, holds_distances, squarest
-from mdskit.io.shapes.layout import Sheet, is_whole, trimmed, with_ids_first
+from mdskit.io.shapes.layout import Sheet, is_whole, lacks_corner, trimmed, with_ids_first
 from mdskit.io.shapes.matrix import matrix_of
 from mdskit.io.shapes.meaning import Matrix
 from mdskit.io.shapes.pair_lines import PairLines, find_pairs, is_fastani, is_mash
@@ -93,6 +93,8 @@ def _table_unless_square(grid: Grid, lean: str | None, known: set[str]) -> Matri
             raise InputError(_SQUARE_DOUBT)
     if sheet.columns is not None:
         _require_rows(sheet)
+    if len(grid.lines) == 2 and not lacks_corner(grid) and has_header(grid, known):
+        _require_rows(Sheet(grid[1:, :]))  # before any doubt about ids, which would hide the cause
     sheet = table_sheet(grid, known)
     if lean != "table" and grid.shape[1] == 1 and sheet.columns is None:
         raise InputError(
