@@ -9,6 +9,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
+from numba.core.sigutils import normalize_signature
 
 from mdskit.arrays import Array
 from mdskit.compute.progress import announce_compilation
@@ -31,7 +32,11 @@ class _OptionalCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
             compiled = super().load_overload(sig, target_context)
+            # Two processes that save at once may give one file to two signatures.
+            sound = compiled is None or compiled.signature.args == normalize_signature(sig)[0]
         except Exception:  # unpickling damaged bytes can raise anything
+            sound = False
+        if not sound:
             compiled = None
             with suppress(OSError):
                 self.flush()
