@@ -133,7 +133,7 @@ def test_a_name_used_twice_needs_its_prefix(tmp_path):
 
 def test_without_x_a_layer_must_be_named(tmp_path):
     path = saved(annotated(None), tmp_path)
-    with pytest.raises(mk.InputError, match=r"'X' is not in this file.*'logged'"):
+    with pytest.raises(mk.InputError, match=r"'X' is not in this AnnData.*'logged'"):
         mk.read(path)
     assert mk.read(path, layer="X_pca").ids == list(mk.read_metadata(path).index) == IDS
 

@@ -62,7 +62,7 @@ def test_an_anndata_is_a_table_with_its_metadata(layer, factor):
 
 
 def test_a_layer_that_is_not_there_is_refused():
-    with pytest.raises(mk.InputError, match="one of 'raw'"):
+    with pytest.raises(mk.InputError, match="one of 'X', 'raw'"):
         mk.distances(anndata.AnnData(POINTS, layers={"raw": POINTS}), layer="scaled")
     with pytest.raises(mk.InputError, match="AnnData"):
         mk.distances(np.eye(3), layer="raw")

@@ -1,7 +1,6 @@
 """The saved map: a NumPy .npz of plain arrays, one of which is a JSON header. It has no pickle.
 
-Every later release must open these files. So the names in `_PARTS` are the format, and renaming a
-field in the code means an entry in `_ATTRIBUTES`.
+Every later release must open these files. Their parts are declared in `saved/`.
 """
 
 from __future__ import annotations
@@ -21,70 +20,16 @@ from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
 from mdskit.inputs import PathLike
+from mdskit.io.saved.map_parts import MAP_PARTS, RENAMED
+from mdskit.io.saved.placement_parts import PLACEMENT_PARTS
 from mdskit.io.write.write_map import as_json
 from mdskit.pairs.sources.features import Features
-from mdskit.pairs.sources.stored import KnownPairs
-from mdskit.results.diagnosis.base import Diagnosis, SavedDiagnosis
 from mdskit.results.map import Map
-from mdskit.results.spectrum import SavedSpectrum, Spectrum
-from mdskit.results.subjects_map import SubjectsMap
-from mdskit.results.unfolding_map import UnfoldingMap
 from mdskit.samples.ids import index_ids
-from mdskit.solvers.placement.curve import Curve
-from mdskit.solvers.placement.geodesic import GeodesicPlacement
-from mdskit.solvers.placement.least_stress import StressPlacement
-from mdskit.solvers.placement.placer import Placer
-from mdskit.solvers.spectral.gram import ClassicalPlacement
-from mdskit.solvers.spectral.pca import PcaPlacement
 
 FORMAT_VERSION = 1
 
-_MAP = (
-    "method coords labels settings converged n_iter approximate starts agreement notes warnings "
-    "aligned similarity diagnosis eigen placer"
-)
-_PARTS: dict[str, tuple[type, type, str]] = {
-    # kind: what is saved as it, what is made from it, and its fields
-    "subjects_map": (
-        SubjectsMap,
-        SubjectsMap,
-        f"{_MAP} subjects subject_weights subject_stress subject_rules",
-    ),
-    "unfolding_map": (
-        UnfoldingMap,
-        UnfoldingMap,
-        f"{_MAP} row_count column_labels penalized_stress table disparities",
-    ),
-    "map": (Map, Map, _MAP),
-    "diagnosis": (Diagnosis, SavedDiagnosis, "stress point_stress linear_fit estimated"),
-    "spectrum": (Spectrum, SavedSpectrum, "leading positive_sum estimated"),
-    "placer": (Placer, Placer, "rule anchors anchor_coords turn shift"),
-    "projection": (PcaPlacement, PcaPlacement, "mean axes"),
-    "gower": (
-        ClassicalPlacement,
-        ClassicalPlacement,
-        "offset projection scale correction constant",
-    ),
-    "geodesic": (GeodesicPlacement, GeodesicPlacement, "graph neighbors radius pivots gower"),
-    "graph": (KnownPairs, KnownPairs, "size first second values"),
-    "settling": (
-        StressPlacement,
-        StressPlacement,
-        "anchors scale curve sammon_least anchor_weights rough_heat",
-    ),
-    "curve": (Curve, Curve, "knots heights"),
-}
-_ATTRIBUTES = {
-    # (kind, field), or a field of any kind: what the code calls it, where that differs
-    "labels": "given_ids",
-    "column_labels": "given_column_ids",
-    "diagnosis": "_diagnosis",
-    "placer": "_placer",
-    "turn": "rotation",
-    "gower": "classical_rule",
-    "rough_heat": "rough_step_size",
-    ("settling", "anchors"): "anchor_map",
-}
+_PARTS = MAP_PARTS | PLACEMENT_PARTS
 _ID_FIELDS = ("labels", "column_labels")
 _DAMAGE = (
     ValueError,
@@ -113,7 +58,7 @@ def _indexes(m: Map) -> dict[str, Any]:
     """Ids are saved as text. This is what else it takes to give back their pandas index."""
     indexes = {}
     for field in _ID_FIELDS:
-        index = getattr(getattr(m, _ATTRIBUTES[field], None), "original", None)
+        index = getattr(getattr(m, RENAMED[field], None), "original", None)
         if index is not None:
             typed = isinstance(index.dtype, np.dtype) and index.dtype.kind in "iufM"
             whole = index.dtype.kind in "iu"  # pandas' nullable integers too
@@ -128,9 +73,9 @@ def _restore_indexes(m: Map, indexes: dict[str, Any]) -> None:
     import pandas as pd
 
     for field in indexes.keys() & _ID_FIELDS:
-        ids, dtype = getattr(m, _ATTRIBUTES[field]), indexes[field]["dtype"]
+        ids, dtype = getattr(m, RENAMED[field]), indexes[field]["dtype"]
         index = pd.Index(ids, name=indexes[field]["name"])
-        setattr(m, _ATTRIBUTES[field], index_ids(index.astype(dtype) if dtype else index))
+        setattr(m, RENAMED[field], index_ids(index.astype(dtype) if dtype else index))
 
 
 def _described(value: Any, name: str, arrays: dict[str, Array]) -> Any:
@@ -142,14 +87,12 @@ def _described(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         recipe, own = value.state()
         held = {key: _described(array, f"{name}.{key}", arrays) for key, array in own.items()}
         return {"kind": "features", "recipe": recipe, "arrays": held}
-    if isinstance(value, list) and value and isinstance(value[0], StressPlacement):
+    if isinstance(value, list) and value and not isinstance(value[0], str):
         return [_described(item, f"{name}.{k}", arrays) for k, item in enumerate(value)]
-    for kind, (saved, _, fields) in _PARTS.items():
-        if isinstance(value, saved):
-            parts = {key: getattr(value, _attribute(kind, key)) for key in fields.split()}
-            return {"kind": kind} | {
-                k: _described(v, f"{name}.{k}", arrays) for k, v in parts.items()
-            }
+    for kind, part in _PARTS.items():
+        if isinstance(value, part.saved):
+            fields = part.fields_of(value).items()
+            return {"kind": kind} | {k: _described(v, f"{name}.{k}", arrays) for k, v in fields}
     return value
 
 
@@ -163,13 +106,7 @@ def _rebuilt(value: Any, archive: Any) -> Any:
     if value["kind"] == "features":
         arrays = {key: _rebuilt(array, archive) for key, array in value["arrays"].items()}
         return Features.from_state(value["recipe"], arrays)
-    kind = value["kind"]
-    _, made, fields = _PARTS[kind]
-    return made(**{_attribute(kind, key): _rebuilt(value[key], archive) for key in fields.split()})
-
-
-def _attribute(kind: str, field: str) -> str:
-    return _ATTRIBUTES.get((kind, field)) or _ATTRIBUTES.get(field, field)
+    return _PARTS[value["kind"]].made_from({k: _rebuilt(v, archive) for k, v in value.items()})
 
 
 def load(path: PathLike) -> Map:
@@ -208,7 +145,6 @@ def load(path: PathLike) -> Map:
             m.agreement = m.agreement and tuple(m.agreement)
             if indexes := header.get("indexes"):
                 _restore_indexes(m, indexes)
-            _check(m)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     except _TooNew as error:
@@ -221,20 +157,3 @@ def load(path: PathLike) -> Map:
 
 class _TooNew(Exception):
     pass
-
-
-def _check(m: Map) -> None:
-    """The kernels trust their shapes, so parts that do not belong together must stop here."""
-    sound = m.coords.ndim == 2 and len(m.ids) == len(m) == len(m.point_stress)
-    for own in m.subject_rules if isinstance(m, SubjectsMap) else []:
-        sound &= own.anchor_map.shape == m.coords.T.shape
-    if (placer := m._placer) is not None:
-        rule, count = placer.rule, len(placer.anchors)
-        sound &= placer.anchor_coords.shape == (count, m.dims)
-        if isinstance(rule, StressPlacement):
-            sound &= rule.anchor_map.shape == (m.dims, count)
-            sound &= rule.curve is None or len(rule.curve.knots) == len(rule.curve.heights) > 2
-        if isinstance(rule, GeodesicPlacement):
-            sound &= rule.graph.size == count and bool(np.isin(rule.pivots, range(count)).all())
-    if not sound:
-        raise ValueError

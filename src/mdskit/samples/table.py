@@ -14,6 +14,7 @@ from mdskit.errors import InputError, listing, require_choice
 from mdskit.samples.containers import frame_values, is_distances, is_sparse, real_array
 from mdskit.samples.frames import as_pandas, is_anndata, is_frame
 from mdskit.samples.ids import GivenIds, as_ids, frame_index, ids_at, ids_of, index_ids
+from mdskit.samples.layers import layer_notes, layer_place
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,20 +144,17 @@ def as_table(
 def _from_anndata(data: Any, samples: str, ids: Any, layer: str | None) -> Table:
     if samples != "rows":
         raise InputError("An AnnData has its samples as rows. For its variables, give data.T.")
-    choices = [name for name in (*data.layers, *data.obsm) if name is not None]
-    if layer not in choices and (layer is not None or data.X is None):
-        lacks = "X" if layer is None else f"layer or obsm entry {layer!r}"
-        others = f"Give layer as one of {listing(choices, 20)}." if choices else "It has no others."
-        raise InputError(f"The AnnData has no {lacks}. {others}")
-    if layer is None or layer in data.layers:
-        values, names = data.X if layer is None else data.layers[layer], _names(data.var.index)
+    places = ["X"] * (data.X is not None) + [f"layers/{name}" for name in data.layers if name]
+    places += [f"obsm/{name}" for name in data.obsm]
+    group, _, name = layer_place(layer, places).partition("/")
+    if group != "obsm":
+        values, names = data.layers[name] if name else data.X, _names(data.var.index)
         values = values.to_memory() if hasattr(values, "to_memory") else values  # backed by a file
     else:
-        entry = as_table(data.obsm[layer])
+        entry = as_table(data.obsm[name])
         values, names = entry.values, entry.feature_names
     obs = as_pandas(data.obs, ids if isinstance(ids, str) else None)
-    notes = [] if layer is None else [f"The features are the AnnData's {layer!r}."]
-    return Table(real_array(values), index_ids(obs.index), names, None, notes, obs)
+    return Table(real_array(values), index_ids(obs.index), names, None, layer_notes(layer), obs)
 
 
 def _two_dimensional(values: Any) -> Any:

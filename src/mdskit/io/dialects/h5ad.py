@@ -10,6 +10,7 @@ import pandas as pd
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
 from mdskit.samples.ids import as_ids
+from mdskit.samples.layers import layer_notes, layer_place
 from mdskit.samples.table import Table, as_table
 
 _NULLABLE = ("nullable-integer", "nullable-boolean", "nullable-string-array")
@@ -36,7 +37,7 @@ def read_h5ad(path: Path, layer: str | None) -> Table:
     import h5py
 
     with h5py.File(path) as file:
-        obs, place = _obs(file), _place_of(layer, file)
+        obs, place = _obs(file), layer_place(layer, _places(file))
         table = as_table(_element(file[place]))
         shape = len(obs), table.values.shape[1]
         if not place.startswith("obsm/"):
@@ -44,29 +45,14 @@ def read_h5ad(path: Path, layer: str | None) -> Table:
             shape = len(obs), len(table.feature_names)
     if table.values.shape != shape:
         raise ValueError(f"{place} has shape {table.values.shape}, and its labels {shape}")
-    notes = [] if layer is None else [f"The features are the AnnData's {layer!r}."]
-    return replace(table, given_ids=as_ids(obs.index), notes=notes, annotations=obs)
+    return replace(table, given_ids=as_ids(obs.index), notes=layer_notes(layer), annotations=obs)
 
 
-def _place_of(layer: str | None, file: Any) -> str:
-    """Where the matrix is. A name that is both a layer and an `obsm` entry needs its prefix."""
+def _places(file: Any) -> list[str]:
     # An AnnData without X has no such entry, or a null one, which has no shape.
     places = ["X"] if "X" in file and getattr(file["X"], "shape", ()) is not None else []
     places += [f"{group}/{name}" for group in ("layers", "obsm") for name in file.get(group, ())]
-    names = [place.split("/")[-1] for place in places]
-    choices = {
-        name if names.count(name) == 1 else place: place
-        for name, place in zip(names, places, strict=True)
-    }
-    wanted = "X" if layer is None else layer
-    if wanted in places or wanted in choices:
-        return wanted if wanted in places else choices[wanted]
-    if not places:
-        raise InputError("There is no X, layer or obsm entry, so this can only be metadata.")
-    problem = "is both a layer and an obsm entry" if wanted in names else "is not in this file"
-    raise InputError(
-        f"{listing([wanted])} {problem}. Set layer (--layer) to one of {listing(choices, 30)}."
-    )
+    return places
 
 
 def _obs(file: Any) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""The parts of a saved map. Their kinds and fields are the format, and stay for good."""

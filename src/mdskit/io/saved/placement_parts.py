@@ -1,0 +1,48 @@
+"""What a saved map keeps in order to place new samples."""
+
+import numpy as np
+
+from mdskit.io.saved.part import Part
+from mdskit.pairs.sources.stored import KnownPairs
+from mdskit.solvers.placement.curve import Curve
+from mdskit.solvers.placement.geodesic import GeodesicPlacement
+from mdskit.solvers.placement.least_stress import StressPlacement
+from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.spectral.gram import ClassicalPlacement
+from mdskit.solvers.spectral.pca import PcaPlacement
+
+
+def _placer_is_sound(placer: Placer) -> bool:
+    rule, (count, dims) = placer.rule, placer.anchor_coords.shape
+    if isinstance(rule, StressPlacement) and rule.anchor_map.shape != (dims, count):
+        return False
+    if isinstance(rule, GeodesicPlacement) and rule.graph.size != count:
+        return False
+    return count == len(placer.anchors)
+
+
+PLACEMENT_PARTS = {
+    "placer": Part(
+        Placer,
+        "rule anchors anchor_coords turn shift",
+        renamed={"turn": "rotation"},
+        is_sound=_placer_is_sound,
+    ),
+    "projection": Part(PcaPlacement, "mean axes"),
+    "gower": Part(ClassicalPlacement, "offset projection scale correction constant"),
+    "geodesic": Part(
+        GeodesicPlacement,
+        "graph neighbors radius pivots gower",
+        renamed={"gower": "classical_rule"},
+        is_sound=lambda rule: np.isin(rule.pivots, range(rule.graph.size)).all(),
+    ),
+    "graph": Part(KnownPairs, "size first second values"),
+    "settling": Part(
+        StressPlacement,
+        "anchors scale curve sammon_least anchor_weights rough_heat",
+        renamed={"anchors": "anchor_map", "rough_heat": "rough_step_size"},
+    ),
+    "curve": Part(
+        Curve, "knots heights", is_sound=lambda curve: len(curve.knots) == len(curve.heights) > 2
+    ),
+}
