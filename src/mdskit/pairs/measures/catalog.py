@@ -126,8 +126,10 @@ def resolve(distance: Any, params: dict[str, Any], width: int) -> tuple[Distance
 def measure_of(distance: Distance, params: dict[str, Any]) -> Measure:
     if isinstance(distance, str) and distance in MEASURES and "w" not in params:
         return MEASURES[distance]
+    from scipy.spatial.distance import cdist  # here, since tiles are computed on worker threads
+
     binary = distance in [name for name, known in MEASURES.items() if known.step is steps.PRESENCE]
-    formula = partial(tiles.by_scipy, _scipy_name(distance), params)
+    formula = partial(tiles.by_scipy, cdist, _scipy_name(distance), params)
     return Measure(formula, steps.PRESENCE if binary else _AS_GIVEN, dense=True, foreign=True)
 
 

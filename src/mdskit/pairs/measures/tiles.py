@@ -265,7 +265,5 @@ def nan_euclidean(a: Side, b: Side) -> Array:
     return np.sqrt(a.width * _mean_over_known(kernels.KNOWN_SQUARE, a, b))
 
 
-def by_scipy(metric: Any, params: dict[str, Any], a: Side, b: Side) -> Array:
-    from scipy.spatial.distance import cdist
-
+def by_scipy(cdist: Any, metric: Any, params: dict[str, Any], a: Side, b: Side) -> Array:
     return cdist(frozen(a.whole[a.selection]), frozen(b.whole[b.selection]), metric, **params)
