@@ -60,6 +60,8 @@ def test_scikit_learns_own_tests_pass_on_our_estimators(tmp_path):
     assert failed <= {
         "test_smacof",
         "test_normalized_stress_auto",
+        "test_returned_stress",  # it compares two rounding errors, of a fit that is exact
+        "test_classical_mds_init_to_mds",  # it wants the same digits from two searches
         "test_future_warning_init_and_metric",
         "test_future_warning_n_init",  # scikit-learn 1.8 only
     }
@@ -211,3 +213,19 @@ def test_overwriting_an_input_too_large_to_copy_is_an_error(model, metric, monke
     given **= 2
     with pytest.raises(mk.InputError, match="was changed"):
         _ = model.nbrs_ if hasattr(model, "p") else model.dissimilarity_matrix_
+
+
+@pytest.mark.parametrize("columns", [2, 4])
+def test_stress_is_that_of_the_embedding(columns):
+    rows = cloud(20, columns)
+    model = mk.MDS().fit(rows)
+    recomputed = np.sum((pdist(model.embedding_) - pdist(rows)) ** 2)
+    assert model.stress_ == pytest.approx(recomputed, rel=1e-7, abs=1e-20)
+
+
+def test_starting_from_the_classical_map_gives_the_default_map():
+    rows = load_iris().data
+    start = mk.ClassicalMDS().fit_transform(rows)
+    assert_allclose(
+        mk.MDS().fit_transform(rows, init=start), mk.MDS().fit_transform(rows), atol=1e-3
+    )

@@ -67,6 +67,9 @@ class Spline(Level):
     """A quadratic spline that starts at 0 or above and never falls, with R smacof's knots."""
 
     def __init__(self, pairs: PairList) -> None:
+        from scipy.optimize import nnls  # here, because `fit` runs on worker threads
+
+        self._nnls = nnls
         self._pairs = pairs
         distinct, thirds = np.unique(pairs.values), np.arange(4) / 3
         self.knots = np.unique(
@@ -99,8 +102,6 @@ class Spline(Level):
         self._pairs.over_chunks(kernels.spline_values, *spline, out)
 
     def fit(self, distances: Array, out: Array) -> None:
-        from scipy.optimize import nnls
-
         targets = self._products(distances) @ self._whiten
-        shares = np.array([nnls(self._design, target, maxiter=100)[0] for target in targets])
+        shares = np.array([self._nnls(self._design, target, maxiter=100)[0] for target in targets])
         self._evaluate(shares @ self._basis, out)
