@@ -104,6 +104,8 @@ class Job:
     def record(self) -> dict[str, Any]:
         """The fields that every Map gets."""
         distances = self.distances
+        if distances.name is not None:
+            self.settings.update(distance=distances.name, steps=list(distances.steps))
         return {
             "given_ids": distances.given_ids,
             "distances": distances,

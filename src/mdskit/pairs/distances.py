@@ -72,6 +72,10 @@ class Distances:
     metadata: pd.DataFrame | None = None
     similarity: dict[str, Any] | None = None
     """The `rule` and `top` by which they were made from similarities."""
+    name: str | None = None
+    """The distance as a paper would name it, such as "Bray-Curtis", where that is known."""
+    steps: tuple[str, ...] = ()
+    """What was done to the table first, in order, as phrases such as "square roots"."""
 
     def __init__(
         self,
@@ -85,7 +89,7 @@ class Distances:
         self.notes, self.warnings = [], []
         if isinstance(matrix, Distances):
             self.source, self.metadata = matrix.source, matrix.metadata
-            self.similarity = matrix.similarity
+            self.similarity, self.name, self.steps = matrix.similarity, matrix.name, matrix.steps
             self.notes, self.warnings = list(matrix.notes), list(matrix.warnings)
             self.given_ids = matrix.given_ids
             if ids is not None:
