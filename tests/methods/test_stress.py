@@ -126,7 +126,7 @@ def test_unconnected_sets_are_described(method, wrap):
     with pytest.raises(
         mk.InputError, match=r"2 unconnected sets.*6 \('a', 'b', 'c' and 3.*4 \('g'"
     ):
-        method(mk.Distances(wrap(matrix), ids="abcdefghij"))
+        method(mk.Distances(wrap(matrix), ids=list("abcdefghij")))
 
 
 @both

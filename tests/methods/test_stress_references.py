@@ -26,7 +26,7 @@ def reference(name):
 def assert_reaches(best, method, d, **options):
     allowed = max(best * (1.005 if method is mk.nonmetric else 1.001), best + 1e-4)
     for seed in SEEDS:
-        m = method(d, seed=seed, **options)
+        m = method(d, seed=seed, threads=1, **options)  # as quick, at this size
         assert best * 0.99 <= m.stress <= allowed, f"seed {seed}"
     return m
 

@@ -17,6 +17,7 @@ from support import square_distances
 import mdskit as mk
 from benchmarks.harness import peak_memory
 from mdskit.compute.threads import workers
+from mdskit.pairs.sources.snapshot import COPIED_BYTES
 
 
 def with_cell(value, columns="c"):
@@ -32,7 +33,7 @@ def with_cell(value, columns="c"):
         (np.ma.masked_equal([[1, 2], [3, 4]], 3), {}, "'2' has no value in column '1'"),
         (sparse.csr_array(with_cell(np.nan).to_numpy()), {}, "'18' has no value in column '3'"),
         (da.from_array(with_cell(np.inf).to_numpy(), 5), {}, "'18' has inf in column '3'"),
-        (pd.DataFrame({"a": [1, 2], "b": np.array([1, None])}), {}, "'2' has no value.*'b'"),
+        (pd.DataFrame({"a": [1, 2], "b": np.array([1, None])}), {}, "'1' has no value.*'b'"),
         (with_cell(1e200), {"distance": "gower"}, "'s17' has 1e.200"),
         (with_cell(np.nan, FRAME), {"distance": "gower"}, "'s17' has no value in any column"),
         (with_cell(0, FRAME), {"distance": "braycurtis"}, "'s17' is empty"),
@@ -53,7 +54,7 @@ def with_cell(value, columns="c"):
         (FRAME, {"distance": "great-circle"}, "12 columns"),
         (FRAME, {"distance": "gower", "preprocess": "sqrt"}, "no preprocess"),
         (FRAME, {"preprocess": "log"}, "preprocess must be one of"),
-        (FRAME, {"ids": "abc"}, "3 ids for 30 samples"),
+        (FRAME, {"ids": list("abc")}, "3 ids for 30 samples"),
         (FRAME.iloc[[0, 0]], {}, "Repeated id: 's0'"),
         (FRAME.iloc[:0], {}, "no samples"),
         (MIXED[["soil"]], {}, "gower"),
@@ -105,7 +106,7 @@ def test_a_large_table_is_never_copied(tmp_path):
     def job(table):
         source = mk.distances(table, "cosine").source
         some = few % len(table)
-        assert np.shares_memory(source.table, table)
+        assert np.shares_memory(source.table, table) == (table.nbytes > COPIED_BYTES)
         assert_allclose(source.block(some, some), square_distances(table[some], "cosine"))
         assert len(pickle.dumps(source.take(some))) < 3000
 

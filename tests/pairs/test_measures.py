@@ -157,7 +157,7 @@ def test_a_function_with_parameters(layout):
 @pytest.mark.parametrize("value", [-1, np.nan, np.inf])
 def test_a_function_must_give_distances(value):
     with pytest.raises(mk.InputError, match="between 'a' and 'b'"):
-        matrix([[1], [2]], lambda u, v: value, ids="ab")
+        matrix([[1], [2]], lambda u, v: value, ids=list("ab"))
 
 
 def wisconsin(table):

@@ -203,7 +203,6 @@ def test_procrustes_and_gaussian_figures():
     ("options", "message"),
     [
         ({"kind": "biplot"}, "kind must be"),
-        ({"colour": "red"}, "Unknown option 'colour'"),
         ({"axes": (0, 1)}, "at least 1"),
         ({"axes": (1, 3)}, "from 1 to 2"),
         ({"labels": ["x"]}, "Not found in the map: 'x'"),
@@ -212,6 +211,11 @@ def test_procrustes_and_gaussian_figures():
 def test_bad_options(options, message):
     with pytest.raises(mk.InputError, match=message):
         fitted(7).plot(ax=axes(), **options)
+
+
+def test_an_unknown_option_is_named():
+    with pytest.raises(TypeError, match="'colour'"):
+        fitted(7).plot(ax=axes(), colour="red")
 
 
 def test_a_ready_study_belongs_to_its_map():

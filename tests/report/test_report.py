@@ -154,7 +154,7 @@ def test_a_warning_overrules_a_low_stress():
 
 def test_loaded_and_approximate_maps(m, options):
     saved = SavedDiagnosis(m.stress, m.point_stress, m.linear_r2, False)
-    html = report_html(replace(m, distances=None, diagnosis=saved), **options)
+    html = report_html(replace(m, distances=None, _diagnosis=saved), **options)
     assert "PERMANOVA was not run" in html and "Shepard diagram" not in html
     rough = mk.metric(mk.distances(cloud(300)), landmarks=50, starts=1)
     html = report_html(rough, groups=np.arange(300) % 2)

@@ -28,7 +28,7 @@ def test_permanova_matches_vegan(dune, case, terms, by, strata):
     assert list(got.table.index) == want["terms"] and list(got.table["df"]) == want["df"]
     for ours, theirs in [("ss", "ss"), ("r2", "r2"), ("f", "F")]:
         np.testing.assert_allclose(got.table[ours], np.array(want[theirs], float), rtol=1e-8)
-    assert all(map(near_p, orders_of, got.table["p"][:-2], want["p"]))
+    assert all(map(near_p, got.table["p"][:-2], want["p"]))
     assert (got.f, got.r2, got.p) == tuple(got.table.iloc[0][["f", "r2", "p"]])
     assert terms[0] in repr(got) and "nan" not in repr(got).lower()
 

@@ -60,7 +60,7 @@ def test_samples_without_a_group_are_left_out_and_counted():
 )
 def test_bad_groups(test, groups, message):
     with pytest.raises(mk.InputError, match=message):
-        test(mk.Distances(square_distances(cloud(6)), ids="uvwxyz"), groups)
+        test(mk.Distances(square_distances(cloud(6)), ids=list("uvwxyz")), groups)
 
 
 def test_bad_distances():
