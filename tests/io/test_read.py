@@ -13,7 +13,7 @@ from support import cloud, square_distances
 import mdskit as mk
 from benchmarks.harness import peak_memory
 from mdskit.compute.threads import workers
-from mdskit.io.parse import cells, contents, delimited
+from mdskit.io.parse import archive, cells, delimited
 from mdskit.io.read_subjects import read_subjects
 
 MATRIX = ",a,b,c\na,0,1.25,2.5\nb,1.25,0,3.75\nc,2.5,3.75,0\n"
@@ -262,10 +262,10 @@ def test_a_pair_list_of_many_samples_stays_sparse(file):
 
 
 def test_archives_that_expand_too_much_are_refused(file, tmp_path, monkeypatch):
-    monkeypatch.setattr(contents, "ALWAYS_UNPACKED", 2**16)
+    monkeypatch.setattr(archive, "ALWAYS_UNPACKED", 2**16)
     zeros = b"0," * 2**22
-    with zipfile.ZipFile(tmp_path / "a.qza", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("uuid/data/distance-matrix.tsv", zeros)
+    with zipfile.ZipFile(tmp_path / "a.qza", "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("uuid/data/distance-matrix.tsv", zeros)
     for path in (tmp_path / "a.qza", file(gzip.compress(zeros * 4))):
         with pytest.raises(mk.InputError, match="expands more than 200 times"):
             mk.read(path)

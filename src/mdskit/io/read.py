@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -44,6 +44,7 @@ def read(
     preprocess: str | None = None,
     layer: str | None = None,
     metadata: FrameLike | None = None,
+    about: Iterable[str] = (),
     p: float | None = None,
     pseudocount: float | None = None,
     V: ArrayLike | None = None,
@@ -81,6 +82,8 @@ def read(
         For an .h5ad file, the layer or `obsm` entry to use in place of `X`.
     metadata : frame, optional
         Its ids tell whether a table's samples are rows or columns. It is not kept.
+    about : list of str, optional
+        Like `exclude`, for names that the file need not have.
     p : float, optional
         The power of the Minkowski distance.
     pseudocount : float, optional
@@ -138,6 +141,7 @@ def read_table(
     samples: str | None = None,
     layer: str | None = None,
     metadata: FrameLike | None = None,
+    about: Iterable[str] = (),
 ) -> Table:
     """Read any rectangular table as it is, with no distances computed.
 
@@ -153,6 +157,8 @@ def read_table(
         For an .h5ad file, the layer or `obsm` entry to use in place of `X`.
     metadata : frame, optional
         Its ids tell whether a table's samples are rows or columns. It is not kept.
+    about : list of str, optional
+        Like `exclude`, for names that the file need not have.
 
     Returns
     -------

@@ -36,6 +36,7 @@ def read_subjects(
     preprocess: str | None = None,
     layer: str | None = None,
     metadata: FrameLike | None = None,
+    about: Iterable[str] = (),
     p: float | None = None,
     pseudocount: float | None = None,
     V: ArrayLike | None = None,
@@ -70,6 +71,8 @@ def read_subjects(
         For an .h5ad file, the layer or `obsm` entry to use in place of `X`.
     metadata : frame, optional
         Its ids tell whether a table's samples are rows or columns. It is not kept.
+    about : list of str, optional
+        Like `exclude`, for names that the file need not have.
     p, pseudocount : float, optional
         Minkowski's power, and what Aitchison's distance adds to every count.
     V, VI, w : array, optional

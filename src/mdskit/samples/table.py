@@ -45,6 +45,8 @@ class Table:
         What was done to the input, in sentences for the summary.
     annotations : pandas.DataFrame or None
         Columns about the samples that are never features, in the same row order.
+    lineages : list of str or None
+        Each feature's taxonomy, such as "k__Bacteria; p__Firmicutes", where the file has it.
 
     Examples
     --------
@@ -59,6 +61,7 @@ class Table:
     text: pd.DataFrame | None = None
     notes: list[str] = field(default_factory=list)
     annotations: pd.DataFrame | None = None
+    lineages: list[str] | None = None
 
     def __repr__(self) -> str:
         return "<Table of {:,} samples and {:,} features>".format(*self.values.shape)

@@ -1,17 +1,10 @@
 """Opening a file by its first bytes: archives, workbooks, Parquet, NumPy, HDF5 or text."""
 
-import bz2
-import gzip
-import lzma
 import re
-import sys
 import warnings
-import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,26 +17,22 @@ from mdskit.errors import InputError, listing
 from mdskit.io.dialects.biom import read_biom_hdf5, read_biom_json
 from mdskit.io.dialects.h5ad import is_h5ad, read_h5ad, read_obs
 from mdskit.io.formats import DELIMITERS
+from mdskit.io.parse.archive import decoding, first_bytes, plain_file
 from mdskit.io.parse.cells import JOINT, Row
 from mdskit.io.parse.delimited import text_grid
 from mdskit.io.parse.grid import Grid, grid_of
 from mdskit.samples.table import Table
 
-MOST_EXPANSION = 200
-ALWAYS_UNPACKED = 2**26
-
-_COMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh[1-9]1AY": bz2, b"\xfd7zXZ": lzma}
 _HDF5 = b"\x89HDF"
-_QIIME_DATA = r"[^/]+/data/(distance-matrix\.tsv|feature-table\.biom|metadata\.tsv)"
 
 
 def contents(
     name: str, format: str | None = None, counted: bool | None = None, layer: str | None = None
 ) -> Grid | Table | Array:
     """What the file holds: cells, a BIOM or AnnData table, or a mapped array."""
-    with _plain_file(name) as path:
+    with plain_file(name) as path:
         if _holds_anndata(path):
-            with _decoding("an .h5ad file"):
+            with decoding("an .h5ad file"):
                 return read_h5ad(path, layer)
         if layer is not None:
             raise InputError("Only an .h5ad file has layers, so leave out layer (--layer).")
@@ -52,106 +41,29 @@ def contents(
 
 def metadata_contents(name: str) -> pd.DataFrame | Grid | Table | Array:
     """Like `contents`, but cells stay as written, and an .h5ad file gives only its `obs`."""
-    with _plain_file(name) as path:
+    with plain_file(name) as path:
         if _holds_anndata(path):
-            with _decoding("an .h5ad file"):
+            with decoding("an .h5ad file"):
                 return read_obs(path)
         return _parsed(path, None, counted=False, all_text=True)
 
 
-@contextmanager
-def _plain_file(name: str) -> Iterator[Path]:
-    """The name "-" is standard input."""
-    # A mapped file outlives its name, except on Windows, where it cannot be removed.
-    with TemporaryDirectory(prefix="mdskit-", ignore_cleanup_errors=True) as scratch:
-        yield _unpacked(name, Path(scratch))
-
-
 def _holds_anndata(path: Path) -> bool:
-    if not _first_bytes(path).startswith(_HDF5):
+    if not first_bytes(path).startswith(_HDF5):
         return False
-    with _decoding("a BIOM 2 table or an .h5ad file"):
+    with decoding("a BIOM 2 table or an .h5ad file"):
         return is_h5ad(path)
 
 
 def _parsed(
     path: Path, format: str | None, counted: bool | None, all_text: bool
 ) -> Grid | Table | Array:
-    start = _first_bytes(path)
+    start = first_bytes(path)
     for pattern, (kind, reader) in _READERS.items():
         if re.match(pattern, start):
-            with _decoding(kind):
+            with decoding(kind):
                 return reader(path)
     return text_grid(path, DELIMITERS.get(format or ""), counted, all_text)
-
-
-@contextmanager
-def _decoding(kind: str) -> Iterator[None]:
-    """Libraries raise all sorts of errors for a damaged file."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"This cannot be read as {kind}: {listing([str(error)[:200]])}. It may be damaged or "
-            "cut short, so save or copy it again."
-        ) from None
-
-
-def _first_bytes(path: Path) -> bytes:
-    with path.open("rb") as stream:
-        return stream.read(64)
-
-
-def _unpacked(name: str, scratch: Path) -> Path:
-    """A plain file with the data, which is the file itself unless it is piped or packed."""
-    path = Path(name)
-    if name == "-":
-        path = _copy(sys.stdin.buffer, scratch / "piped")
-    elif not path.is_file():
-        with path.open("rb") as pipe:
-            path = _copy(pipe, scratch / "piped")
-    start = _first_bytes(path)
-    for magic, module in _COMPRESSORS.items():
-        if re.match(magic, start):
-            with _decoding("a compressed file"), path.open("rb") as raw, module.open(raw) as stream:
-                path = _copy(stream, scratch / "expanded", raw.tell)
-    if _first_bytes(path).startswith(b"PK\x03\x04"):
-        with _decoding("a zip archive"), zipfile.ZipFile(path) as archive:
-            _require_modest(sum(part.file_size for part in archive.infolist()), path.stat().st_size)
-            if "[Content_Types].xml" not in archive.namelist():
-                with archive.open(_qiime_member(archive)) as stream:
-                    path = _copy(stream, scratch / "member")
-    return path
-
-
-def _copy(stream: IO[bytes], path: Path, packed: Callable[[], int] | None = None) -> Path:
-    with path.open("wb") as copy:
-        while block := stream.read(2**22):
-            copy.write(block)
-            require_memory(copy.tell(), "Piped or packed input", "Give it as a plain file.")
-            if packed:
-                _require_modest(copy.tell(), packed())
-    return path
-
-
-def _require_modest(size: int, packed: int) -> None:
-    if size > max(ALWAYS_UNPACKED, MOST_EXPANSION * packed):
-        raise InputError(
-            f"The archive expands more than {MOST_EXPANSION} times, which is the limit. If that is "
-            "as it should be, unpack it and give the file inside."
-        )
-
-
-def _qiime_member(archive: zipfile.ZipFile) -> str:
-    for name in archive.namelist():
-        if re.fullmatch(_QIIME_DATA, name):
-            return name
-    raise InputError(
-        "The archive is not an .xlsx workbook, nor a QIIME 2 distance matrix or feature table. "
-        f"It holds {listing(archive.namelist(), 3)}. Unpack it and give the file with the data."
-    )
 
 
 def _workbook(path: Path) -> Grid:
