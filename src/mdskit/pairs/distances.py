@@ -76,6 +76,8 @@ class Distances:
     """The distance as a paper would name it, such as "Bray-Curtis", where that is known."""
     steps: tuple[str, ...] = ()
     """What was done to the table first, in order, as phrases such as "square roots"."""
+    edges: Array | None = None
+    """For shortest paths, the graph's edges: the positions of each one's two ends, as (k, 2)."""
 
     def __init__(
         self,
@@ -91,7 +93,7 @@ class Distances:
             self.source, self.metadata = matrix.source, matrix.metadata
             self.similarity, self.name, self.steps = matrix.similarity, matrix.name, matrix.steps
             self.notes, self.warnings = list(matrix.notes), list(matrix.warnings)
-            self.given_ids = matrix.given_ids
+            self.given_ids, self.edges = matrix.given_ids, matrix.edges
             if ids is not None:
                 self._rename(ids)
         else:

@@ -111,6 +111,7 @@ def distances(
     source.snapshot = snapshot
     result = Distances.over(source, used.given_ids, [*given.notes, *_notes(used, recipe)])
     result.metadata, result.warnings = given.metadata(), warnings
+    result.name, result.steps = recipe.title, recipe.phrases
     for message in warnings:
         warn(message)
     return result

@@ -21,6 +21,8 @@ _AS_GIVEN = Step()
 
 @dataclass(frozen=True)
 class Measure:
+    title: str
+    """As a paper would name it."""
     formula: tiles.Formula
     step: Step = _AS_GIVEN
     params: tuple[str, ...] = ()
@@ -45,36 +47,38 @@ class Measure:
 
 
 MEASURES = {
-    "euclidean": Measure(tiles.euclidean, shiftless=True),
-    "sqeuclidean": Measure(tiles.squared, shiftless=True),
-    "seuclidean": Measure(tiles.euclidean, steps.DEVIATIONS, ("V",), shiftless=True),
-    "mahalanobis": Measure(tiles.euclidean, steps.WHITENED, ("VI",), dense=True),
-    "manhattan": Measure(tiles.manhattan, shiftless=True),
-    "chebyshev": Measure(tiles.chebyshev, shiftless=True),
-    "minkowski": Measure(tiles.minkowski, steps.UNITS, ("p",), shiftless=True),
-    "hamming": Measure(tiles.hamming, shiftless=True),
-    "cosine": Measure(tiles.cosine, steps.UNIT_LENGTH),
-    "correlation": Measure(tiles.correlation, steps.CORRELATION),
-    "braycurtis": Measure(tiles.bray_curtis, steps.NON_EMPTY, community=True),
-    "ruzicka": Measure(tiles.ruzicka, steps.AS_COUNTS, community=True),
-    "canberra": Measure(tiles.canberra, community=True),
-    "canberra-mean": Measure(tiles.canberra_mean, steps.AS_COUNTS, community=True),
-    "hellinger": Measure(tiles.chord, steps.HELLINGER, community=True),
-    "chord": Measure(tiles.chord, steps.UNIT_LENGTH, community=True),
-    "aitchison": Measure(tiles.aitchison, steps.LOG_RATIOS, ("pseudocount",)),
-    "jensenshannon": Measure(
-        tiles.jensen_shannon, steps.PREPROCESSING["proportions"], community=True
+    "euclidean": Measure("Euclidean", tiles.euclidean, shiftless=True),
+    "sqeuclidean": Measure("squared Euclidean", tiles.squared, shiftless=True),
+    "seuclidean": Measure(
+        "standardized Euclidean", tiles.euclidean, steps.DEVIATIONS, ("V",), shiftless=True
     ),
-    "jaccard": Measure(tiles.ruzicka, steps.PRESENCE, community=True),
-    "dice": Measure(tiles.bray_curtis, steps.PRESENCE, community=True),
-    "sokalsneath": Measure(tiles.sokal_sneath, steps.PRESENCE, community=True),
-    "rogerstanimoto": Measure(tiles.rogers_tanimoto, steps.PRESENCE),
-    "russellrao": Measure(tiles.russell_rao, steps.PRESENCE, foreign=True),
-    "yule": Measure(tiles.yule, steps.PRESENCE),
-    "gower": Measure(tiles.gower, steps.RANGES, dense=True, gaps=True),
-    "nan-euclidean": Measure(tiles.nan_euclidean, dense=True, gaps=True),
-    "great-circle": Measure(tiles.great_circle, steps.DEGREES, dense=True),
-    "haversine": Measure(tiles.arc, steps.RADIANS, dense=True),
+    "mahalanobis": Measure("Mahalanobis", tiles.euclidean, steps.WHITENED, ("VI",), dense=True),
+    "manhattan": Measure("Manhattan", tiles.manhattan, shiftless=True),
+    "chebyshev": Measure("Chebyshev", tiles.chebyshev, shiftless=True),
+    "minkowski": Measure("Minkowski", tiles.minkowski, steps.UNITS, ("p",), shiftless=True),
+    "hamming": Measure("Hamming", tiles.hamming, shiftless=True),
+    "cosine": Measure("cosine", tiles.cosine, steps.UNIT_LENGTH),
+    "correlation": Measure("correlation", tiles.correlation, steps.CORRELATION),
+    "braycurtis": Measure("Bray-Curtis", tiles.bray_curtis, steps.NON_EMPTY, community=True),
+    "ruzicka": Measure("Ruzicka", tiles.ruzicka, steps.AS_COUNTS, community=True),
+    "canberra": Measure("Canberra", tiles.canberra, community=True),
+    "canberra-mean": Measure("mean Canberra", tiles.canberra_mean, steps.AS_COUNTS, community=True),
+    "hellinger": Measure("Hellinger", tiles.chord, steps.HELLINGER, community=True),
+    "chord": Measure("chord", tiles.chord, steps.UNIT_LENGTH, community=True),
+    "aitchison": Measure("Aitchison", tiles.aitchison, steps.LOG_RATIOS, ("pseudocount",)),
+    "jensenshannon": Measure(
+        "Jensen-Shannon", tiles.jensen_shannon, steps.PREPROCESSING["proportions"], community=True
+    ),
+    "jaccard": Measure("Jaccard", tiles.ruzicka, steps.PRESENCE, community=True),
+    "dice": Measure("Dice", tiles.bray_curtis, steps.PRESENCE, community=True),
+    "sokalsneath": Measure("Sokal-Sneath", tiles.sokal_sneath, steps.PRESENCE, community=True),
+    "rogerstanimoto": Measure("Rogers-Tanimoto", tiles.rogers_tanimoto, steps.PRESENCE),
+    "russellrao": Measure("Russell-Rao", tiles.russell_rao, steps.PRESENCE, foreign=True),
+    "yule": Measure("Yule", tiles.yule, steps.PRESENCE),
+    "gower": Measure("Gower", tiles.gower, steps.RANGES, dense=True, gaps=True),
+    "nan-euclidean": Measure("Euclidean", tiles.nan_euclidean, dense=True, gaps=True),
+    "great-circle": Measure("great-circle", tiles.great_circle, steps.DEGREES, dense=True),
+    "haversine": Measure("haversine", tiles.arc, steps.RADIANS, dense=True),
 }
 
 
@@ -130,7 +134,10 @@ def measure_of(distance: Distance, params: dict[str, Any]) -> Measure:
 
     binary = distance in [name for name, known in MEASURES.items() if known.step is steps.PRESENCE]
     formula = partial(tiles.by_scipy, cdist, _scipy_name(distance), params)
-    return Measure(formula, steps.PRESENCE if binary else _AS_GIVEN, dense=True, foreign=True)
+    title = MEASURES[distance].title if isinstance(distance, str) and distance in MEASURES else ""
+    return Measure(
+        title, formula, steps.PRESENCE if binary else _AS_GIVEN, dense=True, foreign=True
+    )
 
 
 def _scipy_name(distance: Distance) -> Distance:

@@ -48,6 +48,15 @@ class Recipe:
             return self.distance
         return getattr(self.distance, "__name__", "custom")
 
+    @property
+    def title(self) -> str:
+        """The distance as a paper would name it."""
+        return self.measure.title or self.name
+
+    @property
+    def phrases(self) -> tuple[str, ...]:
+        return (PREPROCESSING[self.preprocess].phrase,) if self.preprocess else ()
+
     def raw(self, table: Any) -> Rows:
         return as_rows(table, self.sparse)
 

@@ -33,6 +33,8 @@ class Step:
     apply: Callable[[Rows, Learned], Rows] = lambda rows, fitted: rows
     fit: Callable[[Survey, Learned], Learned] = lambda survey, fitted: {}
     needs: tuple[Need, ...] = ()
+    phrase: str = ""
+    """What it does, to follow "after" in a summary."""
 
 
 def _divided(rows: Rows, divisors: Array) -> Rows:
@@ -162,11 +164,18 @@ _COUNTS = (needs.non_negative, needs.non_empty)
 PREPROCESSING = {
     None: Step(),
     "standardize": Step(
-        lambda rows, fitted: _scaled(rows, fitted["mean"], fitted["deviation"]), _fit_standardize
+        lambda rows, fitted: _scaled(rows, fitted["mean"], fitted["deviation"]),
+        _fit_standardize,
+        phrase="standardizing each column",
     ),
-    "proportions": Step(proportions, needs=_COUNTS),
-    "sqrt": Step(square_root, needs=(needs.non_negative,)),
-    "wisconsin": Step(_wisconsin, lambda survey, _: {"maxima": survey.extremes()[1]}, _COUNTS),
+    "proportions": Step(proportions, needs=_COUNTS, phrase="conversion to proportions"),
+    "sqrt": Step(square_root, needs=(needs.non_negative,), phrase="square roots"),
+    "wisconsin": Step(
+        _wisconsin,
+        lambda survey, _: {"maxima": survey.extremes()[1]},
+        _COUNTS,
+        "Wisconsin double standardization",
+    ),
 }
 
 AS_COUNTS = Step(needs=_COUNTS)
