@@ -48,7 +48,7 @@ def test_the_map_shows_the_coordinates_at_equal_scales(size):
     across, up = np.diff(ax.transData.transform([[0, 0], [size, size]]), axis=0)[0]
     assert across == pytest.approx(up, rel=0.01)
     assert np.ptp(m.coords[:, 0]) < np.ptp(ax.get_xlim()) < 3 * np.ptp(m.coords[:, 0])
-    assert ax.get_xlabel() == f"MDS1 ({m.explained[0]:.1%})"
+    assert ax.get_xlabel() == f"PCo1 ({m.explained[0]:.1%})"
 
 
 def test_three_dimensions_have_equal_scales_or_give_way_to_flat_axes():
@@ -56,8 +56,8 @@ def test_three_dimensions_have_equal_scales_or_give_way_to_flat_axes():
     ax = drawn(m.plot(ax=axes("3d"), groups=list("ab") * 10))
     units = np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1) / ax.get_box_aspect()
     np.testing.assert_allclose(units, units[0])
-    assert m.plot(ax=axes()).get_ylabel().startswith("MDS2")
-    assert m.plot(ax=axes(), axes=(3, 1)).get_xlabel().startswith("MDS3")
+    assert m.plot(ax=axes()).get_ylabel().startswith("PCo2")
+    assert m.plot(ax=axes(), axes=(3, 1)).get_xlabel().startswith("PCo3")
 
 
 def test_an_aligned_map_claims_no_share_for_an_axis():

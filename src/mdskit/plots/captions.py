@@ -6,7 +6,7 @@ from mdskit.studies.study import Study
 
 def axis_titles(m: Map, axes: list[int]) -> list[str]:
     """An aligned map has left the axes that the eigenvalues belong to, so those get no share."""
-    names = [m.axis_names[axis] for axis in axes]
+    names = [m.axis_labels[axis] for axis in axes]
     if m.explained is None or m.aligned:
         return names
     shares = m.explained[axes]

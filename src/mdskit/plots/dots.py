@@ -38,9 +38,7 @@ def _groups(
     ax: Any, points: Array, codes: Array, levels: list[str], dots: dict[str, Any]
 ) -> style.Entries:
     count = min(len(levels), style.MOST_GROUPS)
-    looks = [
-        (style.colour(group), style.SHAPES[group % len(style.SHAPES)]) for group in range(count)
-    ]
+    looks = [(style.colour(group), style.SHAPES[group % 7]) for group in range(count)]
     members = [points[codes % count == group] for group in range(count)]
     # In a crowd the groups take turns, or the last would bury the others.
     turns = 1 if len(points) <= 1000 else max(3, 60 // count)

@@ -11,14 +11,14 @@ from matplotlib.ticker import MaxNLocator
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_count
+from mdskit.plots.palette import COLOURS as COLOURS
+from mdskit.plots.palette import MISSING as MISSING
+from mdskit.plots.palette import SHAPES as SHAPES
 from mdskit.plots.text import shortened, write
 
-# Okabe and Ito's palette, with Paul Tol's wine for their yellow, which is lost on white.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#333333")
-SHAPES = ("o", "^", "s", "D", "v", "P", "X")
-MOST_GROUPS = len(COLOURS) * len(SHAPES)
-"""The two counts share no factor, so this many groups each get their own colour and shape."""
-INK, FAINT, MISSING, SPECIES = "#222222", "#666666", "#B8B8B8", "#8C510A"
+MOST_GROUPS = 56
+"""A legend lists no more than this."""
+INK, FAINT, SPECIES = "#222222", "#666666", "#8C510A"
 FONT_SIZE = 9
 MANY_POINTS = 5_000
 """Beyond this, a vector file holds the points as one image. Its text and lines stay editable."""

@@ -1,6 +1,9 @@
 """Users' text in figures: drawn as written, in a font that has its characters."""
 
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, partial
+from os.path import commonprefix
 from typing import Any
 
 from matplotlib import font_manager, rcParams
@@ -13,6 +16,34 @@ def shortened(text: str, most: int = 30) -> str:
     """On one line, and cut in the middle, since long ids tend to differ at their ends."""
     text = "".join(c if c.isprintable() else " " if c.isspace() else _code(c) for c in text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def told_apart(names: Iterable[str], most: int = 30) -> list[str]:
+    """Each name `shortened`, but never so that two different ones read the same."""
+    names = list(names)
+    short = {name: shortened(name, most) for name in names}
+    for spell_out in (partial(_where_they_differ, most=most), _in_full):
+        alike = defaultdict(list)
+        for name, text in short.items():
+            alike[text].append(name)
+        for twins in alike.values():
+            if len(twins) > 1:
+                short |= zip(twins, spell_out(twins), strict=True)
+    return [short[name] for name in names]
+
+
+def _where_they_differ(names: list[str], most: int) -> list[str]:
+    edge = most // 5
+    start = len(commonprefix(names)) - edge // 2
+    end = len(commonprefix([name[::-1] for name in names])) - edge // 2
+    if min(start, end) <= edge:
+        return [shortened(name, 2 * most) for name in names]
+    middles = [shortened(name[start:-end], most - 2 * edge) for name in names]
+    return [shortened(f"{names[0][:edge]}…{part}…{names[0][-edge:]}", 2 * most) for part in middles]
+
+
+def _in_full(names: list[str]) -> list[str]:
+    return ["".join(c if c.isprintable() else _code(c) for c in name) for name in names]
 
 
 def lettering(*texts: str) -> tuple[list[str], dict[str, Any]]:

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
     from mdskit.studies.study import Study
 
+_AXIS_PREFIXES = {"classical": "PCo", "nonmetric": "NMDS", "isomap": "Isomap", "dbrda": "dbRDA"}
+
 
 @dataclass(eq=False, repr=False)
 class Map:
@@ -124,6 +126,14 @@ class Map:
     def axis_names(self) -> list[str]:
         """ "MDS1", "MDS2" and so on."""
         return axis_names(self.dims)
+
+    @property
+    def axis_labels(self) -> list[str]:
+        """The axes as figures name them, after the method: "PCo1", "NMDS1" and so on."""
+        if self.aligned and self.eigen is not None:  # they are no longer its principal axes
+            return self.axis_names
+        prefix = _AXIS_PREFIXES.get(self.method, "MDS")
+        return [f"{prefix}{axis + 1}" for axis in range(self.dims)]
 
     @property
     def title(self) -> str:
@@ -524,7 +534,7 @@ class Map:
         --------
         >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
         >>> m.plot(groups=["a", "a", "b", "b"], test=False).get_xlabel()
-        'MDS1 (64.0%)'
+        'PCo1 (64.0%)'
         """
         options = given_options(locals(), but=("self", "kind", "ax"))
         from mdskit.plots.draw import plot

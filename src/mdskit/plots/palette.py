@@ -1,0 +1,98 @@
+"""Which colour and shape each level gets."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.colors import Colormap, LinearSegmentedColormap, is_color_like, to_hex
+
+from mdskit.errors import InputError, listing
+
+# Okabe and Ito's palette, with Paul Tol's wine for their yellow, which is lost on white. The last
+# four fill its gaps in hue, and lean on the shapes for readers who are colour-blind.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#333333"),
+    *("#8A4FE0", "#A3C626", "#7F6212", "#3FE0C5"),
+)
+SHAPES = ("o", "^", "s", "D", "v", "P", "X", "<", ">", "p", "*", "h")
+PLAIN_SHAPES = 7
+"""Groups take these first ones in turn. Being prime, the count pairs each with every colour."""
+MISSING, MISSING_SHAPE = "#B8B8B8", "d"
+_LONGEST_QUALITATIVE = 20
+"""A Matplotlib colormap with more colours than this is a continuous scale."""
+
+
+def slots(levels: Sequence[str], all_levels: Sequence[str], count: int) -> list[int]:
+    """Each level's place in a list of `count` looks, which is its place among `all_levels`.
+
+    So a group keeps its look when others are absent. Only if that would have two groups share a
+    look while another goes unused does the later one move.
+    """
+    place = {level: i for i, level in enumerate(all_levels)}
+    wanted = [place[level] % count for level in levels]
+    free = sorted(set(range(count)) - set(wanted), reverse=True)
+    taken: set[int] = set()
+    for i, slot in enumerate(wanted):
+        if slot in taken and free:
+            wanted[i] = free.pop()
+        taken.add(slot)
+    return wanted
+
+
+def level_colours(palette: Any, levels: list[str], all_levels: list[str]) -> list[str]:
+    if isinstance(palette, Mapping):
+        chosen = {str(level): colour for level, colour in palette.items()}
+        if lacking := [level for level in levels if level not in chosen]:
+            raise InputError(f"palette has no colour for {listing(lacking)}. Add one for each.")
+        return [_hex(chosen[level]) for level in levels]
+    colours: Sequence[str] = COLOURS
+    if (scale := _colormap(palette)) is not None:
+        continuous = scale.N > _LONGEST_QUALITATIVE
+        steps = np.linspace(0.1, 0.9, len(all_levels)) if continuous else np.arange(scale.N)
+        colours = [to_hex(colour) for colour in scale(steps)]
+    elif palette is not None and len(colours := _listed(palette)) < len(levels):
+        raise InputError(
+            f"palette needs a colour for each of {listing(levels)}, and has {len(colours)}."
+        )
+    return [colours[slot] for slot in slots(levels, all_levels, len(colours))]
+
+
+def gradient_colours(palette: Any, name: str) -> Colormap:
+    if (scale := _colormap("viridis" if palette is None else palette)) is not None:
+        return scale
+    if isinstance(palette, Mapping) or len(colours := _listed(palette)) < 2:
+        raise InputError(
+            f"{name!r} is a gradient, so palette takes a colormap's name, or two or more colours. "
+            "If its numbers name groups, list it in categorical (--categorical)."
+        )
+    return LinearSegmentedColormap.from_list("palette", colours)
+
+
+def single_colour(palette: Any) -> str:
+    """For a map that nothing colours."""
+    if palette is None:
+        return COLOURS[0]
+    if isinstance(palette, Mapping) or _colormap(palette) or len(colours := _listed(palette)) != 1:
+        raise InputError("palette (--palette) would have no effect. It needs color or groups.")
+    return colours[0]
+
+
+def _colormap(palette: Any) -> Colormap | None:
+    if isinstance(palette, str):
+        return matplotlib.colormaps.get(palette)
+    return palette if isinstance(palette, Colormap) else None
+
+
+def _listed(palette: Any) -> list[str]:
+    is_one = isinstance(palette, str) or not np.iterable(palette)
+    return [_hex(colour) for colour in ([palette] if is_one else palette)]
+
+
+def _hex(colour: Any) -> str:
+    if not is_color_like(colour):
+        raise InputError(
+            f"{colour!r} in palette is not a colour, such as 'teal' or '#0072B2'. A whole palette "
+            "may also be the name of a Matplotlib colormap, such as 'Dark2' or 'viridis'."
+        )
+    return to_hex(colour)
