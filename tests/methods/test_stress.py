@@ -111,10 +111,11 @@ def test_bad_options_are_explained(options, words):
         mk.metric(square_distances(cloud(9)), **options)
 
 
-def test_sammon_weighs_a_zero_as_the_smallest_distance():
+@pytest.mark.parametrize(("name", "power"), [("sammon", 1), ("inverse-square", 2)])
+def test_named_weights_count_a_zero_as_the_smallest_distance(name, power):
     matrix = square_distances(cloud(12)[[0, *range(12)]])
-    weights = 1 / np.maximum(matrix, matrix[matrix > 0].min())
-    m = mk.metric(matrix, weights="sammon")
+    weights = 1 / np.maximum(matrix, matrix[matrix > 0].min()) ** power
+    m = mk.metric(matrix, weights=name)
     assert m.stress == pytest.approx(ratio_stress(matrix, m.coords, weights))
 
 
@@ -217,10 +218,11 @@ def test_a_sample_with_too_few_distances_is_named(wrap):
 
 @pytest.mark.parametrize(("method", "options"), LEVELS)
 @pytest.mark.parametrize("gap", [1e-15, 1e-7, 1e-4])
-def test_sammon_is_not_taken_over_by_a_near_duplicate(method, options, gap):
+@pytest.mark.parametrize("name", ["sammon", "inverse-square"])
+def test_named_weights_are_not_taken_over_by_a_near_duplicate(method, options, gap, name):
     points = cloud(60, 4)
     points[1] = points[0] + gap
-    m = method(square_distances(points), weights="sammon", **options)
+    m = method(square_distances(points), weights=name, **options)
     assert np.corrcoef(pdist(points), pdist(m.coords))[0, 1] > 0.8
 
 

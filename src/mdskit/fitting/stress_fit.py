@@ -1,6 +1,6 @@
 """Running the stress solver on one set of pairs, and bringing its map to the right size."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_count
 from mdskit.fitting.job import Job
-from mdskit.pairs.sources.source import Source
-from mdskit.pairs.sources.stored import KnownPairs, Square, is_sparse_share, subset
+from mdskit.fitting.problem import Problem
+from mdskit.pairs.sources.stored import subset
 from mdskit.results.diagnosis.base import Diagnosis
 from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.ratio import RatioDiagnosis
@@ -25,25 +25,6 @@ from mdskit.solvers.stress.search import Effort, SearchResult, search
 from mdskit.solvers.stress.starts import unit_sized
 
 MAX_ITER = 2000
-
-
-@dataclass
-class Problem:
-    source: Source
-    weights: Source | None
-    level: str
-    ties: str = "primary"
-
-    @property
-    def is_sparse(self) -> bool:
-        n = self.source.size
-        known = n * (n - 1) // 2 - self.source.missing
-        return isinstance(self.weights, KnownPairs) or is_sparse_share(known, n)
-
-    @property
-    def runs_in_bands(self) -> bool:
-        """Otherwise it runs over a list of pairs, which stays on this machine."""
-        return self.level == "ratio" and not self.is_sparse
 
 
 def effort_for(job: Job, starts: int | None, usual: int, max_iter: int, tol: Any) -> Effort:
@@ -79,17 +60,19 @@ def solve(
     """The best map, as (n, dims) at its final size; how well it fits; and how to add to it."""
     if problem.runs_in_bands:
         executor = job.executor if problem.source.size == job.source.size else None
-        passes = Passes(problem.source, problem.weights, job.scale, executor)
+        passes = Passes(problem.source, problem.weights, problem.scale, executor)
         found = _search(job, BandStress(passes), effort, init)
-        diagnosis = RatioDiagnosis(passes, found.coords.T / job.scale).at_best_size()
-        rule = StressPlacement(np.ascontiguousarray(diagnosis.coords.T * job.scale), job.scale)
+        diagnosis = RatioDiagnosis(passes, found.coords.T / problem.scale).at_best_size()
+        rule = StressPlacement(
+            np.ascontiguousarray(diagnosis.coords.T * problem.scale), problem.scale
+        )
         return replace(found, coords=diagnosis.coords), diagnosis, rule
 
     pairs = list_pairs(problem.source, problem.weights)
     if init is None and problem.level == "ordinal":
         init = _nearly_exact_map(job, problem)
     level = level_for(problem.level, pairs, problem.ties)
-    bands = None if pairs.is_sparse else Passes(problem.source, problem.weights, job.scale)
+    bands = None if pairs.is_sparse else Passes(problem.source, problem.weights, problem.scale)
     found = _search(job, ListStress(pairs, level, bands), effort, init)
     anchor_map, size = unit_sized(found.coords), 1.0
     if problem.level != "ordinal":
@@ -128,12 +111,10 @@ def _nearly_exact_map(job: Job, problem: Problem) -> Array | None:
     if source.size > tuning.PROBE_SAMPLES and not problem.is_sparse:
         samples = np.sort(rng.choice(source.size, tuning.PROBE_SAMPLES, replace=False))
         few = subset(source, samples)
-        if problem.weights is not None:
-            unweighed = np.tril(~(problem.weights.square(samples) > 0), -1)
-            few.matrix[unweighed | unweighed.T] = np.nan
-            few = Square(few.matrix, int(np.isnan(few.matrix).sum()) // 2)
         if few.missing < tuning.PROBE_SAMPLES**2 / 4 and np.nanmax(few.matrix) > 0:
-            glimpse = solve(probe, Problem(few, None, "ratio"), Effort(1, 20, 1e-3), None)[1]
+            glimpse = solve(
+                probe, Problem(few, None, problem.scale, "ratio"), Effort(1, 20, 1e-3), None
+            )[1]
             if glimpse.stress > 2 * tuning.NEARLY_EXACT_STRESS:
                 return None
     found, diagnosis, _ = solve(probe, replace(problem, level="ratio"), effort, None)

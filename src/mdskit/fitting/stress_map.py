@@ -10,11 +10,12 @@ from mdskit.errors import InputError
 from mdskit.fitting.collapse import collapse_warning
 from mdskit.fitting.init import starting_map
 from mdskit.fitting.job import Job
-from mdskit.fitting.stress_fit import Problem, effort_for, ending, solve
+from mdskit.fitting.problem import Problem, known_pairs
+from mdskit.fitting.stress_fit import effort_for, ending, solve
 from mdskit.pairs.sources.batch import anchors_in
-from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.source import Source, typical_size
 from mdskit.pairs.sources.stored import Square, kept, subset
-from mdskit.pairs.weights import is_sammon, sammon_weights, smallest_distance, weights_for
+from mdskit.pairs.weights import sammon_power, sammon_weights, smallest_distance, weights_for
 from mdskit.results.diagnosis.base import Diagnosis
 from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.sampled import SampledDiagnosis
@@ -28,6 +29,13 @@ from mdskit.solvers.placement.placer import Placer
 from mdskit.solvers.stress.search import SearchResult, default_starts
 from mdskit.solvers.stress.starts import root_mean_square_distance
 
+_NEAREST = {(True, 1): 1e-6, (True, 2): 1e-3, (False, 1): 0.02, (False, 2): 0.05}
+"""How far apart near-duplicates count in named weights, as a share of a typical dissimilarity.
+
+By whether the level is ratio, and the weights' power. A free transform would part them to gain
+weight, and a huge weight would leave no precision for the other pairs.
+"""
+
 
 @dataclass
 class Model:
@@ -40,13 +48,15 @@ class Model:
 
 
 def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -> Map:
-    sammon = is_sammon(model.weights)
+    sammon = sammon_power(model.weights)
     weights = None if sammon else weights_for(job.distances, model.weights)
-    job.settings.update(weights="sammon" if sammon else weights and "matrix", init=init is not None)
-    if job.source.missing:
-        job.notes.append(f"Missing pairs ({job.source.missing:,}) were left out of the fit.")
+    job.settings.update(
+        weights=model.weights if sammon else weights and "matrix", init=init is not None
+    )
     start, given = (None, None) if init is None else starting_map(job.distances, init, job.dims)
-    chosen = job.landmarks(landmarks, exact_is_cheap=bool(job.source.missing or weights))
+    chosen = job.landmarks(
+        landmarks, exact_is_cheap=bool(weights) or job.source.missing > job.source.size**2 / 4
+    )
     if chosen is not None and weights is not None:
         raise InputError("Landmarks cannot honour a matrix of weights. Use landmarks=None.")
 
@@ -76,28 +86,33 @@ def _fit(
     if chosen is not None:
         samples, importance = chosen.samples, chosen.uneven_weights
         given_ids = ids_at(given_ids, samples)
-    source = kept(job.source) if chosen is None else subset(job.source, samples)
-    require_connected(source, weights, given_ids)
-    job.require_spread()
-    if warning := loose_warning(source, job.dims, given_ids):
-        job.warn(warning)
-    least = _sammon_least(job, source, model) if is_sammon(model.weights) else None
-    problem = Problem(
-        source, _all_weights(source, weights, least, importance), model.level, model.ties
+    source, weights = known_pairs(
+        job.source if chosen is None else subset(job.source, samples), weights
     )
+    if missing := max(source.missing, job.source.missing):
+        job.notes.append(f"Missing pairs ({missing:,}) were left out of the fit.")
+    require_connected(source, None, given_ids)
+    job.require_spread()
+    scale, least = 1 / (typical_size(source) or 1 / job.scale), None
+    if power := sammon_power(model.weights):
+        least = max(smallest_distance(source), _NEAREST[model.level == "ratio", power] / scale)
+        weights = kept(sammon_weights(source, least, power))
+    problem = Problem(source, _times(weights, importance), scale, model.level, model.ties)
     if chosen is None and not job.executor.is_local and not problem.runs_in_bands:
         kind = "of few known pairs" if problem.is_sparse else f"at {model.level} level"
         raise InputError(
             f"An exact fit {kind} runs on this machine alone, so backend (--scheduler) would do "
             "nothing. Leave it out."
         )
+    if warning := loose_warning(source, job.dims, given_ids):
+        job.warn(warning)
     usual = default_starts(source.size, model.level == "ratio") if start is None else 1
     effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
 
     found, diagnosis, rule = solve(job, problem, effort, None if start is None else start[samples])
     if isinstance(diagnosis, ListDiagnosis) and (warning := collapse_warning(diagnosis, given_ids)):
         job.warn(warning)
-    rule.sammon_least, rule.anchor_weights = least, importance
+    rule.sammon_least, rule.sammon_power, rule.anchor_weights = least, power or 1, importance
     if chosen is not None:
         # Long steps add noise as far as the distances disagree, and otherwise only speed.
         rule.rough_step_size = 0.6 if diagnosis.stress < 0.05 else 0.1
@@ -109,17 +124,8 @@ def _fit(
     )
 
 
-def _sammon_least(job: Job, source: Source, model: Model) -> float:
-    """Near-duplicates count as this far apart. A free transform would part them to gain weight."""
-    return max(smallest_distance(source), (1e-6 if model.level == "ratio" else 0.02) / job.scale)
-
-
-def _all_weights(
-    source: Source, weights: Source | None, sammon_least: float | None, importance: Array | None
-) -> Source | None:
-    """The user's weights or Sammon's, times those of landmarks that stand for unequal numbers."""
-    if sammon_least is not None:
-        weights = kept(sammon_weights(source, sammon_least))
+def _times(weights: Source | None, importance: Array | None) -> Source | None:
+    """The pairs' weights, times those of landmarks that stand for unequal numbers."""
     if importance is None:
         return weights
     return Square(np.outer(importance, importance) * (1 if weights is None else weights.square()))

@@ -17,7 +17,7 @@ def metric(
     *,
     dims: int = 2,
     level: Literal["ratio", "interval", "spline"] = "ratio",
-    weights: DistancesLike | Literal["sammon"] | None = None,
+    weights: DistancesLike | Literal["sammon", "inverse-square"] | None = None,
     init: PointsLike | None = None,
     starts: int | None = None,
     max_iter: int = MAX_ITER,
@@ -40,9 +40,10 @@ def metric(
     level : {"ratio", "interval", "spline"}, default "ratio"
         What may be done to the dissimilarities first: "ratio" keeps them, "interval" adds a
         constant, and "spline" bends them along a smooth rising curve.
-    weights : matrix or "sammon", optional
+    weights : matrix, "sammon" or "inverse-square", optional
         A weight of 0 or more for each pair, in any form that `d` takes, and joined to it by id.
-        "sammon" is 1 / dissimilarity, which favours the short distances.
+        "sammon" is 1 / dissimilarity, which favours the short distances. "inverse-square" is
+        1 / dissimilarity squared, which counts relative errors, as is usual for drawing graphs.
     init : Map, frame or array, optional
         A map to start from, joined by id. The result keeps its orientation, and samples that
         it lacks start beside their neighbours.

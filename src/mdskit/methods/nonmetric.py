@@ -17,7 +17,7 @@ def nonmetric(
     *,
     dims: int = 2,
     ties: Literal["primary", "secondary"] = "primary",
-    weights: DistancesLike | Literal["sammon"] | None = None,
+    weights: DistancesLike | Literal["sammon", "inverse-square"] | None = None,
     init: PointsLike | None = None,
     starts: int | None = None,
     max_iter: int = MAX_ITER,
@@ -40,9 +40,10 @@ def nonmetric(
     ties : {"primary", "secondary"}, default "primary"
         At ordinal level, equal dissimilarities may get different distances at no cost
         ("primary"), or should stay equal ("secondary").
-    weights : matrix or "sammon", optional
+    weights : matrix, "sammon" or "inverse-square", optional
         A weight of 0 or more for each pair, in any form that `d` takes, and joined to it by id.
-        "sammon" is 1 / dissimilarity, which favours the short distances.
+        "sammon" is 1 / dissimilarity, which favours the short distances. "inverse-square" is
+        1 / dissimilarity squared, which counts relative errors, as is usual for drawing graphs.
     init : Map, frame or array, optional
         A map to start from, joined by id. The result keeps its orientation, and samples that
         it lacks start beside their neighbours.

@@ -17,6 +17,8 @@ from mdskit.pairs.sources.stored import KnownPairs, Mapped, Square, filled, kept
 from mdskit.samples.containers import is_sparse, unwrap
 from mdskit.samples.ids import GivenIds, join
 
+_POWERS = {"sammon": 1, "inverse-square": 2}
+
 
 def weights_for(distances: Distances, weights: Any) -> Source | None:
     """A matrix of weights, checked and in the samples' order. Absent weights are zero."""
@@ -60,19 +62,19 @@ def checked_weights(values: Any, given_ids: GivenIds) -> Source:
         raise InputError(f"{cause}. Give weights as a symmetric matrix of 0 or more.") from None
 
 
-def is_sammon(weights: Any) -> bool:
-    if isinstance(weights, str):
-        require_choice("weights, if not a matrix,", weights, ["sammon"])
-    return isinstance(weights, str)
+def sammon_power(weights: Any) -> int:
+    """The power of the dissimilarity that named weights divide by. For a matrix or none, 0."""
+    if not isinstance(weights, str):
+        return 0
+    require_choice("weights, if not a matrix,", weights, list(_POWERS))
+    return _POWERS[weights]
 
 
-def sammon_weights(source: Source, least: float) -> Source:
-    """Weights of 1 / dissimilarity, up to a factor. A zero counts as the `least` positive one."""
+def sammon_weights(source: Source, least: float, power: int) -> Source:
+    """Weights of 1 / dissimilarity^power, up to a factor. A zero counts as the `least`."""
     if isinstance(source, KnownPairs):
-        return KnownPairs(
-            source.size, source.first, source.second, inverse_of(source.values, least)
-        )
-    return Mapped(source, partial(inverse_of, least=least), computed=True)
+        return replace(source, values=inverse_of(source.values, least, power))
+    return Mapped(source, partial(inverse_of, least=least, power=power), computed=True)
 
 
 def smallest_distance(source: Source) -> float:
@@ -86,5 +88,5 @@ def smallest_positive(values: Array) -> float:
     return float(np.where(values > 0, values, np.inf).min(initial=np.inf))
 
 
-def inverse_of(values: Array, least: float) -> Array:
-    return least / np.fmax(values, least) if least < np.inf else np.ones_like(values)
+def inverse_of(values: Array, least: float, power: int = 1) -> Array:
+    return (least / np.fmax(values, least)) ** power if least < np.inf else np.ones_like(values)

@@ -56,7 +56,10 @@ class Search:
 class Pairs:
     weights: Annotated[
         str | None,
-        flag("A matrix of weights, or sammon for 1 / dissimilarity.", value="FILE|sammon"),
+        flag(
+            "A matrix of weights; sammon for 1 / dissimilarity; or inverse-square for its square.",
+            value="FILE|NAME",
+        ),
     ] = None
     init: Annotated[
         Path | None, flag("Start from this map, and keep its orientation.", value="FILE")
@@ -70,7 +73,7 @@ class Pairs:
         options = changed(self)
         if self.init is not None:
             options["init"] = read_coordinates(self.init)
-        if self.weights not in (None, "sammon"):
+        if self.weights not in (None, "sammon", "inverse-square"):
             weights = read_weights(options["weights"])
             kept = [id not in left_out for id in weights.ids]
             options["weights"] = weights.subset(kept) if left_out else weights

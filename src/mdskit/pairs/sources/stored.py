@@ -189,6 +189,26 @@ class Selected(Source):
         return self.source.block(self.samples[rows], self.samples[columns])
 
 
+@dataclass(eq=False)
+class Masked(Source):
+    """Another source, with gaps where the `weights` are zero."""
+
+    source: Source
+    weights: Source
+    missing: int = 0
+
+    def __post_init__(self) -> None:
+        self.size, self.computed = self.source.size, self.source.computed
+
+    def require_unchanged(self) -> None:
+        self.source.require_unchanged()
+        self.weights.require_unchanged()
+
+    def block(self, rows: Selection, columns: Selection) -> Array:
+        counts = (self.weights.block(rows, columns) > 0) | on_diagonal(rows, columns)
+        return np.where(counts, self.source.block(rows, columns), np.nan)
+
+
 def filled(source: Source, value: float) -> Source:
     """The source with one value in place of its missing pairs."""
     return Mapped(source, partial(np.nan_to_num, nan=value)) if source.missing else source
@@ -210,7 +230,7 @@ def kept(source: Source) -> Source:
     dense_list = isinstance(source, KnownPairs) and not is_sparse_share(
         len(source.values), source.size
     )
-    slow_tiles = source.computed or isinstance(source, Selected)
+    slow_tiles = source.computed or isinstance(source, Selected | Masked)
     if dense_list or (slow_tiles and source.size <= 12_000):
         return Square(source.square(), source.missing)
     return source
