@@ -117,3 +117,13 @@ def test_the_estimated_share_is_within_one_percent_and_says_so(make):
 def test_missing_pairs_are_refused_with_the_remedy():
     with pytest.raises(mk.InputError, match="metric"):
         mk.classical(with_gaps(square_distances(cloud(9)), 0.3))
+
+
+@pytest.mark.parametrize("factor", [1e3, 1e5])
+def test_an_axis_far_smaller_than_the_first_is_lapacks(factor):
+    squares = square_distances(cloud(500, 30) * np.r_[factor, np.ones(29)]) ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
+    values, vectors = np.linalg.eigh(-centred / 2)
+    m = mk.classical(np.sqrt(squares))
+    assert m.converged and m.eigenvalues[1] == pytest.approx(values[-2], rel=1e-4)
+    assert_allclose(np.abs(m.coords[:, 1]), np.abs(vectors[:, -2]) * values[-2] ** 0.5, atol=1e-3)

@@ -102,3 +102,11 @@ def test_a_new_row_is_placed_through_its_own_transform(level):
         < 1e-8
     )
     assert_allclose(m.transform(7 * new[3] + (level == "interval")), placed[3:4], atol=1e-7)
+
+
+@pytest.mark.parametrize("dims", [3, 4])
+def test_the_map_is_as_wide_as_asked_even_with_fewer_columns(dims):
+    table = np.random.default_rng(0).uniform(1, 2, (12, 3))
+    m = mk.unfold(table, dims=dims, starts=2)
+    assert m.coords.shape == (15, dims) and m.stress < 0.05
+    assert m.transform(table + 0.01).shape == (12, dims)

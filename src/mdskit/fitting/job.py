@@ -19,7 +19,11 @@ from mdskit.pairs.distances import Distances, as_distances
 from mdskit.pairs.sources.source import Source, typical_size
 from mdskit.samples.ids import named
 from mdskit.solvers import tuning
-from mdskit.solvers.placement.landmarks import Landmarks, choose_landmarks
+from mdskit.solvers.placement.landmarks import (
+    Landmarks,
+    choose_landmarks,
+    landmarks_reach_everyone,
+)
 from mdskit.solvers.placement.placer import Placer
 
 
@@ -71,11 +75,13 @@ class Job:
         self.warnings.append(message)
         warn(message)
 
-    def landmarks(self, wanted: Any, exact_is_cheap: bool = False) -> Landmarks | None:
-        """None for an exact fit. The choice depends on the data's size alone."""
+    def landmarks(
+        self, wanted: Any, exact_is_cheap: bool = False, usual: int = tuning.AUTO_LANDMARKS
+    ) -> Landmarks | None:
+        """None for an exact fit. The choice depends on the data alone, not on the machine."""
         if isinstance(wanted, str) and wanted == "auto":
             exact = exact_is_cheap or self.source.size <= tuning.EXACT_FIT_UP_TO
-            wanted = None if exact else tuning.AUTO_LANDMARKS
+            wanted = None if exact or not landmarks_reach_everyone(self.source) else usual
         elif wanted is not None:
             require_count('landmarks, if not "auto" or None,', wanted, self.dims + 2)
         if wanted is None or wanted >= self.source.size:

@@ -188,7 +188,9 @@ def _unfolded(
     transformed[cells] = disparities * size
     anchor_map = coords[:, count:] / anchor_size
     targets = disparities * (distances @ distances / (distances @ disparities) / anchor_size)
-    rule = StressPlacement(anchor_map, 1.0, Curve.through(common[cells], targets))
+    # The penalty keeps a row from using the leeway of its ties, and rows' own transforms are none.
+    curve = replace(Curve.through(common[cells], targets), limits=None)
+    rule = StressPlacement(anchor_map, 1.0, curve)
     placer = Placer.of(rule, np.arange(values.shape[1]), anchor_map.T)
     fitted = UnfoldingMap(
         "unfold",
@@ -234,7 +236,8 @@ def _starts(job: Job, values: Array, effort: Effort) -> list[Array]:
     ]) / 2  # fmt: skip
     between = np.nan_to_num(between, nan=1.0) * (1 - np.eye(width))
     stress = BandStress(Passes(Square(between)))
-    columns = search(stress, job.dims, Effort(8, 200, 1e-5), job.rng).coords
+    columns = search(stress, min(job.dims, width - 1), Effort(8, 200, 1e-5), job.rng).coords
+    columns = np.pad(columns, ((0, job.dims - len(columns)), (0, 0)))  # rows may use further axes
     starts = []
     for noise in np.linspace(0, 1, effort.starts):
         anchor_map = columns + job.rng.normal(0, noise + 1e-3, columns.shape)

@@ -21,6 +21,13 @@ def _placer_is_sound(placer: Placer) -> bool:
     return count == len(placer.anchors)
 
 
+def _curve_is_sound(curve: Curve) -> bool:
+    count = len(curve.knots)
+    return len(curve.heights) == count > 2 and (
+        curve.limits is None or curve.limits.shape == (2, count)
+    )
+
+
 PLACEMENT_PARTS = {
     "placer": Part(
         Placer,
@@ -42,7 +49,5 @@ PLACEMENT_PARTS = {
         "anchors scale curve sammon_least anchor_weights rough_heat",
         renamed={"anchors": "anchor_map", "rough_heat": "rough_step_size"},
     ),
-    "curve": Part(
-        Curve, "knots heights", is_sound=lambda curve: len(curve.knots) == len(curve.heights) > 2
-    ),
+    "curve": Part(Curve, "knots heights", added="limits", is_sound=_curve_is_sound),
 }

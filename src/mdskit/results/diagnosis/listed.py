@@ -71,5 +71,4 @@ class ListDiagnosis(Diagnosis):
 
     def curve(self, factor: float = 1.0) -> Curve:
         """The fitted transform, with its disparities times `factor`."""
-        curve = Curve.through(self.pairs.values, self._disparities[0])
-        return Curve(curve.knots, curve.heights * self._unit * factor)
+        return Curve.through(self.pairs.values, self._disparities[0]).times(self._unit * factor)

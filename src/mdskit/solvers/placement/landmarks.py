@@ -6,7 +6,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
-from mdskit.compute.threads import spans
+from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.batch import Anchors, Batch, anchors_in
 from mdskit.pairs.sources.source import Source
 
@@ -22,6 +22,16 @@ class Landmarks:
     @property
     def uneven_weights(self) -> Array | None:
         return self.weights / self.weights.max() if np.ptp(self.weights) else None
+
+
+def landmarks_reach_everyone(source: Source) -> bool:
+    """Whether every sample would know its distance to a good share of random landmarks."""
+    n = source.size
+    if not 0 < source.missing <= n**2 / 4:
+        return not source.missing
+    scouts = np.sort(np.random.default_rng(0).choice(n, min(_SCOUTS, n), replace=False))
+    gaps = each(lambda own: np.isnan(source.block(scouts, own)).mean(axis=0).max(), spans(n, 4096))
+    return bool(max(gaps) <= 0.75)
 
 
 def choose_landmarks(

@@ -77,9 +77,12 @@ def leading_eigenpairs(
 
 
 def _gaps(values: Array) -> Array:
-    """Each value's distance to its neighbours. Ties get a floor: any basis serves for them."""
-    steps = np.r_[np.inf, -np.diff(values), np.inf]
-    floor = 1e-4 * np.abs(values).max() + np.finfo(float).tiny
+    """Each value's distance to its neighbours. Ties get a floor: any basis serves for them.
+
+    A value is tied by its own size, however far below the largest, down to that one's rounding.
+    """
+    steps, sizes = np.r_[np.inf, -np.diff(values), np.inf], np.abs(values)
+    floor = np.maximum(1e-4 * sizes, 1e-8 * sizes.max()) + np.finfo(float).tiny
     return np.maximum(np.minimum(steps[:-1], steps[1:]), floor)
 
 
