@@ -19,7 +19,7 @@ from benchmarks import data
 from mdskit.pairs.sources.stored import Square, Triangle
 from mdskit.solvers.graph.components import components
 from mdskit.solvers.graph.neighbors import graph_of
-from mdskit.solvers.graph.paths import shortest_paths
+from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.solvers.lbfgs import minimize
 from mdskit.solvers.pair_list import PairList, list_pairs
 from mdskit.solvers.passes import Passes

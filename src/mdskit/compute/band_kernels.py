@@ -105,10 +105,12 @@ def pull_towards(
     steps: Array,
     points: Array,
     fused: Fused,
+    highs: Array | None = None,
 ) -> None:
     """For each anchor in `order`, move every point a step towards its target distance from it.
 
     `targets` is anchors x points. With the points as their own anchors, this anneals a map.
+    With `highs`, any distance from the target up to its high will do.
     """
     real = points.dtype.type
     zero, one, tiny = real(0), real(1), real(1e-12)
@@ -127,7 +129,11 @@ def pull_towards(
             dy = y[j] - yi if len(fused) > 1 else zero
             dz = z[j] - zi if len(fused) > 2 else zero
             square = dx * dx + dy * dy + dz * dz + (scratch[j] if len(fused) > 3 else zero)
-            move = real(row[j] * scale) / np.sqrt(square) - one
+            distance, target = np.sqrt(square), real(row[j] * scale)
+            if highs is not None:
+                high = real(highs[i, j] * scale)
+                target = high if distance > high else distance if distance > target else target
+            move = target / distance - one
             move *= step if weights is None else min(step * real(weights[i, j]), one)
             move = move if move == move else zero
             x[j] += move * dx

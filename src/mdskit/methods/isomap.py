@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from mdskit.compute.memory import require_memory
+from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.errors import InputError, require_count
 from mdskit.fitting.eigen_fit import on_own_axes, ratio_diagnosis, scaled, upright
 from mdskit.fitting.job import Job, job_for
@@ -20,7 +21,6 @@ from mdskit.results.map import Map
 from mdskit.solvers import tuning
 from mdskit.solvers.graph.components import components, require_connected
 from mdskit.solvers.graph.neighbors import joined, neighbor_graph
-from mdskit.solvers.graph.paths import shortest_paths
 from mdskit.solvers.placement.geodesic import GeodesicPlacement, ThroughLandmarks
 from mdskit.solvers.placement.landmarks import Landmarks
 from mdskit.solvers.placement.placer import Placer

@@ -1,1 +1,1 @@
-"""Graphs over the samples: neighbours, components and shortest paths."""
+"""Graphs over the samples: neighbours and components."""

@@ -8,11 +8,11 @@ import numpy as np
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.jit import frozen, kernel
+from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.pairs.sources.batch import Anchors, Batch
 from mdskit.pairs.sources.source import Source, on_diagonal, positions
 from mdskit.pairs.sources.stored import KnownPairs
 from mdskit.solvers.graph.neighbors import reach
-from mdskit.solvers.graph.paths import shortest_paths
 from mdskit.solvers.spectral.gram import ClassicalPlacement
 
 

@@ -40,6 +40,7 @@ class StressPlacement:
     anchor_weights: Array | None = None
     rough_step_size: float | None = None
     """The first step of `place_roughly`, on a map whose samples were placed that way."""
+    sammon_power: int = 1
 
     @cached_property
     def _schedules(self) -> list[tuple[Array, Array]]:
@@ -55,26 +56,35 @@ class StressPlacement:
             schedules.append((order, np.minimum(steps * weights[order] / weights.mean(), 1)))
         return schedules
 
-    def _targets(self, tile: Array) -> tuple[Array, Array | None]:
-        weights = None
-        if self.sammon_least is not None:
-            weights = frozen(inverse_of(tile, self.sammon_least) / (self.sammon_least * self.scale))
-        return frozen(tile if self.curve is None else self.curve(tile)), weights
+    def _weights(self, tile: Array) -> Array | None:
+        if self.sammon_least is None:
+            return None
+        inverse = inverse_of(tile, self.sammon_least) / (self.sammon_least * self.scale)
+        return frozen(inverse**self.sammon_power)
+
+    def _ranges(self, tile: Array) -> tuple[Array, Array | None]:
+        """The least distance on the map that suits each pair and, if that is more, the greatest."""
+        lows, highs = (tile, None) if self.curve is None else self.curve.ranges(tile)
+        return frozen(lows), None if highs is None else frozen(highs)
+
+    def _annealed(self, tile: Array, starts: Array, schedules: list[tuple[Array, Array]]) -> Array:
+        """(tries, dims, samples) starts, each pulled by an anchors x samples tile in its way."""
+        (lows, highs), weights = self._ranges(tile), self._weights(tile)
+        anchor_map, fused = self.anchor_map.astype(starts.dtype), fused_axes(len(self.anchor_map))
+        limits = () if highs is None else (highs,)  # an explicit None would compile once more
+        for points, schedule in zip(starts, schedules, strict=True):
+            pull_towards(lows, weights, self.scale, anchor_map, *schedule, points, fused, *limits)
+        return starts.transpose(0, 2, 1)
 
     def place_roughly(self, tile: Array, nearest: Array) -> Array:
         """By annealing alone, from an anchors x samples tile and each sample's nearest anchor."""
-        anchor_map = self.anchor_map.astype(np.float32)
-        points = np.ascontiguousarray(anchor_map[:, nearest])
-        fused = fused_axes(len(anchor_map))
-        pull_towards(
-            *self._targets(tile), self.scale, anchor_map, *self._schedules[-1], points, fused
-        )
-        return points.T.astype(float)
+        start = np.ascontiguousarray(self.anchor_map[None, :, nearest], np.float32)
+        return self._annealed(tile, start, self._schedules[-1:])[0].astype(float)
 
     def place(self, tile: Array) -> Array:
         """From a samples x anchors tile: the best of a few annealed tries, then a descent."""
         tile = tile.astype(float, copy=False)
-        targets, weights = self._targets(tile)
+        (lows, highs), weights = self._ranges(tile), self._weights(tile)
         if self.anchor_weights is not None:
             weights = self.anchor_weights * (np.ones_like(tile) if weights is None else weights)
         totals = np.sum(np.where(np.isnan(tile), 0, 1 if weights is None else weights), axis=1)
@@ -82,9 +92,13 @@ class StressPlacement:
 
         def stress(points: Array, active: Array) -> tuple[Array, Array]:
             rows = slice(None) if len(active) == len(tile) else active
+            targets = lows[rows]
+            if highs is not None:
+                squares = sum(map(np.square, points.T[..., None] - self.anchor_map[:, None]))
+                targets = np.clip(np.sqrt(squares) / self.scale, targets, highs[rows])
             maps = frozen(np.ascontiguousarray(np.hstack([self.anchor_map, points.T])[None]))
             sums = np.zeros((1, dims + 1, count + len(points)))
-            band = frozen(targets[rows]), None if weights is None else frozen(weights[rows])
+            band = frozen(targets), None if weights is None else frozen(weights[rows])
             stress_band(*band, count, self.scale, maps, sums, fused_axes(dims))
             own = sums[0, :, count:] / totals[rows]
             return own[dims], 2 * own[:dims].T
@@ -97,13 +111,6 @@ class StressPlacement:
 
     def _tries(self, tile: Array) -> Array:
         transposed = frozen(np.ascontiguousarray(tile.T))
-        nearest, by_anchor = (
-            self.anchor_map[:, nearest_anchors(transposed)[1]],
-            self._targets(transposed),
-        )
-        tries = np.ascontiguousarray([side * nearest for side, _ in _TRIES])
-        for points, schedule in zip(tries, self._schedules, strict=False):
-            pull_towards(
-                *by_anchor, self.scale, self.anchor_map, *schedule, points, fused_axes(len(points))
-            )
-        return tries.transpose(0, 2, 1)
+        nearest = self.anchor_map[:, nearest_anchors(transposed)[1]]
+        starts = np.ascontiguousarray([side * nearest for side, _ in _TRIES])
+        return self._annealed(transposed, starts, self._schedules[:-1])

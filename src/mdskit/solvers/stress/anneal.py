@@ -12,10 +12,10 @@ from mdskit.arrays import Array, Selection
 from mdskit.compute.band_kernels import fused_axes, pull_towards
 from mdskit.compute.jit import frozen
 from mdskit.compute.progress import progress_bar
+from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.compute.threads import checkpoint, each, spans
 from mdskit.pairs.sources.stored import KnownPairs, Square
 from mdskit.solvers import tuning
-from mdskit.solvers.graph.paths import shortest_paths
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.spectral.eigen import Eigenpairs, leading_eigenpairs
 from mdskit.solvers.spectral.gram import Gram, axes, positive
