@@ -27,7 +27,7 @@ def test_landmarks_come_close_to_the_exact_map_and_say_so(name, stored):
     d = d.to_numpy() if stored else d
     exact, rough = METHODS[name](d), METHODS[name](d, landmarks=500)
     assert rough.approximate and not exact.approximate
-    assert "500 landmarks" in rough.summary() and "unseen pairs" in rough.summary()
+    assert "500 landmarks" in rough.summary() and "(estimated on" in rough.summary()
     assert rough.stress == pytest.approx(exact.stress, rel=0.15)
     assert disparity(exact.coords, rough.coords) < 0.08
     assert np.corrcoef(rough.point_stress, exact.point_stress)[0, 1] > 0.6
@@ -84,7 +84,7 @@ def test_landmarks_allow_missing_pairs():
 
 def test_landmark_isomap_unrolls_a_swiss_roll():
     rows, flat = roll(30_000)
-    assert disparity(flat, mk.isomap(mk.distances(rows)).coords) < 0.01
+    assert disparity(flat, mk.isomap(mk.distances(rows), landmarks=60).coords) < 0.01
 
 
 def test_sparse_neighbours_unfold_in_memory_that_follows_the_pairs():

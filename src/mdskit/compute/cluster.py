@@ -56,6 +56,8 @@ class Cluster(Executor):
 
     def __init__(self, client: Any) -> None:
         self.client, self.is_local = client, False
+        self.direct = client.direct_to_workers is not False
+        """Whether data goes straight to the workers, and not by way of the scheduler."""
         self._held: list[_Held] = []
         self._common: dict[int, Any] = {}
 
@@ -78,17 +80,21 @@ class Cluster(Executor):
 
     def seats(self) -> tuple[list[str], float]:
         """The address of a worker for each of its threads, and the workers' memory."""
-        try:
-            self.client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
-        except TimeoutError:
-            raise InputError("The Dask cluster has no workers. Start some.") from None
-        found = self.client.scheduler_info(n_workers=-1)["workers"]
+        while not (found := self.client.scheduler_info(n_workers=-1)["workers"]):
+            try:  # an adaptive cluster starts workers only for a waiting task
+                self.client.submit(int, pure=False).result(timeout=_WAIT_FOR_WORKERS)
+            except TimeoutError:
+                raise InputError(
+                    f"The Dask cluster has had no workers for {_WAIT_FOR_WORKERS} seconds. Start "
+                    "some, and wait for them with client.wait_for_workers(1)."
+                ) from None
         seats = [address for address, worker in found.items() for _ in range(worker["nthreads"])]
         return seats, sum(worker["memory_limit"] or 0 for worker in found.values())
 
     def send(self, part: Any, seat: str) -> Any:
         if not isinstance(part, Built):
-            return self.client.scatter(_Sealed(part), workers=[seat], hash=False, direct=True)
+            sealed = _Sealed(part)
+            return self.client.scatter(sealed, workers=[seat], hash=False, direct=self.direct)
         for shared in part.common:
             if id(shared) not in self._common or not _alive(self._common[id(shared)]):
                 self._common[id(shared)] = self.send(shared, seat)
@@ -149,7 +155,8 @@ class _Held:
             for group in groups.values()
         ]
         results: list[Any] = [None] * len(self.parts)
-        for group, done in zip(groups.values(), client.gather(running, direct=True), strict=True):
+        finished = client.gather(running, direct=self.cluster.direct)
+        for group, done in zip(groups.values(), finished, strict=True):
             for k, result in zip(group, done.content, strict=True):
                 results[k] = result
         return results

@@ -1,4 +1,4 @@
-"""Shortest paths. Neighbouring origins go through the graph together, as lanes of one vector."""
+"""Shortest paths through a graph, from all its nodes or from a few."""
 
 from typing import Any
 
@@ -16,15 +16,40 @@ _EDGES_PER_CALL = 20_000_000
 def shortest_paths(graph: Any, origins: Array | None = None) -> Array:
     """Path lengths from `origins`, or all, in a symmetric CSR graph. Stored zeros are edges."""
     n = graph.shape[0]
-    offsets, ends = graph.indptr.astype(np.int64), graph.indices.astype(np.uint32)
-    lengths = graph.data.astype(float)
     count = n if origins is None else len(origins)
     require_memory(
         8 * n * count, f"Shortest paths among {n:,} samples", "Use landmarks (--landmarks)."
     )
-    rows = _neighbourhoods(offsets, ends) if origins is None else np.arange(count)
-    origins = rows if origins is None else origins.astype(np.int64)
     paths = np.empty((count, n))
+    if origins is None:
+        _from_all(*_parts(graph), paths)
+    else:
+        _from_some(graph, origins, paths)
+    return paths
+
+
+def _parts(graph: Any) -> tuple[Array, Array, Array]:
+    return graph.indptr.astype(np.int64), graph.indices.astype(np.uint32), graph.data.astype(float)
+
+
+def _from_some(graph: Any, origins: Array, paths: Array) -> None:
+    """Origins that lie apart share no work. Renumbering keeps each one's front in the cache."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    order = reverse_cuthill_mckee(graph, symmetric_mode=True)
+    number = np.argsort(order).astype(np.uint32)
+    offsets, ends, lengths = _parts(graph[order])
+    ends = number[ends]
+
+    def solve(row: int) -> None:
+        _spread(offsets, ends, lengths, number[origins[row]]).take(number, out=paths[row])
+
+    each(solve, range(len(origins)), "Finding shortest paths")
+
+
+def _from_all(offsets: Array, ends: Array, lengths: Array, paths: Array) -> None:
+    """Neighbouring origins go through the graph together, as lanes of one vector."""
+    n, origins = len(paths), _neighbourhoods(offsets, ends)
     sweeps = max(2, _EDGES_PER_CALL // max(len(ends), 1) // 2 * 2)
 
     def solve(group: slice) -> None:
@@ -34,10 +59,42 @@ def shortest_paths(graph: Any, origins: Array | None = None) -> Array:
         stale = np.ones(n, np.bool_)
         while _relax(offsets, ends, lengths, order, sweeps, best, stale):
             checkpoint()
-        _unpack(best, rows[group], paths)
+        _unpack(best, origins[group], paths)
 
-    each(solve, spans(count, _LANES), "Finding shortest paths")
-    return paths
+    each(solve, spans(n, _LANES), "Finding shortest paths")
+
+
+@kernel
+def _spread(offsets: Array, ends: Array, lengths: Array, origin: int) -> Array:
+    """Dijkstra's search without a heap: each round advances about the nearer half of the front.
+
+    A node that went too early joins the front again when a shorter path reaches it.
+    """
+    n = len(offsets) - 1
+    best, waiting = np.full(n, np.inf), np.zeros(n, np.bool_)
+    front, later = np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32)
+    best[origin], front[0], count = 0, origin, 1
+    while count:
+        a, b, c = best[front[0]], best[front[count // 2]], best[front[count - 1]]
+        limit, kept = max(min(a, b), min(max(a, b), c)), 0
+        for k in range(count):
+            node = front[k]
+            here = best[node]
+            if here > limit:
+                later[kept] = node
+                kept += 1
+                continue
+            waiting[node] = False
+            for e in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
+                end, through = ends[e], here + lengths[e]
+                shorter = through < best[end]
+                # Written without branches, which would be mispredicted.
+                best[end] = min(through, best[end])
+                later[np.uint64(kept)] = end
+                kept += shorter & ~waiting[end]
+                waiting[end] |= shorter
+        front, later, count = later, front, kept
+    return best
 
 
 @kernel

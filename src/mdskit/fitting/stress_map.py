@@ -54,9 +54,7 @@ def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -
         weights=model.weights if sammon else weights and "matrix", init=init is not None
     )
     start, given = (None, None) if init is None else starting_map(job.distances, init, job.dims)
-    chosen = job.landmarks(
-        landmarks, exact_is_cheap=bool(weights) or job.source.missing > job.source.size**2 / 4
-    )
+    chosen = job.landmarks(landmarks, exact_is_cheap=bool(weights))
     if chosen is not None and weights is not None:
         raise InputError("Landmarks cannot honour a matrix of weights. Use landmarks=None.")
 
@@ -68,9 +66,8 @@ def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -
             size = root_mean_square_distance(coords.T)
             coords, placer = coords / size, placer.resized(1 / size)
         assert isinstance(placer.rule, StressPlacement)
-        diagnosis = SampledDiagnosis(
-            job.source, coords, chosen.samples, model.level, model.ties, placer.rule.sammon_least
-        )
+        sammon_rule = placer.rule.sammon_least, placer.rule.sammon_power
+        diagnosis = SampledDiagnosis(job.source, coords, model.level, model.ties, *sammon_rule)
     fitted = Map(method, coords, diagnosis, placer, **ending(job, found), **job.record())
     if start is None:
         return fitted._moved(*to_principal_axes(coords))

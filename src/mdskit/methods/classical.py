@@ -9,7 +9,13 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
-from mdskit.fitting.eigen_fit import leading_axes, on_own_axes, ratio_diagnosis, scaled, upright
+from mdskit.fitting.eigen_fit import (
+    leading_axes,
+    ratio_diagnosis,
+    scaled,
+    scaled_from_landmarks,
+    upright,
+)
 from mdskit.fitting.job import Job, job_for
 from mdskit.inputs import Backend, ColumnLike, DistancesLike
 from mdskit.pairs.sources.batch import anchors_in
@@ -149,12 +155,15 @@ def _from_features(job: Job, features: Features, weights: Array | None) -> Map:
 def _from_landmarks(
     job: Job, chosen: Landmarks, correction: str | None, weights: Array | None
 ) -> Map:
-    stand_for = chosen.weights * (1 if weights is None else weights[chosen.samples])
-    coords, classical_rule, spectrum, fit = scaled(
-        job, subset(job.source, chosen.samples), stand_for, correction
+    anchors = anchors_in(job.source, chosen.samples)
+    coords, rule, spectrum, fit = scaled_from_landmarks(
+        job,
+        subset(job.source, chosen.samples),
+        chosen.weights * (1 if weights is None else weights[chosen.samples]),
+        lambda rule, own: job.place_all(Placer.of(rule, anchors, own), chosen),
+        weights,
+        correction,
     )
-    placer = Placer.of(classical_rule, anchors_in(job.source, chosen.samples), coords)
-    coords = job.place_all(placer, chosen)
-    diagnosis = SampledDiagnosis(job.source, coords, chosen.samples)
-    found = Map("classical", coords, diagnosis, placer, eigen=spectrum, **fit, **job.record())
-    return on_own_axes(found, weights)
+    placer = Placer.of(rule, anchors, coords[chosen.samples])
+    diagnosis = SampledDiagnosis(job.source, coords)
+    return upright(job, "classical", coords, placer, diagnosis, spectrum, fit)

@@ -7,23 +7,30 @@ from typing import Literal
 
 import numpy as np
 
+from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.compute.shortest_paths import shortest_paths
+from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, require_count
-from mdskit.fitting.eigen_fit import on_own_axes, ratio_diagnosis, scaled, upright
+from mdskit.fitting.eigen_fit import ratio_diagnosis, scaled, scaled_from_landmarks, upright
 from mdskit.fitting.job import Job, job_for
 from mdskit.inputs import Backend, DistancesLike
-from mdskit.pairs.sources.batch import anchors_in
+from mdskit.pairs.sources.batch import Anchors, anchors_in
+from mdskit.pairs.sources.features import Features
 from mdskit.pairs.sources.source import Source
-from mdskit.pairs.sources.stored import KnownPairs, Square, kept, subset
+from mdskit.pairs.sources.stored import KnownPairs, Square, kept
 from mdskit.results.diagnosis.sampled import SampledDiagnosis
 from mdskit.results.map import Map
+from mdskit.samples.containers import is_dask
 from mdskit.solvers import tuning
+from mdskit.solvers.graph.bridges import joined
+from mdskit.solvers.graph.cells import graph_from_cells
 from mdskit.solvers.graph.components import components, require_connected
-from mdskit.solvers.graph.neighbors import joined, neighbor_graph
-from mdskit.solvers.placement.geodesic import GeodesicPlacement, ThroughLandmarks
+from mdskit.solvers.graph.neighbors import Neighborhood, neighbor_graph
+from mdskit.solvers.placement.geodesic import GeodesicPlacement, Geodesics
 from mdskit.solvers.placement.landmarks import Landmarks
 from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.spectral.gram import ClassicalPlacement
 
 
 def isomap(
@@ -53,9 +60,8 @@ def isomap(
     radius : float, optional
         Instead of `neighbors`, join each sample to all within this distance.
     landmarks : int, "auto" or None, default "auto"
-        Fit this many samples and place the rest, which is approximate but takes time in
-        proportion to the samples. None is exact. "auto" is exact up to 10,000 samples, and
-        beyond where landmarks would not help.
+        Find paths, through all the samples, from only this many of them. That is approximate, but
+        takes time in proportion to the samples. None is exact, and so is "auto" up to 10,000.
     backend : dask.distributed.Client, optional
         A cluster to share the work. By default it runs on this machine's threads.
     seed : int, default 0
@@ -88,14 +94,14 @@ def isomap(
         raise InputError(f"radius must be a distance above 0, not {radius!r}.")
     with job_for(d, dims, seed, threads, progress, backend) as job:
         job.settings.update(neighbors=neighbors, radius=radius and min(float(radius), 1e300))
-        chosen = job.landmarks(landmarks, exact_is_cheap=bool(job.source.missing))
-        if chosen is not None:
+        n, (fewest, most) = job.source.size, tuning.ISOMAP_LANDMARKS
+        usual = max(min(tuning.ISOMAP_PATHS // n, most), fewest, 4 * job.dims)
+        if (chosen := job.landmarks(landmarks, usual=usual)) is not None:
             return _from_landmarks(job, chosen)
-        n = job.source.size
         require_memory(
             9 * n * n, f"Exact Isomap of {n:,} samples", "Use landmarks='auto' (--landmarks auto)."
         )
-        return isomap_of_graph(job, _connected_graph(job, kept(job.source)))
+        return isomap_of_graph(job, _connected_graph(job, kept(job.source), exactly=True))
 
 
 def isomap_of_graph(job: Job, graph: KnownPairs) -> Map:
@@ -111,44 +117,57 @@ def isomap_of_graph(job: Job, graph: KnownPairs) -> Map:
     )
 
 
-def _connected_graph(job: Job, source: Source) -> KnownPairs:
-    graph = neighbor_graph(source, job.settings["neighbors"], job.settings["radius"])
+def _connected_graph(job: Job, source: Source, exactly: bool) -> KnownPairs:
+    neighbors, radius = job.settings["neighbors"], job.settings["radius"]
+    if exactly:
+        graph = neighbor_graph(source, neighbors, radius)
+    else:
+        graph = graph_from_cells(source, Neighborhood(neighbors, radius, source.size), job.executor)
     component = components(graph.size, graph.first, graph.second)
     if component.max() == 0:
         return graph
     if source.missing:
-        require_connected(
-            source, None, job.distances.given_ids if source.size == job.source.size else None
-        )
-    graph, enough = joined(source, graph, component)
+        require_connected(source, None, job.distances.given_ids)
+    graph, enough = joined(source, graph, component, exactly)
     sizes = [f"{size:,}" for size in np.sort(np.bincount(component))[::-1]]
-    nodes = "samples" if source.size == job.source.size else "landmarks"
+    remedy = (
+        "More neighbors (--neighbors) may connect them."
+        if enough is None
+        else f"neighbors={enough} (--neighbors {enough}) would connect them."
+    )
     job.warn(
         f"The neighbour graph is in pieces: its number of connected components is {len(sizes):,}, "
-        f"of {', '.join(sizes[:8])}"
-        f"{', ...' * (len(sizes) > 8)} {nodes}"
-        ". They were joined at their closest points, so distances between pieces are doubtful. "
-        f"neighbors={enough} (--neighbors {enough}) would connect them."
+        f"of {', '.join(sizes[:8])}{', ...' * (len(sizes) > 8)} samples. They were joined at their "
+        f"closest points, so distances between pieces are doubtful. {remedy}"
     )
     return graph
 
 
 def _from_landmarks(job: Job, chosen: Landmarks) -> Map:
-    """The landmarks form the graph. Paths to the last few of them are enough to place a sample."""
-    graph = _connected_graph(job, subset(job.source, chosen.samples))
-    pivots = np.arange(graph.size)[-max(tuning.ISOMAP_PIVOTS, 4 * job.dims) :]
-    paths = shortest_paths(graph.graph, pivots)
-    weights = chosen.weights[pivots].copy()
-    usual = weights == weights[0]
-    weights[usual] += chosen.weights[: pivots[0]].sum() / usual.sum()
-    _, classical_rule, spectrum, fit = scaled(job, Square(paths[:, pivots]), weights)
-    rule = GeodesicPlacement(
-        graph, job.settings["neighbors"], job.settings["radius"], pivots, classical_rule
+    """Paths start at the landmarks alone, but run through all the samples."""
+    source, n = job.source, job.source.size
+    require_memory(
+        8 * n * len(chosen.samples),
+        f"Isomap of {n:,} samples from {len(chosen.samples):,} landmarks",
+        "Use fewer landmarks (--landmarks).",
     )
-    placer = Placer.of(rule, anchors_in(job.source, chosen.samples), classical_rule.place(paths.T))
-    coords = job.place_all(placer, chosen)
-    geodesics = ThroughLandmarks(job.source, placer.anchors, rule)
-    diagnosis = SampledDiagnosis(geodesics, coords, chosen.samples)
-    return on_own_axes(
-        Map("isomap", coords, diagnosis, placer, eigen=spectrum, **fit, **job.record())
+    anchors: Anchors = np.arange(n)
+    if isinstance(source, Features):  # new samples may lie beside any of them
+        anchors = source = source.take(np.arange(n)) if is_dask(source.table) else source
+    graph = _connected_graph(job, source, exactly=n <= tuning.EXACT_NEIGHBORS_UP_TO)
+    paths = shortest_paths(graph.graph, chosen.samples)
+
+    def place_all(rule: ClassicalPlacement, _: Array) -> Array:
+        return np.vstack(each(lambda own: rule.place(paths[:, own].T), spans(n, 4096)))
+
+    coords, classical_rule, spectrum, fit = scaled_from_landmarks(
+        job, Square(paths.take(chosen.samples, axis=1)), chosen.weights, place_all
+    )
+    rule = GeodesicPlacement(
+        graph, job.settings["neighbors"], job.settings["radius"], chosen.samples, classical_rule
+    )
+    rule.paths = paths.T
+    diagnosis = SampledDiagnosis(Geodesics(graph, chosen.samples, paths), coords, ends=chosen)
+    return upright(
+        job, "isomap", coords, Placer.of(rule, anchors, coords), diagnosis, spectrum, fit
     )

@@ -27,6 +27,8 @@ class Spectrum:
     """What takes the operator's eigenvalues to the input's units."""
     input: Source | None = None
     """What the operator reads again when more is asked of it, which may be the caller's array."""
+    of_all_samples: Array | None = None
+    """For an operator on landmarks: the first eigenvalues, as all the placed samples give them."""
 
     def require_unchanged(self) -> None:
         if self.input is not None:
@@ -58,6 +60,8 @@ class Spectrum:
         self.require_unchanged()
         values = np.linalg.eigvalsh(self.operator.dense())[::-1][: self.count] * self.unit
         values[np.abs(values) < 1e-13 * values[0]] = 0
+        if (better := self.of_all_samples) is not None:
+            values = np.r_[better, np.minimum(values[len(better) :], better[-1])]
         return np.pad(values, (0, self.count - len(values)))
 
 

@@ -54,8 +54,14 @@ PROBE_SAMPLES = 150
 
 # Isomap
 
-ISOMAP_PIVOTS = 500
-"""Paths to this many landmarks place a sample well. Each further one costs a path search."""
+ISOMAP_LANDMARKS = 100, 500
+"""The fewest and the most that "auto" takes. Each costs a path search through all the samples."""
+
+ISOMAP_PATHS = 5 * 10**7
+"""Between those bounds, landmarks times samples. So many paths take 400 MB."""
+
+EXACT_NEIGHBORS_UP_TO = 2 * EXACT_FIT_UP_TO
+"""Up to here comparing all pairs takes a second. Beyond, a landmark fit searches in cells."""
 
 JOIN_ALL_COMPONENTS_UP_TO = 100
 """Up to this many components each two get an edge. Beyond, a spanning tree keeps edges few."""

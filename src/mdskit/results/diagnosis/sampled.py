@@ -1,7 +1,7 @@
 """The diagnosis of a map too large to check in full."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,45 +9,79 @@ import numpy as np
 from mdskit.arrays import Array, Result
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import Source
-from mdskit.pairs.sources.stored import Mapped, subset
 from mdskit.pairs.weights import inverse_of
 from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distance_tiles, shares
 from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.ratio import ratio_residuals
-from mdskit.solvers.pair_list import PairList, list_pairs, random_pairs
+from mdskit.solvers.pair_list import PairList
+from mdskit.solvers.placement.landmarks import Landmarks
+from mdskit.solvers.placement.strata import one_from_each, remoteness, stratum_edges
 from mdskit.solvers.stress.disparities import level_for
+
+_TILES, _SIDE = 32, 125
 
 
 @dataclass
 class SampledDiagnosis(Diagnosis):
-    """Estimated on random pairs among the samples that were not `seen` by the fit."""
+    """Estimated on tiles between stratified samples. A pair counts for all it stands for."""
 
     source: Source
     coords: Array
-    seen: Array | None = None
     level: str = "ratio"
     ties: str = "primary"
     sammon_least: float | None = None
+    sammon_power: int = 1
+    ends: Landmarks | None = field(default=None, kw_only=True)
+    """If only the rows of these samples are cheap to read, every pair has one end among them."""
     estimated = True
 
     @cached_property
-    def _unseen(self) -> Array:
-        unseen = np.delete(np.arange(self.source.size), [] if self.seen is None else self.seen)
-        return unseen if len(unseen) >= 32 else np.arange(self.source.size)
+    def _ranked(self) -> Array:
+        """The samples, from the most remote. An outlier may be so in the data or on the map."""
+        n, rng = self.source.size, np.random.default_rng(0)
+        scouts = rng.permutation(n)[:9] if self.ends is None else self.ends.samples[:9]
+        on_map = map_distance_tiles(self.coords)
+
+        def measure(own: slice) -> Array:
+            return np.array([remoteness(tile(scouts, own)) for tile in (self.source.block, on_map)])
+
+        both = np.hstack(each(measure, spans(n, 4096), "Measuring stress"))
+        both /= both.sum(axis=1, keepdims=True) + np.finfo(float).tiny
+        return np.argsort(-both.sum(axis=0), kind="stable")
+
+    def _drawn(self, most: int, rng: np.random.Generator) -> Landmarks:
+        edges = stratum_edges(self.source.size, most)
+        return Landmarks(one_from_each(self._ranked, edges, rng), np.diff(edges).astype(float))
+
+    def _tiles(self) -> list[tuple[Landmarks, Landmarks]]:
+        rng = np.random.default_rng(0)
+        if self.ends is not None:
+            return [(self.ends, self._drawn(_TILES * _SIDE**2 // len(self.ends.samples), rng))]
+        return [(self._drawn(_SIDE, rng), self._drawn(_SIDE, rng)) for _ in range(_TILES)]
+
+    def _weights(self, values: Array) -> Array:
+        """Those of the fit, without those of the sampling."""
+        if self.sammon_least is None:
+            return np.ones(values.shape)
+        return inverse_of(values, self.sammon_least, self.sammon_power)
 
     @cached_property
     def _listed(self) -> ListDiagnosis:
         self.source.require_unchanged()
-        pairs = random_pairs(self.source, None, self._unseen, 500_000)
-        if not pairs.values.any():  # nearly all samples are one, so look at those that stand out
-            remote = np.argsort(
-                np.linalg.norm(self.coords - np.median(self.coords, axis=0), axis=1)
-            )
-            few = np.union1d(remote[-300:], self._unseen[:700])
-            pairs = list_pairs(subset(self.source, few))
-            pairs = PairList(self.source.size, few[pairs.first], few[pairs.second], pairs.values)
-        if self.sammon_least is not None:
-            pairs.weights = inverse_of(pairs.values, self.sammon_least)
+        n = self.source.size
+
+        def read(tile: tuple[Landmarks, Landmarks]) -> tuple[Array, Array, Array]:
+            rows, columns = (side.samples for side in tile)
+            values = self.source.block(rows, columns)
+            keys = np.maximum.outer(rows, columns) * n + np.minimum.outer(rows, columns)
+            kept = (rows[:, None] != columns) & ~np.isnan(values)
+            return keys[kept], values[kept], np.outer(tile[0].weights, tile[1].weights)[kept]
+
+        keys, values, counts = map(np.concatenate, zip(*each(read, self._tiles()), strict=True))
+        keys, firsts, pair = np.unique(keys, return_index=True, return_inverse=True)
+        values, counts = values[firsts].astype(float), np.bincount(pair, counts)
+        weights = counts / counts.mean() * self._weights(values)
+        pairs = PairList(n, *np.divmod(keys, n), values, weights)
         return ListDiagnosis(pairs, level_for(self.level, pairs, self.ties), self.coords)
 
     @property
@@ -60,34 +94,40 @@ class SampledDiagnosis(Diagnosis):
 
     @cached_property
     def point_stress(self) -> Array:
-        """Each sample against the same hundred others."""
+        """Each sample against the same few others."""
         self.source.require_unchanged()
-        rng, curve = np.random.default_rng(0), self._listed.curve()
-        others = np.sort(rng.choice(self._unseen, min(100, len(self._unseen)), replace=False))
-        on_map = map_distance_tiles(self.coords)
+        others = self.ends or self._drawn(_SIDE, np.random.default_rng(0))
+        curve, on_map = self._listed.curve(), map_distance_tiles(self.coords)
 
-        def misfit(rows: slice) -> Array:
-            tile = self.source.block(rows, others)
-            squares = np.square(curve(tile) - on_map(rows, others))
-            return np.nansum(
-                squares
-                if self.sammon_least is None
-                else squares * inverse_of(tile, self.sammon_least),
-                axis=1,
-            )
+        def misfit(own: slice) -> Array:
+            tile, distances = self.source.block(others.samples, own), on_map(others.samples, own)
+            squares = np.square(curve.disparities(tile, distances) - distances)
+            squares[others.samples[:, None] == np.arange(own.start, own.stop)] = 0
+            return others.weights @ np.nan_to_num(squares * self._weights(tile))
 
         return shares(
             np.concatenate(each(misfit, spans(self.source.size, 1024), "Measuring stress"))
         )
 
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
-        return self._listed.over_pairs(task)
+        return self._listed.over_pairs(
+            lambda part: task(part._replace(weight=self._weights(part.dissimilarity)))
+        )
 
     def sample(self, most: int) -> Fitted:
         return self._listed.sample(most)
 
     def residuals(self) -> Array:
-        source = self.source
-        if self.level != "ratio":
-            source = Mapped(source, self._listed.curve())
-        return ratio_residuals(source, None, self.coords)
+        if self.level == "ratio":
+            return ratio_residuals(self.source, None, self.coords)
+        self.source.require_unchanged()
+        matrix, everyone = self.source.square(), slice(0, self.source.size)
+        curve, on_map = self._listed.curve(), map_distance_tiles(self.coords)
+
+        def subtract(rows: slice) -> None:
+            distances = on_map(rows, everyone)
+            matrix[rows] = curve.disparities(matrix[rows], distances) - distances
+
+        each(subtract, spans(self.source.size, 64))
+        np.fill_diagonal(matrix, 0)
+        return matrix

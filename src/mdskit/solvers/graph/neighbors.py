@@ -1,16 +1,23 @@
 """Isomap's graph of neighbours."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
-from mdskit.arrays import Array
+from mdskit.arrays import Array, Selection
 from mdskit.compute.jit import frozen, kernel
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.sources.source import TILE_CELLS, Source
+from mdskit.pairs.sources.source import TILE_CELLS, Source, positions
 from mdskit.pairs.sources.stored import KnownPairs, each_pair_once
 from mdskit.solvers import tuning
 
 _TIE = 1 + 1e-12
-_MOST_TWINS = 16
+MOST_TWINS = 16
+
+Edges = tuple[Array, Array, Array]
+"""Tails, heads and lengths."""
 
 
 def reach(tile: Array, neighbors: int | None, radius: float | None) -> Array:
@@ -39,28 +46,48 @@ def _kth_smallest(tile: Array, k: int) -> Array:
     return found
 
 
-def _row_spans(size: int) -> list[slice]:
-    return spans(size, max(64, TILE_CELLS // size))
+def row_spans(size: int, count: int | None = None) -> list[slice]:
+    """Runs of `count` rows, or of all, that suit tiles which are `size` wide."""
+    return spans(size if count is None else count, max(64, TILE_CELLS // size))
+
+
+@dataclass(frozen=True)
+class Neighborhood:
+    """So many `neighbors`, or all within `radius`, in a graph of `size` samples."""
+
+    neighbors: int | None
+    radius: float | None
+    size: int
+
+    def edges(self, source: Source, rows: Selection) -> Edges:
+        """From these samples of a source, which may hold a part of the graph, to all of its own."""
+        neighbors, tails = self.neighbors, positions(rows)
+        most_ties = max(4 * (neighbors or self.size), tuning.TIED_NEIGHBOR_STEPS // self.size**2)
+        tile = source.block(rows, slice(0, source.size))
+        limits = reach(tile, neighbors and neighbors + 1, self.radius)  # each is its own nearest
+        near = tile <= limits[:, None]
+        for row in np.flatnonzero(limits == 0):  # a crowd of duplicates needs a star, not a clique
+            near[row, np.flatnonzero(near[row])[MOST_TWINS:]] = False
+        cells = np.flatnonzero(near)
+        counts = np.bincount(cells // source.size)
+        if len(crowded := np.flatnonzero(counts > most_ties)):
+            for row in crowded:
+                tied = np.flatnonzero(near[row] & (tile[row] * _TIE**2 >= limits[row]))
+                near[row, np.random.default_rng(tails[row]).permutation(tied)[most_ties:]] = False
+            cells = np.flatnonzero(near)
+        return tails[cells // source.size], cells % source.size, tile.ravel()[cells]
 
 
 def neighbor_graph(source: Source, neighbors: int | None, radius: float | None) -> KnownPairs:
     """An edge joins two samples if either is among the other's neighbours."""
-    most_ties = max(4 * (neighbors or source.size), tuning.TIED_NEIGHBOR_STEPS // source.size**2)
+    edges = partial(Neighborhood(neighbors, radius, source.size).edges, source)
+    found = each(edges, row_spans(source.size), "Finding neighbours")
+    return graph_of(source.size, *together(found))
 
-    def edges(rows: slice) -> tuple[Array, Array, Array]:
-        tile = source.block(rows, slice(0, source.size))
-        limits = reach(tile, neighbors and neighbors + 1, radius)  # each is its own nearest
-        near = tile <= limits[:, None]
-        for row in np.flatnonzero(limits == 0):  # a crowd of duplicates needs a star, not a clique
-            near[row, np.flatnonzero(near[row])[_MOST_TWINS:]] = False
-        for row in np.flatnonzero(np.count_nonzero(near, axis=1) > most_ties):
-            tied = np.flatnonzero(near[row] & (tile[row] * _TIE**2 >= limits[row]))
-            near[row, np.random.default_rng(rows.start + row).permutation(tied)[most_ties:]] = False
-        cells = np.flatnonzero(near)
-        return cells // source.size + rows.start, cells % source.size, tile.ravel()[cells]
 
-    found = each(edges, _row_spans(source.size), "Finding neighbours")
-    return graph_of(source.size, *map(np.concatenate, zip(*found, strict=True)))
+def together(parts: Iterable[Edges]) -> Edges:
+    tails, heads, lengths = map(np.concatenate, zip(*parts, strict=True))
+    return tails, heads, lengths
 
 
 def graph_of(size: int, tails: Array, heads: Array, lengths: Array) -> KnownPairs:
@@ -68,40 +95,3 @@ def graph_of(size: int, tails: Array, heads: Array, lengths: Array) -> KnownPair
     apart = tails != heads
     first, second, least, _ = each_pair_once(size, tails[apart], heads[apart], lengths[apart])
     return KnownPairs(size, first, second, least.astype(float))
-
-
-def joined(source: Source, graph: KnownPairs, component: Array) -> tuple[KnownPairs, int]:
-    """Join a graph's components at their closest points, and find the `neighbors` that would.
-
-    A few components are each joined to every other. Many are joined by a spanning tree.
-    """
-    count, by_component = component.max() + 1, np.argsort(component, kind="stable")
-    firsts = np.searchsorted(component[by_component], np.arange(count))
-
-    def closest(rows: slice) -> tuple[Array, Array]:
-        tile = np.nan_to_num(source.block(by_component[rows], by_component), nan=np.inf)
-        gaps = np.minimum.reduceat(tile, firsts, axis=1)
-        ranks = [row.searchsorted(gap) for row, gap in zip(np.sort(tile), gaps, strict=True)]
-        return gaps, np.where(np.isinf(gaps), np.inf, ranks)
-
-    gaps, ranks = map(np.concatenate, zip(*each(closest, _row_spans(source.size)), strict=True))
-    between, needed = (np.minimum.reduceat(values, firsts) for values in (gaps, ranks))
-    few = count <= tuning.JOIN_ALL_COMPONENTS_UP_TO
-    members = np.split(np.arange(source.size), firsts[1:])
-    bridges = []
-    for a, b in np.argwhere(np.tril(between < np.inf, -1)) if few else _spanning_tree(between):
-        tail = by_component[members[a][gaps[members[a], b].argmin()]]
-        lengths = source.block(np.array([tail]), by_component[members[b]])[0]
-        bridges.append((tail, by_component[members[b][np.nanargmin(lengths)]], np.nanmin(lengths)))
-    edges = zip((graph.first, graph.second, graph.values), zip(*bridges, strict=True), strict=True)
-    enough = max(min(needed[a, b], needed[b, a]) for a, b in _spanning_tree(needed))
-    return graph_of(source.size, *(np.r_[old, new] for old, new in edges)), int(enough)
-
-
-def _spanning_tree(costs: Array) -> Array:
-    from scipy.sparse.csgraph import minimum_spanning_tree
-
-    # SciPy reads zero as no edge, so add a constant, which leaves the tree as it is.
-    finite = np.isfinite(costs)
-    tree = minimum_spanning_tree(np.where(finite, costs + (costs[finite].max() or 1), 0))
-    return np.transpose(tree.nonzero())

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.jit import frozen, kernel
 from mdskit.compute.shortest_paths import shortest_paths
-from mdskit.pairs.sources.batch import Anchors, Batch
-from mdskit.pairs.sources.source import Source, on_diagonal, positions
-from mdskit.pairs.sources.stored import KnownPairs
+from mdskit.pairs.sources.source import Source, positions
+from mdskit.pairs.sources.stored import KnownPairs, cut
 from mdskit.solvers.graph.neighbors import reach
 from mdskit.solvers.spectral.gram import ClassicalPlacement
 
@@ -31,15 +29,13 @@ class GeodesicPlacement:
         """nodes x pivots."""
         if len(self.pivots) == self.graph.size:
             return shortest_paths(self.graph.graph)
-        return np.ascontiguousarray(shortest_paths(self.graph.graph, self.pivots).T)
-
-    def onwards(self, tile: Array, paths: Array) -> Array:
-        """Extend paths from the nodes to samples whose distances to the nodes are in `tile`."""
-        limits = np.fmax(reach(tile, self.neighbors, self.radius), np.fmin.reduce(tile, axis=1))
-        return _through_neighbors(frozen(tile), limits, frozen(paths))
+        return shortest_paths(self.graph.graph, self.pivots).T
 
     def place(self, tile: Array) -> Array:
-        return self.classical_rule.place(self.onwards(tile, self.paths))
+        limits = np.fmax(reach(tile, self.neighbors, self.radius), np.fmin.reduce(tile, axis=1))
+        return self.classical_rule.place(
+            _through_neighbors(frozen(tile), limits, frozen(self.paths))
+        )
 
 
 @kernel
@@ -57,27 +53,21 @@ def _through_neighbors(tile: Array, limits: Array, paths: Array) -> Array:
 
 
 @dataclass(eq=False)
-class ThroughLandmarks(Source):
-    """Geodesics among all samples, which enter and leave a graph of landmarks."""
+class Geodesics(Source):
+    """Paths among all the nodes of a graph. Rows other than the pivots' cost a search each."""
 
-    source: Source
-    anchors: Anchors
-    rule: GeodesicPlacement
-    computed = True
+    graph: KnownPairs
+    pivots: Array
+    paths: Array
+    """pivots x nodes."""
 
     def __post_init__(self) -> None:
-        self.size = self.source.size
-        self._last: tuple[Any, Array] | None = None
-
-    @cached_property
-    def _paths(self) -> Array:
-        return shortest_paths(self.rule.graph.graph)
+        self.size = self.graph.size
+        self._row_of = np.full(self.size, -1)
+        self._row_of[self.pivots] = np.arange(len(self.pivots))
 
     def block(self, rows: Selection, columns: Selection) -> Array:
-        last, key = self._last, positions(columns).tobytes()
-        if last is None or last[0] != key:  # diagnostics ask for the same columns again and again
-            onwards = self.rule.onwards(Batch(self.source, columns).to(self.anchors), self._paths)
-            last = self._last = key, np.ascontiguousarray(onwards.T)
-        tile = self.rule.onwards(Batch(self.source, rows).to(self.anchors), last[1])
-        tile[on_diagonal(rows, columns)] = 0
-        return tile
+        if (known := self._row_of[rows]).min() >= 0:
+            return cut(self.paths, known, columns)
+        found = shortest_paths(self.graph.graph, positions(rows))
+        return cut(found, slice(None), columns)

@@ -1,4 +1,4 @@
-"""Choosing landmarks: a random sample, and the far-off groups that such a sample would miss."""
+"""Choosing landmarks: a random sample, and the outliers and far-off groups that it would miss."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from mdskit.compute.executor import Executor
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.batch import Anchors, Batch, anchors_in
 from mdskit.pairs.sources.source import Source
+from mdskit.solvers.placement.strata import one_from_each, remoteness, stratum_edges
 
 _SCOUTS, _ROUNDS, _SUSPECTS = 64, 3, 1000
 
@@ -37,57 +38,92 @@ def landmarks_reach_everyone(source: Source) -> bool:
 def choose_landmarks(
     source: Source, count: int, rng: np.random.Generator, executor: Executor
 ) -> Landmarks:
-    """The far-off ones come last, and are a small part of `count`."""
+    """Random ones first, with equal weights. Then come outliers, and then far-off groups."""
     n = source.size
     usual = rng.choice(n, count, replace=False)
-    far, sizes = _far_groups(source, usual, max(count // 20, min(count // 2, 4)), executor)
-    usual = usual[: count - len(far)]
-    share = max(n - sizes.sum(), len(usual)) / len(usual)
-    return Landmarks(np.r_[usual, far], np.r_[np.full(len(usual), share), sizes])
+    gaps, squares = _scouted(source, usual[:_SCOUTS], executor)
+    tail = _heavy_tail(squares)[: (n - count) if count >= 8 else 0]
+    edges = stratum_edges(len(tail), count // 3)
+    outliers = one_from_each(tail, edges, rng)
+    if len(tail):
+        usual = rng.choice(np.delete(np.arange(n), tail), count - len(outliers), replace=False)
+    most = max(count // 20, min(len(usual) // 2, 4))
+    groups = _far_groups(source, np.r_[usual, outliers], gaps, most, executor)
+    usual = usual[: len(usual) - len(groups)]
+
+    # A member of a far-off group is counted there, and not again among outliers or the rest.
+    grouped = np.zeros(n, bool)
+    for members in groups:
+        grouped[members] = True
+    strata = np.maximum(np.diff(np.r_[0, np.cumsum(~grouped[tail])][edges]), 1)
+    sizes = [len(members) for members in groups]
+    share = max((n - strata.sum() - sum(sizes)) / len(usual), 1.0)
+    return Landmarks(
+        np.r_[usual, outliers, [members[0] for members in groups]].astype(int),
+        np.r_[np.full(len(usual), share), strata, sizes],
+    )
 
 
-def _far_groups(source: Source, usual: Array, most: int, executor: Executor) -> tuple[Array, Array]:
-    """One member and the size of each group that is far from every landmark.
+def _heavy_tail(squares: Array) -> Array:
+    """The remote samples, farthest first, if a random sample would misjudge their share.
+
+    Otherwise none, since landmarks of equal weight are quicker to fit.
+    """
+    typical = np.median(squares)
+    heavy = squares[squares > 16 * typical].sum() > 0.02 * squares.sum()
+    tail = np.flatnonzero(heavy & (squares > 3 * typical))
+    return tail[np.argsort(-squares[tail], kind="stable")]
+
+
+def _far_groups(
+    source: Source, chosen: Array, from_scouts: Array, most: int, executor: Executor
+) -> list[Array]:
+    """The members of each group that is far from every landmark, with its own landmark first.
 
     Measuring all samples against all landmarks would cost as much as placing them. So a few
     scouts pick out suspects, and only those are measured in full.
     """
-    batches = [Batch(source, rows) for rows in spans(source.size, 4096)]
-    spacing = np.nan_to_num(source.block(usual[:300], usual), nan=np.inf)
+    spacing = np.nan_to_num(source.block(chosen[:300], chosen), nan=np.inf)
     np.fill_diagonal(spacing, np.inf)
     too_far = 2 * np.quantile(spacing.min(axis=1), 0.99, method="lower")
-    from_scouts, scouts = np.full(source.size, np.inf), usual[:_SCOUTS]
-    far: list[int] = []
-    sizes: list[int] = []
-    for _ in range(_ROUNDS):
-        anchors = anchors_in(source, scouts)
-        found = executor.stream(_nearest, batches, anchors, label="Choosing landmarks")
-        from_scouts = np.fmin(from_scouts, np.concatenate(found))
+    groups: list[Array] = []
+    for rounds_left in reversed(range(_ROUNDS)):
         suspects = np.argpartition(from_scouts, max(source.size - _SUSPECTS, 0))[-_SUSPECTS:]
         suspects = np.sort(suspects[from_scouts[suspects] > too_far])
         if not len(suspects):
             break
-        gaps = np.fmin.reduce(source.block(suspects, np.r_[usual, far].astype(int)), axis=1)
+        landmarks = np.r_[chosen, [members[0] for members in groups]].astype(int)
+        gaps = np.nan_to_num(np.fmin.reduce(source.block(suspects, landmarks), axis=1))
         among = source.block(suspects, suspects)
-        for pick, members in _farthest_first(among, np.nan_to_num(gaps), too_far, most - len(far)):
-            far.append(suspects[pick])
-            sizes.append(members)
-        # The next round looks past these suspects, to groups that they were hiding.
-        spread = _farthest_first(among, from_scouts[suspects], 0, _SCOUTS)
-        scouts = suspects[[pick for pick, _ in spread]]
-    return np.array(far, int), np.array(sizes, float)
+        groups += [
+            suspects[own] for own in _farthest_first(among, gaps, too_far, most - len(groups))
+        ]
+        if rounds_left:  # the next one looks past these suspects, to groups that they were hiding
+            spread = _farthest_first(among, from_scouts[suspects], 0, _SCOUTS)
+            scouts = suspects[[own[0] for own in spread]]
+            from_scouts = np.fmin(from_scouts, _scouted(source, scouts, executor)[0])
+    return groups
 
 
-def _farthest_first(among: Array, gaps: Array, too_far: float, most: int) -> list[tuple[int, int]]:
-    """Picks that close the largest gap in turn, each with the number of samples nearest to it."""
+def _farthest_first(among: Array, gaps: Array, too_far: float, most: int) -> list[Array]:
+    """Picks that close the largest gap in turn, each followed by the samples nearest to it."""
     picks: list[int] = []
     owner = np.full(len(gaps), -1)
     while len(picks) < most and gaps.max() > too_far:
         picks.append(int(gaps.argmax()))
         owner[among[picks[-1]] < gaps / 2] = picks[-1]
         gaps = np.fmin(gaps, among[picks[-1]])
-    return [(pick, max(int(np.sum(owner == pick)), 1)) for pick in picks]
+    owner[picks] = -1
+    return [np.r_[pick, np.flatnonzero(owner == pick)] for pick in picks]
 
 
-def _nearest(batch: Batch, anchors: Anchors) -> Array:
-    return np.fmin.reduce(batch.roughly_from(anchors), axis=0)
+def _scouted(source: Source, scouts: Array, executor: Executor) -> Array:
+    """Each sample's distance to the nearest scout, and its remoteness from them."""
+    batches = [Batch(source, rows) for rows in spans(source.size, 4096)]
+    anchors = anchors_in(source, scouts)
+    return np.hstack(executor.stream(_scout, batches, anchors, label="Choosing landmarks"))
+
+
+def _scout(batch: Batch, anchors: Anchors) -> Array:
+    tile = batch.roughly_from(anchors)
+    return np.array([np.fmin.reduce(tile, axis=0), remoteness(tile)])

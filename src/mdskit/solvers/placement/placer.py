@@ -17,7 +17,7 @@ from mdskit.solvers.spectral.gram import ClassicalPlacement
 from mdskit.solvers.spectral.pca import PcaPlacement
 
 Rule = PcaPlacement | ClassicalPlacement | GeodesicPlacement | StressPlacement
-_TILE_ROWS, _TASK_ROWS = 192, 3072
+_TILE_ROWS, _TASK_ROWS, _TILE_CELLS = 192, 3072, 2**22
 
 
 @dataclass
@@ -46,13 +46,20 @@ class Placer:
         count = samples.size if isinstance(samples, Source) else len(samples)
         if isinstance(self.rule, GeodesicPlacement):
             _ = self.rule.paths  # found once here, and not by each thread
-        rows = spans(count, int(np.clip(count // 16, _TILE_ROWS, _TASK_ROWS)))
+        rows = spans(count, int(np.clip(count // 16, self.tile_rows, _TASK_ROWS)))
         batches = [Batch(samples, part) for part in rows]
-        coords = np.vstack(executor.stream(_place, batches, self, label="Placing the samples"))
-        return coords @ self.rotation + self.shift
+        return np.vstack(executor.stream(_place, batches, self, label="Placing the samples"))
+
+    @property
+    def tile_rows(self) -> int:
+        return int(np.clip(_TILE_CELLS // max(len(self.anchors), 1), 16, _TILE_ROWS))
 
 
 def _place(batch: Batch, placer: Placer) -> Array:
+    return _by_rule(batch, placer) @ placer.rotation + placer.shift
+
+
+def _by_rule(batch: Batch, placer: Placer) -> Array:
     if isinstance(placer.rule, PcaPlacement):
         return placer.rule.place(batch.features().prepared)
     assert isinstance(batch.rows, slice)
@@ -60,7 +67,7 @@ def _place(batch: Batch, placer: Placer) -> Array:
         [],
         isinstance(placer.rule, StressPlacement) and placer.rule.rough_step_size is not None,
     )
-    for rows in spans(batch.rows.stop, _TILE_ROWS, batch.rows.start):
+    for rows in spans(batch.rows.stop, placer.tile_rows, batch.rows.start):
         checkpoint()
         part = Batch(batch.samples, rows)
         parts.append((_place_roughly if rough else _place_exactly)(part, placer))

@@ -51,17 +51,20 @@ def leading_eigenpairs(
     most_steps: int = 1000,
     sign: int = 1,
     near: Array | None = None,
+    spare: int = 0,
 ) -> Eigenpairs:
     """The algebraically largest eigenpairs, or with `sign=-1` the smallest.
 
     `tolerance` bounds each residual over its gap to the other eigenvalues, and so each vector's
     error. The eigenvalues are good to about its square. The search may start `near` some vectors.
+    The next `spare` pairs come too, as far as they have got.
     """
     n, count = operator.size, min(operator.size, count)
-    width = -count // VECTORS * -VECTORS
+    given = count + spare
+    width = -given // VECTORS * -VECTORS
     if n <= max(tuning.DENSE_EIGEN_UP_TO, 40 * width):
         values, vectors = np.linalg.eigh(sign * operator.dense())
-        return Eigenpairs(sign * values[::-1][:count], vectors.T[::-1][:count])
+        return Eigenpairs(sign * values[::-1][:given], vectors.T[::-1][:given])
     start = operator.head_start(rng.standard_normal((width, n)))
     if near is not None:
         start[: len(near)] = near
@@ -72,8 +75,8 @@ def leading_eigenpairs(
             if (step > 1 and error <= tolerance) or step == most_steps:
                 break
             report(max(np.log(max(error, tolerance)) / np.log(tolerance), step / most_steps))
-    vectors = ritz.mixes[:count] @ ritz.basis
-    return Eigenpairs(sign * ritz.values[:count], vectors, step, bool(error <= tolerance))
+    vectors = ritz.mixes[:given] @ ritz.basis
+    return Eigenpairs(sign * ritz.values[:given], vectors, step, bool(error <= tolerance))
 
 
 def _gaps(values: Array) -> Array:

@@ -1,0 +1,95 @@
+"""Joining the pieces of a neighbour graph at their closest points."""
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.memory import require_memory
+from mdskit.compute.threads import each, spans
+from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.stored import KnownPairs
+from mdskit.solvers import tuning
+from mdskit.solvers.graph.cells import among
+from mdskit.solvers.graph.neighbors import Edges, graph_of, row_spans, together
+
+_SAMPLED = 3_000
+
+
+def joined(
+    source: Source, graph: KnownPairs, component: Array, exactly: bool
+) -> tuple[KnownPairs, int | None]:
+    """The graph in one piece and, if all pairs were compared, the `neighbors` that would do it.
+
+    Otherwise a sample shows which pieces to link, and each end then moves to the closest point.
+    """
+    enough: int | None = None
+    if exactly:
+        bridges, enough = _bridges(source, component)
+    else:
+        few = np.union1d(
+            np.unique(component, return_index=True)[1],
+            np.random.default_rng(0).integers(source.size, size=_SAMPLED),
+        )
+        (tails, heads, lengths), _ = _bridges(among(source, few), component[few])
+        bridges = few[tails], few[heads], lengths
+        for _ in range(3):
+            bridges = _shortened(source, component, bridges)
+    edges = together([(graph.first, graph.second, graph.values), bridges])
+    return graph_of(source.size, *edges), enough
+
+
+def _shortened(source: Source, component: Array, bridges: Edges) -> Edges:
+    """Each bridge reversed, and starting from the point of that piece nearest to its other end."""
+    tails, heads, lengths = (part.copy() for part in bridges)
+    order = np.argsort(component, kind="stable")
+    members = np.split(order, np.cumsum(np.bincount(component)))
+
+    def move_ends_in(piece: int) -> None:
+        own = np.flatnonzero(component[bridges[1]] == piece)
+        for span in spans(len(members[piece]), 4096):
+            samples = members[piece][span]
+            tile = np.nan_to_num(source.block(tails[own], samples), nan=np.inf)
+            closer = tile.min(axis=1) < lengths[own]
+            heads[own[closer]] = samples[tile.argmin(axis=1)[closer]]
+            lengths[own[closer]] = tile.min(axis=1)[closer]
+
+    each(move_ends_in, np.unique(component[heads]).tolist(), "Joining the pieces")
+    return heads, tails, lengths
+
+
+def _bridges(source: Source, component: Array) -> tuple[Edges, int]:
+    """A few components are each joined to every other. Many are joined by a spanning tree."""
+    count, by_component = component.max() + 1, np.argsort(component, kind="stable")
+    firsts = np.searchsorted(component[by_component], np.arange(count))
+    require_memory(
+        48 * source.size * count,
+        f"Joining a neighbour graph in {count:,} pieces",
+        "Use more neighbors (--neighbors), or a larger radius.",
+    )
+
+    def closest(rows: slice) -> tuple[Array, Array]:
+        tile = np.nan_to_num(source.block(by_component[rows], by_component), nan=np.inf)
+        gaps = np.minimum.reduceat(tile, firsts, axis=1)
+        ranks = [row.searchsorted(gap) for row, gap in zip(np.sort(tile), gaps, strict=True)]
+        return gaps, np.where(np.isinf(gaps), np.inf, ranks)
+
+    gaps, ranks = map(np.concatenate, zip(*each(closest, row_spans(source.size)), strict=True))
+    between, needed = (np.minimum.reduceat(values, firsts) for values in (gaps, ranks))
+    few = count <= tuning.JOIN_ALL_COMPONENTS_UP_TO
+    members = np.split(np.arange(source.size), firsts[1:])
+    bridges = []
+    for a, b in np.argwhere(np.tril(between < np.inf, -1)) if few else _spanning_tree(between):
+        tail = by_component[members[a][gaps[members[a], b].argmin()]]
+        lengths = source.block(np.array([tail]), by_component[members[b]])[0]
+        bridges.append((tail, by_component[members[b][np.nanargmin(lengths)]], np.nanmin(lengths)))
+    tails, heads, lengths = map(np.array, zip(*bridges, strict=True))
+    enough = max(min(needed[a, b], needed[b, a]) for a, b in _spanning_tree(needed))
+    return (tails, heads, lengths), int(enough)
+
+
+def _spanning_tree(costs: Array) -> Array:
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    # SciPy reads zero as no edge, so add a constant, which leaves the tree as it is.
+    finite = np.isfinite(costs)
+    tree = minimum_spanning_tree(np.where(finite, costs + (costs[finite].max() or 1), 0))
+    return np.transpose(tree.nonzero())

@@ -1,0 +1,144 @@
+"""Neighbours among very many samples, without comparing all pairs. It needs only distances.
+
+Random leaders split the samples into cells. A sample looks for its neighbours in the cell of its
+nearest leader, and can be found in those of its nearest few, so cells overlap at their borders.
+A large cell is split again.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.compute.executor import Executor
+from mdskit.compute.jit import frozen, kernel
+from mdskit.compute.memory import require_memory
+from mdskit.compute.threads import checkpoint, spans
+from mdskit.pairs.sources.batch import Anchors, Batch, anchors_in
+from mdskit.pairs.sources.features import Features
+from mdskit.pairs.sources.source import Source
+from mdskit.pairs.sources.stored import KnownPairs, Selected, subset
+from mdskit.solvers.graph.neighbors import (
+    MOST_TWINS,
+    Edges,
+    Neighborhood,
+    graph_of,
+    row_spans,
+    together,
+)
+
+_OVERLAP = 5
+"""How many cells a sample can be found in."""
+_MOST_LEADERS, _CELL_SIZE = 256, 1000
+_BYTES_PER_EDGE = 100
+
+
+def among(source: Source, samples: Array) -> Source:
+    return source.take(samples) if isinstance(source, Features) else Selected(source, samples)
+
+
+@dataclass
+class _Cell:
+    source: Source
+    samples: Array
+    asking: Array
+    """Which of the `samples` look for their neighbours here."""
+    may_split: bool = True
+    """Not if the last split left it nearly whole, as when most dissimilarities tie."""
+
+    def detached(self, room: float) -> Self:
+        own = among if isinstance(self.source, Features) else subset
+        source = own(self.source, self.samples)
+        return replace(self, source=source, samples=np.arange(source.size))
+
+
+def graph_from_cells(source: Source, near: Neighborhood, executor: Executor) -> KnownPairs:
+    """As `neighbor_graph`, but where a neighbour is missed, the next nearest takes its place."""
+    few = source.some_rows(8)
+    edges_each = len(near.edges(source, few)[0]) / len(few)
+    require_memory(
+        int(_BYTES_PER_EDGE * edges_each * source.size),
+        f"A graph of {source.size:,} samples with about {edges_each:,.0f} neighbours each",
+        "Use a smaller radius (--radius), or fewer neighbors.",
+    )
+    everyone = np.arange(source.size)
+    cell = _Cell(source, everyone, np.ones(source.size, bool))
+    return graph_of(source.size, *_search(cell, near, executor))
+
+
+def _search(cell: _Cell, near: Neighborhood, executor: Executor) -> Edges:
+    """Edges between positions in the cell."""
+    whole = len(cell.samples) == cell.source.size
+    source = cell.source if whole else among(cell.source, cell.samples)
+    asking = np.flatnonzero(cell.asking)
+    wanted = _OVERLAP * source.size // max(_CELL_SIZE, 20 * (near.neighbors or 0))
+    count = min(wanted, _MOST_LEADERS, len(asking) // 32)
+    if count < 3 * _OVERLAP or not cell.may_split:  # few leaders would save nothing
+        parts = []
+        for rows in row_spans(source.size, len(asking)):
+            checkpoint()
+            parts.append(near.edges(source, asking[rows]))
+        return together(parts)
+
+    leaders = np.sort(np.random.default_rng(source.size).choice(asking, count, replace=False))
+    cells, twins = _split(source, cell.asking, leaders, executor)
+    found = executor.stream(
+        _search, cells, near, Executor(), label="Finding neighbours"
+    )
+    return together([
+        twins,
+        *(
+            (own.samples[tails], own.samples[heads], lengths)
+            for own, (tails, heads, lengths) in zip(cells, found, strict=True)
+        ),
+    ])  # fmt: skip
+
+
+def _split(
+    source: Source, asking: Array, leaders: Array, executor: Executor
+) -> tuple[list[_Cell], Edges]:
+    """The leaders' cells, and edges for the crowds of duplicates that no leader could split."""
+    batches = [Batch(source, rows) for rows in spans(source.size, 2048)]
+    found = executor.stream(
+        _nearest_leaders, batches, anchors_in(source, leaders), label="Sorting the samples"
+    )
+    nearest, is_twin = (np.concatenate(part) for part in zip(*found, strict=True))
+    staying = np.ones(source.size, bool)
+    for leader in np.unique(nearest[is_twin, 0]):
+        staying[np.flatnonzero(is_twin & (nearest[:, 0] == leader))[MOST_TWINS:]] = False
+    crowd, rest = np.flatnonzero(~staying), np.flatnonzero(staying)
+    order = np.argsort(nearest[rest].ravel(), kind="stable")
+    ends = np.cumsum(np.bincount(nearest[rest].ravel(), minlength=len(leaders)))
+    cells = []
+    for own in np.split(order, ends[:-1]):
+        samples = rest[own // _OVERLAP]
+        asks_here = asking[samples] & (own % _OVERLAP == 0)
+        cells.append(_Cell(source, samples, asks_here, len(samples) < 0.9 * source.size))
+    twins = crowd, leaders[nearest[crowd, 0]], np.zeros(len(crowd))
+    return [cell for cell in cells if cell.asking.any()], twins
+
+
+def _nearest_leaders(batch: Batch, leaders: Anchors) -> tuple[Array, Array]:
+    """Each sample's nearest few, and whether it coincides with the first."""
+    tile = np.nan_to_num(batch.to(leaders).astype(float, copy=False), nan=1e300)
+    nearest = _least_columns(frozen(tile), _OVERLAP)
+    return nearest, tile[np.arange(len(tile)), nearest[:, 0]] == 0
+
+
+@kernel
+def _least_columns(tile: Array, count: int) -> Array:
+    """Where each row has its least values, in order. NumPy's partition is ten times slower."""
+    found, least = np.zeros((len(tile), count), np.uint8), np.empty(count)
+    for r in range(len(tile)):
+        row, columns = tile[r], found[r]
+        for place in range(count):
+            least[place] = np.inf
+        for j in range(len(row)):
+            if row[j] < least[count - 1]:
+                place = count - 1
+                while place > 0 and least[place - 1] > row[j]:
+                    least[place], columns[place] = least[place - 1], columns[place - 1]
+                    place -= 1
+                least[place], columns[place] = row[j], j
+    return found
