@@ -83,9 +83,7 @@ def _search(cell: _Cell, near: Neighborhood, executor: Executor) -> Edges:
 
     leaders = np.sort(np.random.default_rng(source.size).choice(asking, count, replace=False))
     cells, twins = _split(source, cell.asking, leaders, executor)
-    found = executor.stream(
-        _search, cells, near, Executor(), label="Finding neighbours"
-    )
+    found = executor.stream(_search, cells, near, Executor(), label="Finding neighbours")
     return together([
         twins,
         *(
