@@ -106,11 +106,47 @@ def read(
     >>> mk.read("counts.csv", distance="braycurtis", preprocess="proportions").ids[:2]
     ['site01', 'site02']
     """
+    named = {"p": p, "pseudocount": pseudocount, "V": V, "VI": VI, "w": w}
+    own: dict[str, Any] = {key: value for key, value in named.items() if value is not None} | params
+    found = read_input(
+        path,
+        format=format,
+        similarity=similarity,
+        top=top,
+        symmetrize=symmetrize,
+        fill=fill,
+        distance=distance,
+        samples=samples,
+        preprocess=preprocess,
+        layer=layer,
+        metadata=metadata,
+        **own,
+    )
+    if isinstance(found, Distances):
+        return found
+    return distances(found, distance or "euclidean", preprocess=preprocess, **own)
+
+
+def read_input(
+    path: PathLike,
+    *,
+    format: Any = None,
+    similarity: Any = None,
+    top: Any = None,
+    symmetrize: Any = False,
+    fill: Any = None,
+    distance: Any = None,
+    samples: Any = None,
+    preprocess: Any = None,
+    layer: Any = None,
+    metadata: Any = None,
+    about: Any = (),
+    **own: Any,
+) -> Distances | Table:
+    """All of `read`, short of measuring a table."""
     require_choice("format", format, (None, *FORMATS))
     require_choice("similarity", similarity, (None, *RULES))
     options = MatrixOptions(similarity, top, symmetrize, fill)
-    named = {"p": p, "pseudocount": pseudocount, "V": V, "VI": VI, "w": w}
-    own: dict[str, Any] = {key: value for key, value in named.items() if value is not None} | params
     for_tables = {"distance": distance, "samples": samples, "preprocess": preprocess, **own}
     known = _ids_in(metadata)
     tabular = any(value is not None for value in for_tables.values())
@@ -130,8 +166,7 @@ def read(
                 'A table of OTU counts has no default distance. Try distance="braycurtis" '
                 "(--distance braycurtis), or jaccard for presence and absence."
             )
-        table = _as_table(found, samples, known)
-    return distances(table, distance or "euclidean", preprocess=preprocess, **own)
+        return _as_table(found, samples, known)
 
 
 def read_table(

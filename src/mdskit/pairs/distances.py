@@ -12,6 +12,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.inputs import ColumnLike, DistancesLike, PathLike
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
+from mdskit.pairs.mending import mended
 from mdskit.pairs.sources.snapshot import held
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import filled
@@ -42,6 +43,10 @@ class Distances:
         frame's index.
     symmetrize : bool
         Average the two halves, and set the diagonal to zero.
+    half : {"lower", "upper"}, optional
+        Use only this triangle, where the other holds something else.
+    negative : {"zero", "shift"}, optional
+        Set negative dissimilarities to zero, or add to all the least constant that leaves none.
     fill : float or "none", optional
         A distance for the missing pairs.
     tolerance : float
@@ -85,11 +90,15 @@ class Distances:
         *,
         ids: Iterable[object] | str | None = None,
         symmetrize: bool = False,
+        half: str | None = None,
+        negative: str | None = None,
         fill: float | str | None = None,
         tolerance: float = 0.0,
     ) -> None:
         self.notes, self.warnings = [], []
         if isinstance(matrix, Distances):
+            if half is not None or negative is not None:
+                raise InputError("These distances are checked already. Omit half and negative.")
             self.source, self.metadata = matrix.source, matrix.metadata
             self.similarity, self.name, self.steps = matrix.similarity, matrix.name, matrix.steps
             self.notes, self.warnings = list(matrix.notes), list(matrix.warnings)
@@ -98,6 +107,7 @@ class Distances:
                 self._rename(ids)
         else:
             values, self.given_ids = unwrap(matrix, ids)
+            values, self.notes = mended(values, half, negative)
             values, snapshot = (values, None) if is_sparse(values) else held(values)
             self.source = _checked(values, self.given_ids, symmetrize, tolerance)
             self.source.snapshot = snapshot

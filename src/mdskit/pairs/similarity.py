@@ -9,6 +9,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice
 from mdskit.inputs import DistancesLike
 from mdskit.pairs.distances import Distances
+from mdskit.pairs.mending import mended
 from mdskit.samples.containers import is_sparse, unwrap
 from mdskit.samples.ids import GivenIds, named
 
@@ -22,6 +23,7 @@ def from_similarity(
     top: float | None = None,
     ids: Iterable[object] | str | None = None,
     symmetrize: bool = False,
+    half: str | None = None,
     tolerance: float = 0.0,
 ) -> Distances:
     """Distances from similarities.
@@ -40,6 +42,8 @@ def from_similarity(
         The samples' ids, or the name of the frame's column that holds them.
     symmetrize : bool
         Average the two halves.
+    half : {"lower", "upper"}, optional
+        Use only this triangle, where the other holds something else.
     tolerance : float
         How far the halves may differ without `symmetrize`.
 
@@ -57,6 +61,7 @@ def from_similarity(
     """
     require_choice("rule", rule, RULES)
     values, given_ids = unwrap(s, ids)
+    values, notes = mended(values, half, None)
     if values.ndim == 1:
         from scipy.spatial.distance import squareform
 
@@ -80,7 +85,7 @@ def from_similarity(
     result = Distances(converted, ids=given_ids, symmetrize=symmetrize, tolerance=slack)
     uneven = rule == "sqrt" and not np.allclose(diagonal[~np.isnan(diagonal)], top)
     result.similarity = {"rule": rule, "top": None if uneven else top}
-    result.notes.insert(0, f"Similarities s were converted to distances as {formula}.")
+    result.notes[:0] = [*notes, f"Similarities s were converted to distances as {formula}."]
     return result
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ from mdskit.samples.ids import (
     match,
     named,
 )
-from mdskit.samples.variables import Variable, as_columns, is_whole, variable_of
+from mdskit.samples.spelling import holds_dates
+from mdskit.samples.variables import Variable, as_columns, is_whole, names_groups, variable_of
 
 
 class Metadata:
@@ -34,33 +36,54 @@ class Metadata:
         self.categorical = [categorical] if isinstance(categorical, str) else list(categorical)
         self.columns: dict[str, pd.Series] = {}
         self.notes: list[str] = []
+        self._whole: dict[str, pd.Series] = {}  # with the samples that are not on the map
 
     def add(self, table: Any) -> None:
         """Its columns replace earlier ones of the same name."""
-        columns = self._aligned(_as_frame(table), "the metadata", match)
+        frame = _as_frame(table)
+        columns = self._aligned(frame, "the metadata", match)
+        if (ids := index_ids(frame.index)) and not joins_by_id(self.given_ids, ids):
+            for name, own in self.columns.items():
+                _require_same_order(name, own, pd.Series(ids))
+        self._whole |= {str(name): column for name, column in frame.items()}
         for name in columns.keys() & self.columns.keys():
             _require_same_order(name, self.columns[name], columns[name])
         self.columns |= columns
 
-    def variable(self, name: str, categorical: bool = False) -> Variable:
+    def variable(self, name: str, categorical: bool = False, as_written: bool = False) -> Variable:
+        """`as_written` refuses no text. It is for columns that are shown unasked."""
         if name not in self.columns:
             known = f"Its columns are {listing(self.columns, 20)}." if self.columns else ""
             raise InputError(
                 f"There is no column {name!r} in the metadata. "
                 + (known or "Give a table of it with metadata= (--metadata).")
             )
-        return variable_of(self.columns[name], categorical or name in self.categorical)
+        declared = name in self.categorical
+        found = variable_of(self.columns[name], categorical or declared, as_written or declared)
+        if found.levels is None:
+            return found
+        note = f"In {name!r}, 'NA' is taken as a name, and not as a missing value."
+        if "NA" in found.levels and note not in self.notes:
+            self.notes.append(note)
+        every = variable_of(self._whole.get(name, self.columns[name]), True, True).all_levels
+        return replace(
+            found, all_levels=every if {*found.levels} <= {*(every or ())} else found.levels
+        )
 
     def one(self, given: Any, option: str, categorical: bool = False) -> Variable | None:
         """A column by name, or the values themselves, of which whole numbers name groups."""
         if given is None:
             return None
         if isinstance(given, str):
-            return self.variable(given, categorical)
+            dated = given in self.columns and names_groups(self.columns[given], option)
+            return self.variable(given, categorical or dated)
         columns = self._given(given, option)
         if len(columns) != 1:
             raise InputError(f"{option} takes one column, and {len(columns)} were given.")
-        return variable_of(columns[0], categorical or is_whole(columns[0]))
+        column = columns[0]
+        dated = holds_dates(column)
+        labels = names_groups(column, option) if dated else is_whole(column)
+        return variable_of(column, categorical or labels)
 
     def several(self, given: Any, option: str) -> list[Variable]:
         """Columns by name, or their values."""
@@ -115,6 +138,6 @@ def _require_same_order(name: str, own: pd.Series, given: pd.Series) -> None:
     if list(own) != list(given):
         raise InputError(
             f"Column {name!r} looks like the ids, and it is in another order in the metadata than "
-            f"beside the features. Join by it: give ids={name!r} to mk.distances, and make it the "
-            "metadata's index."
+            f"beside the features. Join by it: give ids={name!r} to mk.distances, or id_column "
+            "(--id-column) for a file, and make it the metadata's index or first column."
         )

@@ -47,6 +47,8 @@ class Table:
         Columns about the samples that are never features, in the same row order.
     lineages : list of str or None
         Each feature's taxonomy, such as "k__Bacteria; p__Firmicutes", where the file has it.
+    steps : tuple of str
+        What the file says was done to the table, as phrases such as "rarefied to 1,100".
 
     Examples
     --------
@@ -62,6 +64,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     annotations: pd.DataFrame | None = None
     lineages: list[str] | None = None
+    steps: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return "<Table of {:,} samples and {:,} features>".format(*self.values.shape)

@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, listing
+from mdskit.errors import InputError, concerning, listing
 from mdskit.samples.frames import as_pandas, has_ids, is_anndata, with_ids_found
 from mdskit.samples.ids import GivenIds, index_ids, join, named, position_index
+from mdskit.samples.spelling import days, from_text, holds_dates, is_number, is_text, mostly
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,10 @@ class Variable:
     name: str
     values: Array
     levels: list[str] | None = None
+    all_levels: list[str] | None = None
+    """With those that the metadata has and these samples lack."""
+    is_date: bool = False
+    """Whether the numbers are days since 1970."""
 
     @property
     def known(self) -> Array:
@@ -34,7 +39,7 @@ class Variable:
         if self.levels is None:
             return replace(self, values=self.values[samples])
         used, codes = np.unique(self.values[samples], return_inverse=True)
-        return Variable(self.name, codes, [self.levels[code] for code in used])
+        return replace(self, values=codes, levels=[self.levels[code] for code in used])
 
     def members(self) -> list[Array]:
         """The samples at each level."""
@@ -53,23 +58,36 @@ class Variable:
         return np.concatenate(self.members()), np.bincount(self.values)
 
 
-def variable_of(column: pd.Series, categorical: bool = False) -> Variable:
-    """A column of numbers is numeric unless `categorical`. Anything else holds categories."""
+def variable_of(column: pd.Series, categorical: bool = False, as_written: bool = False) -> Variable:
+    """Numbers and dates are a gradient unless `categorical`. Anything else holds categories.
+
+    Text that seems mistyped is refused, unless it is to be taken `as_written`.
+    """
     name = str(column.name)
+    if is_text(column):
+        try:
+            with concerning(f"Column {name!r}"):
+                column = from_text(column, categorical)
+        except InputError:
+            if not as_written:
+                raise
+    if column.dtype.kind == "M" and not categorical:
+        return Variable(name, days(column), is_date=True)
     if column.dtype.kind in "iuf" and not categorical:
         values = column.to_numpy(float, na_value=np.nan)
         for row in np.flatnonzero(np.isinf(values))[:1]:
             sample = named(index_ids(column.index), [row])
             raise InputError(f"{name!r} is infinite for sample {sample}. Correct or empty it.")
         return Variable(name, values)
-    ranked = column.dtype.kind in "iufbM" or isinstance(column.dtype, pd.CategoricalDtype)
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    ranked = column.dtype.kind in "iufbM" or declared
     codes, found = pd.factorize(column, sort=ranked)
-    texts = [
-        str(level).removesuffix(".0") if column.dtype.kind == "f" else str(level) for level in found
-    ]
+    ending = {"f": ".0", "M": " 00:00:00"}.get(column.dtype.kind, "")
+    texts = [str(level).removesuffix(ending) for level in found]
     levels = list(dict.fromkeys(texts if ranked else sorted(texts, key=_natural_order)))
     place = {level: i for i, level in enumerate(levels)}
-    return Variable(name, np.array([*map(place.get, texts), -1])[codes], levels)
+    every = list(dict.fromkeys(map(str, column.cat.categories))) if declared else levels
+    return Variable(name, np.array([*map(place.get, texts), -1])[codes], levels, every)
 
 
 def _natural_order(text: str) -> list[Any]:
@@ -112,7 +130,14 @@ def is_vector(data: Any) -> bool:
 
 def is_whole(column: pd.Series) -> bool:
     """Whole numbers given on their own, like a vector of class labels, name groups."""
+    if is_text(column):
+        return mostly(column) is not is_number
     return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
+
+
+def names_groups(column: pd.Series, option: str) -> bool:
+    """Dates are a gradient, except in an option that asks for groups."""
+    return option in ("groups", "strata", "subject", "shape", "paths") and holds_dates(column)
 
 
 def variables(
@@ -126,7 +151,8 @@ def variables(
         repeated = listing(frame.columns[frame.columns.duplicated()])
         raise InputError(f"Repeated column in {name}: {repeated}. Give each once.")
     rows = join(given_ids, count, index_ids(frame.index), len(frame), name)
-    return [variable_of(column, categorical) for _, column in frame.iloc[rows].items()]
+    columns = (column for _, column in frame.iloc[rows].items())
+    return [variable_of(column, categorical or names_groups(column, name)) for column in columns]
 
 
 def grouping(data: Any, given_ids: GivenIds, count: int, name: str) -> Variable:
