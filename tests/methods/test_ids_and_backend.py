@@ -76,22 +76,13 @@ def test_other_frames_work_where_pandas_does(library):
     )
 
 
-@pytest.mark.parametrize(
-    ("method", "options", "cause"),
-    [
-        (mk.nonmetric, {}, "ordinal level"),
-        (mk.nonmetric, {"landmarks": 30}, "ordinal level"),
-        (mk.metric, {"level": "interval"}, "interval level"),
-        (mk.metric, {"level": "spline"}, "spline level"),
-        (mk.metric, {"weights": coo_array(np.eye(30, k=1) + np.eye(30, k=-1))}, "few known pairs"),
-    ],
-)
-def test_a_backend_that_would_do_nothing_is_refused(method, options, cause, monkeypatch):
+def test_a_backend_that_would_do_nothing_is_refused(monkeypatch):
     elsewhere = Executor()
     elsewhere.is_local = False
     monkeypatch.setattr("mdskit.fitting.job.executor_for", lambda backend: elsewhere)
-    with pytest.raises(mk.InputError, match=f"{cause}.*backend.*Leave it out"):
-        method(square_distances(cloud(30)), backend="a client", **options)
+    chain = coo_array(np.eye(30, k=1) + np.eye(30, k=-1))
+    with pytest.raises(mk.InputError, match=r"few known pairs.*backend.*Leave it out"):
+        mk.metric(square_distances(cloud(30)), backend="a client", weights=chain)
 
 
 def test_a_complete_fit_does_not_import_scipys_graphs():

@@ -1,6 +1,5 @@
 """The numerical parts, against SciPy and against finite differences."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,18 +15,18 @@ from support import cloud, square_distances, with_gaps
 
 import mdskit as mk
 from benchmarks import data
+from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.pairs.sources.stored import Square, Triangle
 from mdskit.solvers.graph.components import components
 from mdskit.solvers.graph.neighbors import graph_of
-from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.solvers.lbfgs import minimize
-from mdskit.solvers.pair_list import PairList, list_pairs
+from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.curve import Curve
 from mdskit.solvers.ranking import ranked
 from mdskit.solvers.stress.disparities import level_for
 from mdskit.solvers.stress.indscal_loss import SubjectsLoss
-from mdskit.solvers.stress.objective import BandStress, ListStress
+from mdskit.solvers.stress.objective import BandStress, CodedStress, fitted_stress
 from mdskit.solvers.stress.starts import unit_sized
 from mdskit.solvers.stress.unfolding_loss import UnfoldingLoss
 
@@ -48,8 +47,7 @@ def stress_of(level, rng, n=14, weighted=False, ties="primary"):
     weights = Square(squareform(rng.random(n * (n - 1) // 2))) if weighted else None
     if level == "band":
         return BandStress(Passes(source, weights, 0.5))
-    pairs = list_pairs(source, weights)
-    return ListStress(pairs, level_for(level, pairs, ties))
+    return fitted_stress(Passes(source, weights), level, ties)
 
 
 @pytest.mark.parametrize("level", ["band", "ratio", "interval", "spline", "ordinal"])
@@ -136,27 +134,14 @@ def test_values_are_ranked_exactly_however_close_they_are(seed, spread):
     assert len(set(order)) == len(values)
 
 
-@quick
-@given(seeds, st.sampled_from([1, 2, 7]), st.sampled_from([0, 0.4]), st.booleans())
-def test_a_list_by_rows_gives_what_any_list_does(seed, dims, share_missing, weighted):
-    rng = np.random.default_rng(seed)
-    source = mk.Distances(with_gaps(square_distances(cloud(40, seed=seed)), share_missing)).source
-    rows = list_pairs(source, Square(squareform(rng.random(780).round(1))) if weighted else None)
-    plain, maps = replace(rows, row_bounds=None), rng.normal(size=(3, dims, 40))
-    assert_array_equal(rows.values, source.square()[rows.first, rows.second])
-    assert_allclose(distances := rows.distances(maps), plain.distances(maps))
-    fit = maps, distances, rng.random(distances.shape), rng.random(3)
-    assert_allclose(rows.pulls(*fit), plain.pulls(*fit))
-
-
 @pytest.mark.parametrize("ties", ["primary", "secondary"])
 @pytest.mark.parametrize("kind", ["ratings", "capped", "outliers"])
 def test_bins_give_nearly_the_exact_stress(kind, ties):
     points = data.heavy_tails(700)[:, :3] if kind == "outliers" else cloud(700, 3)
     matrix = square_distances(points)
     matrix = {"ratings": np.ceil(matrix), "capped": np.minimum(matrix, 2)}.get(kind, matrix)
-    pairs, coords = list_pairs(Square(matrix)), unit_sized(points.T[None, :2])
-    stress = ListStress(pairs, level_for("ordinal", pairs, ties))
+    coords = unit_sized(points.T[None, :2])
+    stress = CodedStress(Passes(Square(matrix)), "ordinal", ties)
     coarse, exact = (stress.objective(np.float64, way)(coords, None)[0] for way in (True, False))
     assert stress.rough_below > 0
     assert coarse == pytest.approx(exact, rel=2e-3)
@@ -203,7 +188,7 @@ def test_pair_positions_do_not_overflow_32_bits():
     assert triangle.pair_at(n * (n - 1) // 2 - 1) == (n - 2, n - 1)
 
 
-def test_more_pairs_than_can_be_ranked_are_refused_whatever_the_memory(monkeypatch):
-    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1e15))
-    with pytest.raises(mk.InputError, match=r"limit of 4,294,967,295 pairs.*landmarks"):
+def test_codes_that_would_not_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=5e9))
+    with pytest.raises(mk.InputError, match=r"exact fit of 100,000 samples.*landmarks"):
         mk.nonmetric(mk.distances(cloud(100_000, 2)), landmarks=None)

@@ -1,9 +1,11 @@
-"""Kernels over one band of rows of the lower triangle.
+"""Kernels over one band of rows of the lower triangle, and the same forces over a list of pairs.
 
 Coordinates are laid out as (dims, n), so that the loop over a row's pairs vectorises. Their dtype
 sets the precision. Each dissimilarity is multiplied by `scale` as it is read, and NaN is skipped.
 `first` is the sample of the band's first row.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from mdskit.compute.jit import kernel
 Fused = tuple[int, ...]
 VECTORS = 4
 """How many vectors `squared_product` multiplies at once."""
+_COLUMNS = 1024
+"""So many samples stay in the CPU's nearest cache from row to row."""
 
 
 def fused_axes(dims: int) -> Fused:
@@ -24,11 +28,20 @@ def fused_axes(dims: int) -> Fused:
 
 
 @kernel
-def _further_squares(points: Array, origin: Array, i: int, axis: int, squares: Array) -> None:
+def _pair(distance: Any, target: Any, weight: Any) -> tuple[Any, Any]:
+    """One pair's raw stress, and the force on it for each unit of the offset between its ends."""
+    excess = distance - target
+    return weight * excess * excess, weight * excess / distance
+
+
+@kernel
+def _further_squares(
+    points: Array, origin: Array, i: int, axis: int, squares: Array, left: int = 0
+) -> None:
     for j in range(len(squares)):
         squares[j] = 0
     for a in range(axis, len(points)):
-        along, own = points[a], origin[a, i]
+        along, own = points[a, left:], origin[a, i]
         for j in range(len(squares)):
             squares[j] += (along[j] - own) * (along[j] - own)
 
@@ -42,57 +55,101 @@ def stress_band(
     maps: Array,
     sums: Array,
     fused: Fused,
+    limits: Array | None = None,
 ) -> None:
     """For each map, add half the gradient of raw stress to `sums`, and each row's stress after it.
 
-    A band that is narrower than `first` holds new samples against the samples before them.
+    A band that is narrower than `first` holds new samples against the samples before them. With
+    `limits` it holds codes, and a target is the distance brought within limits[map, code].
     """
     real = maps.dtype.type
-    zero, tiny = real(0), real(1e-36)
-    dims = maps.shape[1]
-    scratch = np.empty(band.shape[1], maps.dtype)
+    zero, tiny, factor = real(0), real(1e-36), band.dtype.type(scale)
+    dims, columns = maps.shape[1], min(first + len(band), band.shape[1])
+    scratch, bounds = np.empty(_COLUMNS, maps.dtype), np.empty((2, _COLUMNS), maps.dtype)
+    lows, highs, a1, a2 = bounds[0], bounds[1], min(1, dims - 1), min(2, dims - 1)
     for m in range(len(maps)):
         coords, out = maps[m], sums[m]
-        x, y, z = coords[0], coords[min(1, dims - 1)], coords[min(2, dims - 1)]
-        pull_x, pull_y, pull_z = out[0], out[min(1, dims - 1)], out[min(2, dims - 1)]
-        for r in range(len(band)):
-            i, row = first + r, band[r]
-            width = min(i, len(row))
-            xi, yi, zi = x[i], y[i], z[i]
-            stress = own_x = own_y = own_z = zero
-            if len(fused) > 3:
-                _further_squares(coords, coords, i, len(fused) - 1, scratch[:width])
-            for j in range(width):
-                dx = x[j] - xi
-                dy = y[j] - yi if len(fused) > 1 else zero
-                dz = z[j] - zi if len(fused) > 2 else zero
-                square = dx * dx + dy * dy + dz * dz
-                distance = np.sqrt(square + (scratch[j] if len(fused) > 3 else zero) + tiny)
-                excess = distance - real(row[j] * scale)
-                excess = excess if excess == excess else zero
-                force = excess if weights is None else excess * real(weights[r, j])
-                stress += force * excess
-                force /= distance
-                own_x += force * dx
-                pull_x[j] += force * dx
-                if len(fused) > 1:
-                    own_y += force * dy
-                    pull_y[j] += force * dy
-                if len(fused) > 2:
-                    own_z += force * dz
-                    pull_z[j] += force * dz
+        for left in range(0, columns, _COLUMNS):
+            x, y, z = coords[0, left:], coords[a1, left:], coords[a2, left:]
+            pull_x, pull_y, pull_z = out[0, left:], out[a1, left:], out[a2, left:]
+            for r in range(max(left - first, 0), len(band)):
+                i, row = first + r, band[r, left:]
+                width = min(i - left, len(row), _COLUMNS)
+                xi, yi, zi = coords[0, i], coords[a1, i], coords[a2, i]
+                stress = own_x = own_y = own_z = zero
                 if len(fused) > 3:
-                    scratch[j] = force
-            pull_x[i] -= own_x
-            pull_y[i] -= own_y
-            pull_z[i] -= own_z
-            out[dims, i] += stress
-            for a in range(3, dims if len(fused) > 3 else 0):
-                along, pull, here, own = coords[a], out[a], coords[a, i], zero
+                    _further_squares(coords, coords, i, len(fused) - 1, scratch[:width], left)
+                if limits is not None:  # by itself, since a look-up would not vectorise
+                    table = limits[m]
+                    for j in range(width):
+                        lows[j], highs[j] = table[row[j], 0], table[row[j], 1]
                 for j in range(width):
-                    own += scratch[j] * (along[j] - here)
-                    pull[j] += scratch[j] * (along[j] - here)
-                pull[i] -= own
+                    dx = x[j] - xi
+                    dy = y[j] - yi if len(fused) > 1 else zero
+                    dz = z[j] - zi if len(fused) > 2 else zero
+                    square = dx * dx + dy * dy + dz * dz
+                    distance = np.sqrt(square + (scratch[j] if len(fused) > 3 else zero) + tiny)
+                    if limits is None:
+                        target = real(row[j] * factor)
+                        target = target if target == target else distance
+                    else:
+                        target = lows[j] if distance < lows[j] else distance
+                        target = highs[j] if target > highs[j] else target
+                    weight = real(1 if weights is None else weights[r, np.uint64(left + j)])
+                    misfit, force = _pair(distance, target, weight)
+                    stress += misfit
+                    own_x += force * dx
+                    pull_x[j] += force * dx
+                    if len(fused) > 1:
+                        own_y += force * dy
+                        pull_y[j] += force * dy
+                    if len(fused) > 2:
+                        own_z += force * dz
+                        pull_z[j] += force * dz
+                    if len(fused) > 3:
+                        scratch[j] = force
+                out[0, i] -= own_x
+                out[a1, i] -= own_y
+                out[a2, i] -= own_z
+                out[dims, i] += stress
+                for a in range(3, dims if len(fused) > 3 else 0):
+                    along, pull, here, own = coords[a, left:], out[a, left:], coords[a, i], zero
+                    for j in range(width):
+                        own += scratch[j] * (along[j] - here)
+                        pull[j] += scratch[j] * (along[j] - here)
+                    out[a, i] -= own
+
+
+@kernel
+def pair_pulls(
+    start: int,
+    stop: int,
+    first: Array,
+    second: Array,
+    weights: Array | None,
+    maps: Array,
+    distances: Array,
+    disparities: Array,
+    shrink: Array,
+    fused: Fused,
+) -> Array:
+    """Each sample's sum of w (shrink - disparity / distance) times its offsets from the others."""
+    real = maps.dtype.type
+    first, second = first[start:stop], second[start:stop]
+    dims = len(fused) if len(fused) < 4 else maps.shape[1]
+    pulls = np.zeros(maps.shape, maps.dtype)
+    for m in range(len(maps)):
+        coords, pull, factor = maps[m], pulls[m], real(shrink[m])
+        have, want = distances[m, start:stop], disparities[m, start:stop]
+        for p in range(len(first)):
+            i, j = first[p], second[p]
+            weight = real(1 if weights is None else weights[np.uint64(start + p)])
+            force = _pair(have[p] + real(1e-18), want[p], weight)[1] + weight * (factor - real(1))
+            for a in range(dims):
+                step = force * (coords[a, i] - coords[a, j])
+                pull[a, i] += step
+                pull[a, j] -= step
+    return pulls
 
 
 @kernel

@@ -1,10 +1,4 @@
-"""Kernels over a list of pairs. Maps are laid out as (batch, dims, n), values as (batch, pairs).
-
-A list that holds much of the lower triangle, row by row, has `row_` kernels. They work on whole
-rows in vector lanes, and pick out the pairs that are listed.
-"""
-
-from typing import Any
+"""Kernels over a list of pairs. Maps are (batch, dims, n), and values (batch, pairs)."""
 
 import numpy as np
 
@@ -30,26 +24,6 @@ def pair_distances(
 
 
 @kernel
-def row_distances(
-    start: int, stop: int, bounds: Array, second: Array, maps: Array, out: Array
-) -> None:
-    """Row i's pairs are those from bounds[i] to bounds[i + 1]."""
-    squares = np.empty(stop, maps.dtype)
-    for m in range(len(maps)):
-        for i in range(start, stop):
-            for a in range(maps.shape[1]):
-                along, own = maps[m, a], maps[m, a, i]
-                for j in range(i):
-                    square = (along[j] - own) * (along[j] - own)
-                    squares[j] = squares[j] + square if a else square
-            listed, distances = second[bounds[i] : bounds[i + 1]], out[m, bounds[i] : bounds[i + 1]]
-            for p in range(len(listed) if len(listed) < i else 0):
-                squares[p] = squares[listed[p]]
-            for p in range(len(listed)):
-                distances[p] = np.sqrt(squares[p])
-
-
-@kernel
 def pair_sums(
     start: int, stop: int, weights: Array | None, distances: Array, disparities: Array
 ) -> Array:
@@ -64,80 +38,6 @@ def pair_sums(
             size += weight * have[p] * have[p]
         sums[0, m], sums[1, m] = misfit, size
     return sums
-
-
-@kernel
-def _force(shrink: Any, disparity: Any, distance: Any) -> Any:
-    return shrink - disparity / (distance + np.float32(1e-18))
-
-
-@kernel
-def pair_pulls(
-    start: int,
-    stop: int,
-    first: Array,
-    second: Array,
-    weights: Array | None,
-    maps: Array,
-    distances: Array,
-    disparities: Array,
-    shrink: Array,
-    fused: Fused,
-) -> Array:
-    """Each sample's sum of w (shrink - disparity / distance) times its offsets from the others."""
-    real = maps.dtype.type
-    first, second = first[start:stop], second[start:stop]
-    dims = len(fused) if len(fused) < 4 else maps.shape[1]
-    pulls = np.zeros(maps.shape, maps.dtype)
-    for m in range(len(maps)):
-        coords, pull, factor = maps[m], pulls[m], real(shrink[m])
-        have, want = distances[m, start:stop], disparities[m, start:stop]
-        for p in range(len(first)):
-            i, j = first[p], second[p]
-            force = _force(factor, want[p], have[p])
-            if weights is not None:
-                force *= real(weights[np.uint64(start + p)])
-            for a in range(dims):
-                step = force * (coords[a, i] - coords[a, j])
-                pull[a, i] += step
-                pull[a, j] -= step
-    return pulls
-
-
-@kernel
-def row_pulls(
-    start: int,
-    stop: int,
-    bounds: Array,
-    second: Array,
-    weights: Array | None,
-    maps: Array,
-    distances: Array,
-    disparities: Array,
-    shrink: Array,
-) -> Array:
-    real = maps.dtype.type
-    pulls, (forces, spread) = np.zeros(maps.shape, maps.dtype), np.empty((2, stop), maps.dtype)
-    for m in range(len(maps)):
-        factor = real(shrink[m])
-        for i in range(start, stop):
-            own = slice(bounds[i], bounds[i + 1])
-            listed, have, want = second[own], distances[m, own], disparities[m, own]
-            for p in range(len(listed)):
-                weight = real(1 if weights is None else weights[np.uint64(bounds[i] + p)])
-                forces[p] = weight * _force(factor, want[p], have[p])
-            if len(listed) < i:
-                spread[:i] = 0
-                for p in range(len(listed)):
-                    spread[listed[p]] = forces[p]
-            row = spread if len(listed) < i else forces
-            for a in range(maps.shape[1]):
-                along, pull, here, total = maps[m, a], pulls[m, a], maps[m, a, i], real(0)
-                for j in range(i):
-                    total += row[j] * (along[j] - here)
-                    pull[j] += row[j] * (along[j] - here)
-                pull[i] -= total
-    return pulls
 
 
 @kernel

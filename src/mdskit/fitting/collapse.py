@@ -9,27 +9,56 @@ from collections.abc import Callable
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.results.diagnosis.base import Fitted
+from mdskit.pairs.sources.stored import subset
+from mdskit.results.diagnosis.base import Diagnosis, Fitted
+from mdskit.results.diagnosis.binned import BinnedDiagnosis
 from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.samples.ids import GivenIds
 from mdskit.solvers.graph.components import components, describe
+from mdskit.solvers.pair_list import list_pairs
+from mdskit.solvers.stress.disparities import level_for
 
 _LOW_STRESS = 0.02
 _REMEDY = "Map each group by itself, or use metric or classical scaling, which keep the distances."
 
 
-def collapse_warning(diagnosis: ListDiagnosis, given_ids: GivenIds) -> str | None:
-    pairs = diagnosis.pairs
-    if diagnosis.is_ratio or diagnosis.stress > _LOW_STRESS or pairs.size < 4:
+def collapse_warning(diagnosis: Diagnosis, given_ids: GivenIds) -> str | None:
+    if diagnosis.stress > _LOW_STRESS:
         return None
-    for group in (_clumps(diagnosis), _strangers(diagnosis)):
-        if group is not None:
-            return (
-                f"The solution has collapsed into {group.max() + 1:,} groups, of these sizes: "
-                f"{describe(group, given_ids)}. Its low stress means nothing, because the order of "
-                f"the distances alone does not fix how the groups lie. {_REMEDY}"
-            )
-    return None
+    group = None
+    if isinstance(diagnosis, BinnedDiagnosis):
+        group = _collapsed_among_some(diagnosis)
+    elif isinstance(diagnosis, ListDiagnosis) and not diagnosis.is_ratio:
+        group = _collapsed(diagnosis)
+    if group is None:
+        return None
+    return (
+        f"The solution has collapsed into {group.max() + 1:,} groups, of these sizes: "
+        f"{describe(group, given_ids)}. Its low stress means nothing, because the order of "
+        f"the distances alone does not fix how the groups lie. {_REMEDY}"
+    )
+
+
+def _collapsed(diagnosis: ListDiagnosis) -> Array | None:
+    """Each sample's group."""
+    if diagnosis.pairs.size < 4:
+        return None
+    group = _clumps(diagnosis)
+    return _strangers(diagnosis) if group is None else group
+
+
+def _collapsed_among_some(diagnosis: BinnedDiagnosis) -> Array | None:
+    """Judged on a spread of samples and the most remote. The rest join their nearest on the map."""
+    from scipy.spatial import KDTree
+
+    coords, source = diagnosis.coords, diagnosis.source
+    remote = np.argsort(np.linalg.norm(coords - np.median(coords, axis=0), axis=1))[-100:]
+    some = np.union1d(source.some_rows(1000), remote)
+    pairs = list_pairs(subset(source, some))
+    if not pairs.values.any():
+        return None
+    group = _collapsed(ListDiagnosis(pairs, level_for("ratio", pairs), coords[some]))
+    return None if group is None else group[KDTree(coords[some]).query(coords)[1]]
 
 
 def _groups(diagnosis: ListDiagnosis, linked: Callable[[Fitted], Array]) -> Array | None:

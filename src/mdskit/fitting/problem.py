@@ -24,11 +24,6 @@ class Problem:
     def is_sparse(self) -> bool:
         return isinstance(self.source, KnownPairs)
 
-    @property
-    def runs_in_bands(self) -> bool:
-        """Otherwise it runs over a list of pairs, which stays on this machine."""
-        return self.level == "ratio" and not self.is_sparse
-
 
 def known_pairs(source: Source, weights: Source | None) -> tuple[Source, Source | None]:
     """A pair without weight becomes a gap, equal weights become none, and few pairs a list."""
@@ -52,7 +47,7 @@ def _without_unweighed(source: Source, weights: Source) -> tuple[Source, Source 
     def survey(rows: slice) -> tuple[int, float, float]:
         left = slice(0, rows.stop)
         own = weights.block(rows, left)
-        counts = (own > 0) & np.tri(*own.shape, rows.start - 1, dtype=bool)
+        counts = (own > 0) & np.tri(len(own), rows.stop, rows.start - 1, dtype=bool)
         if source.missing:
             counts &= ~np.isnan(source.block(rows, left))
         own = own[counts]

@@ -7,20 +7,26 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
+from mdskit.compute.executor import Executor
 from mdskit.errors import InputError, require_count
 from mdskit.fitting.job import Job
 from mdskit.fitting.problem import Problem
 from mdskit.pairs.sources.stored import subset
 from mdskit.results.diagnosis.base import Diagnosis
+from mdskit.results.diagnosis.binned import BinnedDiagnosis
 from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.ratio import RatioDiagnosis
 from mdskit.solvers import tuning
 from mdskit.solvers.orientation import to_principal_axes
-from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.least_stress import StressPlacement
-from mdskit.solvers.stress.disparities import level_for
-from mdskit.solvers.stress.objective import BandStress, ListStress
+from mdskit.solvers.stress.objective import (
+    BandStress,
+    CodedStress,
+    ListStress,
+    Stress,
+    fitted_stress,
+)
 from mdskit.solvers.stress.search import Effort, SearchResult, search
 from mdskit.solvers.stress.starts import unit_sized
 
@@ -58,44 +64,52 @@ def solve(
     job: Job, problem: Problem, effort: Effort, init: Array | None
 ) -> tuple[SearchResult, Diagnosis, StressPlacement]:
     """The best map, as (n, dims) at its final size; how well it fits; and how to add to it."""
-    if problem.runs_in_bands:
-        executor = job.executor if problem.source.size == job.source.size else None
-        passes = Passes(problem.source, problem.weights, problem.scale, executor)
+    executor = job.executor if problem.source.size == job.source.size else None
+    given = problem.source, problem.weights, problem.scale
+    if problem.level == "ratio" and not problem.is_sparse:
+        passes = Passes(*given, executor)
         found = _search(job, BandStress(passes), effort, init)
         diagnosis = RatioDiagnosis(passes, found.coords.T / problem.scale).at_best_size()
-        rule = StressPlacement(
-            np.ascontiguousarray(diagnosis.coords.T * problem.scale), problem.scale
+        anchor_map = np.ascontiguousarray(diagnosis.coords.T * problem.scale)
+        return (
+            replace(found, coords=diagnosis.coords),
+            diagnosis,
+            StressPlacement(anchor_map, problem.scale),
         )
-        return replace(found, coords=diagnosis.coords), diagnosis, rule
 
-    pairs = list_pairs(problem.source, problem.weights)
     if init is None and problem.level == "ordinal":
         init = _nearly_exact_map(job, problem)
-    level = level_for(problem.level, pairs, problem.ties)
-    bands = None if pairs.is_sparse else Passes(problem.source, problem.weights, problem.scale)
-    found = _search(job, ListStress(pairs, level, bands), effort, init)
-    anchor_map, size = unit_sized(found.coords), 1.0
-    if problem.level != "ordinal":
-        size = pairs.best_size(anchor_map)
-    lean = len(pairs) > tuning.FLOAT32_DIAGNOSIS_ABOVE_PAIRS and found.loss > 1e-4
-    listed = ListDiagnosis(pairs, level, anchor_map.T * size, np.float32 if lean else np.float64)
-    rule = (
-        StressPlacement(anchor_map, 1 / size)
-        if level.is_ratio
-        else stress_placement_for(listed, anchor_map, size)
-    )
-    return replace(found, coords=anchor_map.T * size), listed, rule
+    stress = fitted_stress(Passes(*given), problem.level, problem.ties, executor)
+    found = _search(job, stress, effort, init)
+    anchor_map = unit_sized(found.coords)
+    size = 1.0 if problem.level == "ordinal" else stress.best_size(anchor_map)
+    fitted, rule = judged(stress, anchor_map, size, executor)
+    return replace(found, coords=anchor_map.T * size), fitted, rule
 
 
-def stress_placement_for(listed: ListDiagnosis, anchor_map: Array, size: float) -> StressPlacement:
-    """The rule for a map that is `size` times `anchor_map`, through its fitted transform."""
+def judged(
+    stress: CodedStress | ListStress,
+    anchor_map: Array,
+    size: float,
+    executor: Executor | None = None,
+) -> tuple[Diagnosis, StressPlacement]:
+    """How a map that is `size` times `anchor_map` fits, and the rule that places samples on it."""
+    coords = anchor_map.T * size
+    diagnosis: ListDiagnosis | BinnedDiagnosis
+    if isinstance(stress, CodedStress) and not stress.ends_exactly:
+        transform = stress.binned.transform(anchor_map).times(size)
+        diagnosis = BinnedDiagnosis(stress.passes, transform, coords, executor)
+    else:
+        listed = stress.listed if isinstance(stress, CodedStress) else stress
+        diagnosis = ListDiagnosis(listed.pairs, listed.level, coords)
+    if stress.is_ratio:
+        return diagnosis, StressPlacement(anchor_map, 1 / size)
     # Disparities are the distances' projection, which is shorter than the targets they settled on.
-    return StressPlacement(anchor_map, 1.0, listed.curve(1 / size / (1 - listed.stress**2)))
+    curve = diagnosis.curve(1 / size / (1 - diagnosis.stress**2))
+    return diagnosis, StressPlacement(anchor_map, 1.0, curve)
 
 
-def _search(
-    job: Job, stress: BandStress | ListStress, effort: Effort, init: Array | None
-) -> SearchResult:
+def _search(job: Job, stress: Stress, effort: Effort, init: Array | None) -> SearchResult:
     """n samples span at most n - 1 dimensions. Further axes are zero."""
     dims = min(job.dims, stress.size - 1)
     if init is not None and dims < job.dims:

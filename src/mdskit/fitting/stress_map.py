@@ -1,32 +1,33 @@
 """What metric and non-metric scaling share: one stress fit, at any level of measurement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from mdskit.arrays import Array
+from mdskit.compute.executor import Executor
 from mdskit.errors import InputError
 from mdskit.fitting.collapse import collapse_warning
 from mdskit.fitting.init import starting_map
 from mdskit.fitting.job import Job
 from mdskit.fitting.problem import Problem, known_pairs
-from mdskit.fitting.stress_fit import effort_for, ending, solve
+from mdskit.fitting.stress_fit import MAX_ITER, effort_for, ending, solve
 from mdskit.pairs.sources.batch import anchors_in
 from mdskit.pairs.sources.source import Source, typical_size
 from mdskit.pairs.sources.stored import Square, kept, subset
 from mdskit.pairs.weights import sammon_power, sammon_weights, smallest_distance, weights_for
 from mdskit.results.diagnosis.base import Diagnosis
-from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.sampled import SampledDiagnosis
 from mdskit.results.map import Map
 from mdskit.samples.ids import ids_at
+from mdskit.solvers import tuning
 from mdskit.solvers.graph.components import loose_warning, require_connected
 from mdskit.solvers.orientation import onto, to_principal_axes
-from mdskit.solvers.placement.landmarks import Landmarks
+from mdskit.solvers.placement.landmarks import Landmarks, choose_landmarks
 from mdskit.solvers.placement.least_stress import StressPlacement
 from mdskit.solvers.placement.placer import Placer
-from mdskit.solvers.stress.search import SearchResult, default_starts
+from mdskit.solvers.stress.search import Effort, SearchResult, default_starts
 from mdskit.solvers.stress.starts import root_mean_square_distance
 
 _NEAREST = {(True, 1): 1e-6, (True, 2): 1e-3, (False, 1): 0.02, (False, 2): 0.05}
@@ -95,30 +96,67 @@ def _fit(
         least = max(smallest_distance(source), _NEAREST[model.level == "ratio", power] / scale)
         weights = kept(sammon_weights(source, least, power))
     problem = Problem(source, _times(weights, importance), scale, model.level, model.ties)
-    if chosen is None and not job.executor.is_local and not problem.runs_in_bands:
-        kind = "of few known pairs" if problem.is_sparse else f"at {model.level} level"
+    if chosen is None and not job.executor.is_local and problem.is_sparse:
         raise InputError(
-            f"An exact fit {kind} runs on this machine alone, so backend (--scheduler) would do "
-            "nothing. Leave it out."
+            "An exact fit of few known pairs runs on this machine alone, so backend (--scheduler) "
+            "would do nothing. Leave it out."
         )
     if warning := loose_warning(source, job.dims, given_ids):
         job.warn(warning)
     usual = default_starts(source.size, model.level == "ratio") if start is None else 1
     effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
 
-    found, diagnosis, rule = solve(job, problem, effort, None if start is None else start[samples])
-    if isinstance(diagnosis, ListDiagnosis) and (warning := collapse_warning(diagnosis, given_ids)):
+    start = _from_landmarks(job, problem) if start is None else start[samples]
+    found, diagnosis, rule = solve(job, problem, effort, start)
+    if warning := collapse_warning(diagnosis, given_ids):
         job.warn(warning)
-    rule.sammon_least, rule.sammon_power, rule.anchor_weights = least, power or 1, importance
-    if chosen is not None:
-        # Long steps add noise as far as the distances disagree, and otherwise only speed.
-        rule.rough_step_size = 0.6 if diagnosis.stress < 0.05 else 0.1
-    placer = Placer.of(rule, anchors_in(job.source, samples), rule.anchor_map.T)
+    rule.sammon_least, rule.sammon_power = least, power or 1
+    placer = _placer(job.source, rule, chosen, diagnosis.stress)
     return (
         found,
         diagnosis,
         placer.resized(np.abs(found.coords).max() / np.abs(rule.anchor_map).max()),
     )
+
+
+def _placer(
+    source: Source, rule: StressPlacement, chosen: Landmarks | None, stress: float
+) -> Placer:
+    if chosen is not None:
+        rule.anchor_weights = chosen.uneven_weights
+        # Long steps add noise as far as the distances disagree, and otherwise only speed.
+        rule.rough_step_size = 0.6 if stress < 0.05 else 0.1
+    samples = np.arange(source.size) if chosen is None else chosen.samples
+    return Placer.of(rule, anchors_in(source, samples), rule.anchor_map.T)
+
+
+def _from_landmarks(job: Job, problem: Problem) -> Array | None:
+    """A start for a large fit: the fit of some landmarks, with the other samples placed on it."""
+    source, weights = problem.source, problem.weights
+    if problem.level == "ratio" or problem.is_sparse or source.size <= tuning.LANDMARK_START_ABOVE:
+        return None
+    executor = job.executor if source.computed else Executor()  # a matrix would have to be sent
+    chosen = choose_landmarks(source, tuning.STARTING_LANDMARKS, job.rng, executor)
+    few, weights = known_pairs(
+        subset(source, chosen.samples), weights and subset(weights, chosen.samples)
+    )
+    if not _is_mappable(few):
+        return None
+    part = replace(problem, source=few, weights=_times(weights, chosen.uneven_weights))
+    _, diagnosis, rule = solve(
+        job, part, Effort(default_starts(few.size, False), MAX_ITER, None), None
+    )
+    coords = _placer(source, rule, chosen, diagnosis.stress).place(source, executor)
+    coords[chosen.samples] = rule.anchor_map.T
+    return np.nan_to_num(coords)  # a sample that knows no landmark starts in the middle
+
+
+def _is_mappable(source: Source) -> bool:
+    try:
+        require_connected(source, None, None)
+    except InputError:
+        return False
+    return typical_size(source) > 0
 
 
 def _times(weights: Source | None, importance: Array | None) -> Source | None:

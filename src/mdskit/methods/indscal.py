@@ -13,7 +13,7 @@ from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_choice
 from mdskit.fitting.collapse import collapse_warning
 from mdskit.fitting.job import Job, job_for
-from mdskit.fitting.stress_fit import MAX_ITER, effort_for, ending, stress_placement_for
+from mdskit.fitting.stress_fit import MAX_ITER, effort_for, ending, judged
 from mdskit.fitting.subject_input import (
     by_subject,
     consensus_of,
@@ -24,17 +24,21 @@ from mdskit.fitting.subject_input import (
 from mdskit.inputs import DistancesLike, FrameLike
 from mdskit.pairs.distances import Distances
 from mdskit.results.diagnosis.base import Diagnosis
-from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.ratio import RatioDiagnosis
 from mdskit.results.subjects_map import SubjectsDiagnosis, SubjectsMap
 from mdskit.solvers.graph.components import require_connected
 from mdskit.solvers.orientation import positive_signs, to_principal_axes
-from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.least_stress import StressPlacement
-from mdskit.solvers.stress.disparities import LEVELS, level_for
+from mdskit.solvers.stress.disparities import LEVELS
 from mdskit.solvers.stress.indscal_loss import SubjectsLoss, common_axes
-from mdskit.solvers.stress.objective import BandStress, ListStress, Stress
+from mdskit.solvers.stress.objective import (
+    BandStress,
+    CodedStress,
+    ListStress,
+    Stress,
+    fitted_stress,
+)
 from mdskit.solvers.stress.search import Effort, SearchResult, best_descent, default_starts, search
 from mdskit.solvers.stress.starts import root_mean_square_distance
 
@@ -122,10 +126,10 @@ def indscal(
         usual = int(np.clip(2e6 // loss.pair_count, 1, 16))
         found = _fit(job, loss, effort_for(job, starts, usual, max_iter, tol))
         coords, views = _standard_form(loss, found.coords)
-        judged = [
+        verdicts = [
             _judge(stress, view @ coords) for stress, view in zip(loss.subjects, views, strict=True)
         ]
-        diagnoses, rules = map(list, zip(*judged, strict=True))
+        diagnoses, rules = map(list, zip(*verdicts, strict=True))
         _check_collapse(job, list(subjects), diagnoses)
         weights = views.swapaxes(1, 2) if model == "idioscal" else views.diagonal(0, 1, 2).copy()
         return SubjectsMap(
@@ -146,10 +150,10 @@ def _stress(name: str, own: Passes, level: str, ties: str) -> Stress:
     if level == "ratio":  # subjects count equally when each one's mean square is exactly 1
         squares, count = np.sum(own.totals(), axis=1)
         return BandStress(Passes(own.source, None, own.scale * np.sqrt(count / squares)))
-    pairs = list_pairs(own.source)
-    if own.size > 2 and np.ptp(pairs.values) == 0:
+    values = own.source.square()[np.tri(own.size, k=-1, dtype=bool)]
+    if own.size > 2 and np.nanmin(values) == np.nanmax(values):
         raise InputError(f"Subject {name!r} gave every pair the same value. Leave it out.")
-    return ListStress(pairs, level_for(level, pairs, ties))
+    return fitted_stress(own, level, ties)
 
 
 def _fit(job: Job, loss: SubjectsLoss, effort: Effort) -> SearchResult:
@@ -200,9 +204,8 @@ def _root(matrices: Array) -> Array:
 
 def _judge(stress: Stress, coords: Array) -> tuple[Diagnosis, StressPlacement]:
     """How a subject's own map fits, and the rule that places new samples on it."""
-    if isinstance(stress, ListStress):
-        listed = ListDiagnosis(stress.pairs, stress.level, coords.T)
-        return listed, stress_placement_for(listed, coords, 1.0)
+    if isinstance(stress, CodedStress | ListStress):
+        return judged(stress, coords, 1.0)
     assert isinstance(stress, BandStress)
     own = RatioDiagnosis(stress.passes, coords.T / stress.passes.scale).at_best_size()
     return own, StressPlacement(coords, float(np.abs(coords).max() / np.abs(own.coords).max()))
@@ -210,8 +213,6 @@ def _judge(stress: Stress, coords: Array) -> tuple[Diagnosis, StressPlacement]:
 
 def _check_collapse(job: Job, names: list[str], diagnoses: list[Diagnosis]) -> None:
     for name, diagnosis in zip(names, diagnoses, strict=True):
-        if isinstance(diagnosis, ListDiagnosis) and (
-            warning := collapse_warning(diagnosis, job.distances.given_ids)
-        ):
+        if warning := collapse_warning(diagnosis, job.distances.given_ids):
             job.warn(f"Subject {name!r}: {warning}")
             return

@@ -60,7 +60,7 @@ def metric(
         beyond where landmarks would not help.
     backend : dask.distributed.Client, optional
         A cluster to share the work. By default it runs on this machine's threads.
-        An exact fit takes one only at ratio level, and not for sparse pairs or weights.
+        An exact fit takes none if under 15% of the pairs are known.
     seed : int, default 0
         Seeds every random choice, so that the same call gives the same map.
     threads : int, optional

@@ -1,20 +1,19 @@
-"""The known pairs as flat arrays: for sparse data, and for levels other than ratio."""
+"""The known pairs as flat arrays: for sparse data, and for exact regressions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from mdskit.arrays import Array, Result
 from mdskit.compute import list_kernels as kernels
-from mdskit.compute.band_kernels import fused_axes
+from mdskit.compute.band_kernels import fused_axes, pair_pulls
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
-from mdskit.pairs.sources.source import TILE_CELLS, Source
+from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import KnownPairs, Square, is_sparse_share
 from mdskit.solvers.passes import Passes
 
@@ -31,8 +30,6 @@ class PairList:
     second: Array
     values: Array
     weights: Array | None = None
-    row_bounds: Array | None = None
-    """Where each sample's pairs with earlier ones start, if the list is in that order."""
 
     def __post_init__(self) -> None:
         self.first = self.first.astype(index_type(self.size), copy=False)
@@ -57,27 +54,11 @@ class PairList:
         """The results of `kernel(start, stop, *arguments)` for each chunk."""
         return each(lambda chunk: kernel(chunk.start, chunk.stop, *arguments), self.chunks)
 
-    def _over_rows(self, kernel: Callable[..., Result], *arguments: Any) -> list[Result]:
-        """Likewise, with each chunk's rows and then the list by rows."""
-        listed = self.row_bounds, self.second
-        return each(lambda rows: kernel(*rows, *listed, *arguments), self._chunk_rows)
-
-    @cached_property
-    def _chunk_rows(self) -> list[tuple[int, int]]:
-        """The rows of each chunk, if the list is dense enough to be worked on by rows."""
-        if self.row_bounds is None or self.is_sparse:
-            return []
-        edges = self.row_bounds.searchsorted([chunk.start for chunk in self.chunks]).tolist()
-        return list(pairwise([*edges, self.size]))
-
     def distances(self, maps: Array, out: Array | None = None) -> Array:
         """(batch, pairs) distances in maps laid out as (batch, dims, n)."""
         out = np.empty((len(maps), len(self)), maps.dtype) if out is None else out
         maps, fused = np.ascontiguousarray(maps), fused_axes(maps.shape[1])
-        if self._chunk_rows:
-            self._over_rows(kernels.row_distances, maps, out)
-        else:
-            self.over_chunks(kernels.pair_distances, self.first, self.second, maps, out, fused)
+        self.over_chunks(kernels.pair_distances, self.first, self.second, maps, out, fused)
         return out
 
     def sums(self, distances: Array, disparities: Array) -> Array:
@@ -88,10 +69,7 @@ class PairList:
     def pulls(self, maps: Array, distances: Array, disparities: Array, shrink: Array) -> Array:
         """Half the gradient of sum w (shrink d^2 - 2 d disparity), with the disparities held."""
         fit, fused = (self.weights, maps, distances, disparities, shrink), fused_axes(maps.shape[1])
-        if self._chunk_rows:
-            parts = self._over_rows(kernels.row_pulls, *fit)
-        else:
-            parts = self.over_chunks(kernels.pair_pulls, self.first, self.second, *fit, fused)
+        parts = self.over_chunks(pair_pulls, self.first, self.second, *fit, fused)
         return np.sum(parts, axis=0, dtype=float)
 
     def best_size(self, coords: Array) -> float:
@@ -123,14 +101,9 @@ class PairList:
         if self.is_sparse:
             ends = np.maximum(self.first, self.second), np.minimum(self.first, self.second)
             return KnownPairs(self.size, *ends, values.astype(float))
-        matrix = np.empty((self.size, self.size), np.float32)
-        each(lambda rows: matrix[rows].fill(np.nan), spans(self.size, TILE_CELLS // self.size))
+        matrix = np.full((self.size, self.size), np.nan, np.float32)
+        kernels.spread_to_matrix(self.first, self.second, values, matrix)
         np.fill_diagonal(matrix, 0)
-
-        def spread(c: slice) -> None:
-            kernels.spread_to_matrix(self.first[c], self.second[c], values[c], matrix)
-
-        each(spread, self.chunks)
         return Square(matrix, self.size * (self.size - 1) // 2 - len(self))
 
 
@@ -168,7 +141,7 @@ def _list_bands(source: Source, weights: Source | None) -> PairList:
     ends: Array = np.empty((2, bounds[-1]), index_type(n))
     values = np.empty((1 + (weights is not None), bounds[-1]))
     over_bands(kernels.list_rows, bounds, ends, values)
-    return PairList(n, ends[0], ends[1], values[0], None if weights is None else values[1], bounds)
+    return PairList(n, ends[0], ends[1], values[0], None if weights is None else values[1])
 
 
 def random_pairs(source: Source, weights: Source | None, among: Array, count: int) -> PairList:

@@ -33,6 +33,7 @@ class Stripe:
     source: Source
     weights: Source | None
     rows: slice
+    reused: bool = True
 
     def __iter__(self) -> Iterator[Band]:
         sources = [self.source] if self.weights is None else [self.source, self.weights]
@@ -45,7 +46,9 @@ class Stripe:
     def detached(self, room: float) -> Any:
         source, rows, left = self.source, self.rows, slice(0, self.rows.stop)
         if source.computed and self.weights is None:
-            return Built(_computed_stripe, (rows, 4 * source.size**2 < room / 3), (source,))
+            return Built(
+                _computed_stripe, (rows, self.reused and 4 * source.size**2 < room / 3), (source,)
+            )
         weights = None if self.weights is None else self.weights.block(rows, left)
         if isinstance(source, Square) and is_dask(source.matrix) and not source.average_halves:
             return Built(_stored_stripe, (rows, source.matrix[rows, left], weights))
@@ -95,10 +98,13 @@ class Passes:
         weights: Source | None = None,
         scale: float = 1.0,
         executor: Executor | None = None,
+        reused: bool = True,
     ) -> None:
         self.source, self.weights, self.scale = source, weights, float(scale)
         self.size = source.size
-        self.stripes = [Stripe(source, weights, rows) for rows in stripe_rows(source.size)]
+        self.stripes: list[Any] = [
+            Stripe(source, weights, rows, reused) for rows in stripe_rows(source.size)
+        ]
         self._executor = executor or Executor()
         self.is_local = self._executor.is_local
 
@@ -106,21 +112,21 @@ class Passes:
     def _run(self) -> Any:
         return self._executor.hold(self.stripes)
 
-    def _total(self, task: Any, argument: Array, label: str | None = None) -> Array:
-        parts = self._run(task, self.scale, np.ascontiguousarray(argument), label=label)
+    def _total(self, task: Any, argument: Array, *more: Any, label: str | None = None) -> Array:
+        parts = self._run(task, self.scale, np.ascontiguousarray(argument), *more, label=label)
         total = np.zeros((*parts[0].shape[:-1], self.size))
         for part in parts:
             total[..., : part.shape[-1]] += part
         return total
 
-    def stress(self, maps: Array) -> tuple[Array, Array]:
+    def stress(self, maps: Array, limits: Array | None = None) -> tuple[Array, Array]:
         """Raw stress and its gradient, for maps laid out as (batch, dims, n)."""
-        sums = self._total(_stress, maps)
+        sums = self._total(_stress, maps, limits)
         return sums[:, -1].sum(axis=1), 2 * sums[:, :-1]
 
     def residual_sums(self, coords: Array) -> Array:
         """Each sample's weighted sums of r*r, r*delta, delta*delta and 1, where r = d - delta."""
-        return self._total(_residual_sums, coords.astype(float), "Measuring stress")
+        return self._total(_residual_sums, coords.astype(float), label="Measuring stress")
 
     def totals(self) -> tuple[Array, Array]:
         """Each sample's weighted sum of squared dissimilarities, and its total weight."""
@@ -134,11 +140,12 @@ class Passes:
         return self._total(_squared_product, padded)[: len(vectors)]
 
 
-def _stress(stripe: Stripe, scale: float, maps: Array) -> Array:
+def _stress(stripe: Stripe, scale: float, maps: Array, limits: Array | None) -> Array:
     count, dims, _ = maps.shape
+    limits = None if limits is None else frozen(limits)
     sums = np.zeros((count, dims + 1, stripe.rows.stop), maps.dtype)
     for band in stripe:
-        band_kernels.stress_band(*band, scale, frozen(maps), sums, fused_axes(dims))
+        band_kernels.stress_band(*band, scale, frozen(maps), sums, fused_axes(dims), limits)
     return sums
 
 

@@ -40,11 +40,14 @@ LINE_REORDERING_UP_TO = 10_000
 RESTARTS_FROM_STARTS = 8
 """With this many starts, half reheat the best map. Fewer are too few to spare any."""
 
-BINNED_FROM_PAIRS = 8_192
-"""From here an ordinal fit descends on bins of pairs. Below, the exact regression is as quick."""
+CODED_FROM_PAIRS = 8_192
+"""From here a transform is fitted to codes of the pairs. Below, the exact one is as quick."""
 
-FLOAT32_DIAGNOSIS_ABOVE_PAIRS = 10**7
-"""Beyond, a fit that is not near perfect keeps its disparities in float32, to halve the memory."""
+LISTED_UP_TO = 3_000
+"""Up to here a list of all pairs is cheap, and gives the exact stress and near-perfect maps."""
+
+LANDMARK_START_ABOVE, STARTING_LANDMARKS = 3_000, 1_000
+"""Beyond, a fitted transform starts from a fit of landmarks, which costs less than a few passes."""
 
 NEARLY_EXACT_STRESS = 0.02
 """A metric map this good starts an ordinal fit. Ranks alone would accept a distorted one."""

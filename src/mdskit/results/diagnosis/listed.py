@@ -16,12 +16,10 @@ from mdskit.solvers.stress.level import Level
 
 
 class ListDiagnosis(Diagnosis):
-    def __init__(
-        self, pairs: PairList, level: Level, coords: Array, precision: type = np.float64
-    ) -> None:
+    def __init__(self, pairs: PairList, level: Level, coords: Array) -> None:
         self.pairs, self.is_ratio = pairs, level.is_ratio
         self._unit = float(np.abs(coords).max())
-        self._distances = pairs.distances((coords.T[None] / self._unit).astype(precision))
+        self._distances = pairs.distances(coords.T[None] / self._unit)
         self._disparities = np.empty_like(self._distances)
         level.fit(self._distances, self._disparities)
 
@@ -41,9 +39,7 @@ class ListDiagnosis(Diagnosis):
     def _fitted(self, which: Array | slice) -> Fitted:
         pairs, values = self.pairs, self.pairs.values[which]
         weights = np.ones(len(values)) if pairs.weights is None else pairs.weights[which]
-        fitted = (
-            self._unit * v[0, which].astype(float) for v in (self._distances, self._disparities)
-        )
+        fitted = (self._unit * v[0, which] for v in (self._distances, self._disparities))
         return Fitted(pairs.first[which], pairs.second[which], values, weights, *fitted)
 
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:

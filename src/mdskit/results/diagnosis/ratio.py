@@ -35,9 +35,15 @@ class RatioDiagnosis(Diagnosis):
 
     @cached_property
     def _sums(self) -> _Sums:
-        _require_unchanged(self.source, self.passes.weights)
-        scale = self.passes.scale
-        rr, rt, tt, _ = self.passes.residual_sums(self.coords.T * scale)
+        return self._measured(self.passes)
+
+    def _disparities(self, values: Array, distances: Array) -> Array:
+        return self._sums.ratio * values
+
+    def _measured(self, passes: Passes) -> _Sums:
+        _require_unchanged(self.source, passes.weights)
+        scale = passes.scale
+        rr, rt, tt, _ = passes.residual_sums(self.coords.T * scale)
         excess, size = rt.sum() / tt.sum(), np.sum(rr + 2 * rt + tt)
         misfits = np.maximum(rr - 2 * excess * rt + excess**2 * tt, 0)
         stress = float(np.sqrt(misfits.sum() / size))
@@ -67,7 +73,7 @@ class RatioDiagnosis(Diagnosis):
 
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
         _require_unchanged(self.source, self.passes.weights)
-        source, weights, ratio = self.passes.source, self.passes.weights, self._sums.ratio
+        source, weights, _ = self.passes.source, self.passes.weights, self._sums
         on_map = map_distance_tiles(self.coords)
 
         def visit(rows: slice) -> Result:
@@ -77,7 +83,8 @@ class RatioDiagnosis(Diagnosis):
             first, second = np.broadcast_arrays(*np.ogrid[rows, left])
             known = (second < first) & (weight > 0) & ~np.isnan(values)
             distance = on_map(rows, left)
-            return task(Fitted(first, second, values, weight, distance, ratio * values).pick(known))
+            disparity = self._disparities(values, distance)
+            return task(Fitted(first, second, values, weight, distance, disparity).pick(known))
 
         return each(visit, spans(source.size, TILE_CELLS // source.size), "Comparing pairs")
 
@@ -91,7 +98,7 @@ class RatioDiagnosis(Diagnosis):
         first, second, values = pairs.first, pairs.second, pairs.values
         weight = np.ones(len(pairs)) if pairs.weights is None else pairs.weights
         distance = np.linalg.norm(self.coords[first] - self.coords[second], axis=1)
-        return Fitted(first, second, values, weight, distance, self._sums.ratio * values)
+        return Fitted(first, second, values, weight, distance, self._disparities(values, distance))
 
     def residuals(self) -> Array:
         return ratio_residuals(self.passes.source, self.passes.weights, self.coords)

@@ -4,13 +4,9 @@ That is all that sets ratio, interval, spline and ordinal scaling apart. A list 
 consecutive groups (subjects, or rows of a table), each with a transform of its own.
 """
 
-from itertools import pairwise
-
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute import regression_kernels as kernels
-from mdskit.compute.threads import each
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.stress.level import Level
 from mdskit.solvers.stress.monotone import Monotone
@@ -26,82 +22,72 @@ def level_for(
     groups = np.array([0, len(pairs)]) if groups is None else groups
     if name == "ordinal":
         return Monotone(pairs, groups, ties)
-    if name == "spline" and np.ptp(pairs.values) > 0:
-        return Spline(pairs)
-    return Lines(pairs, groups, intercept=name != "ratio")
+    if name == "spline":
+        return smooth_level(name, pairs.values, pairs.weights)
+    return Lines(pairs.values, pairs.weights, groups, intercept=name == "interval")
+
+
+def smooth_level(
+    name: str, values: Array, weights: Array | None, distinct: Array | None = None
+) -> Level:
+    """The interval or spline level. Rising values may each stand for several `distinct` ones."""
+    if name == "interval" or np.ptp(values) == 0:
+        return Lines(values, weights, np.array([0, len(values)]), intercept=True)
+    rising = np.unique(values) if distinct is None else values
+    distinct = np.ones(len(rising)) if distinct is None else distinct
+    ranks, thirds = distinct.cumsum() - (distinct - 1) / 2, np.arange(4) / 3 * (distinct.sum() + 1)
+    return Spline(values, weights, np.unique(np.interp(thirds, ranks, rising)))  # as R's smacof
 
 
 class Lines(Level):
     """Least-squares lines that never fall."""
 
-    def __init__(self, pairs: PairList, groups: Array, intercept: bool) -> None:
-        self.is_ratio, self._pairs = not intercept, pairs
-        masses, centres, spreads = kernels.line_spreads(
-            pairs.values, pairs.weights, groups, intercept
-        )
+    def __init__(self, values: Array, weights: Array | None, groups: Array, intercept: bool):
+        self.is_ratio, self._weights = not intercept, weights
+        self._starts, self._counts = groups[:-1], np.diff(groups)
+        masses = self._counts if weights is None else np.add.reduceat(weights, self._starts)
+        centres = intercept * self._sums(values) / masses
+        self._centred = values - self._spread(centres)
+        spreads = self._sums(self._centred**2)
         spreads[spreads <= 1e-24 * masses * centres**2] = np.inf
-        self._factors = np.c_[intercept / masses, 1 / spreads][..., None]
-        # Groups are cut into pieces where chunks meet, so that threads can share a large one.
-        edges = [*(chunk.start for chunk in pairs.chunks), len(pairs)]
-        self._bounds = np.union1d(groups, edges)
-        self._firsts = self._bounds.searchsorted(groups[:-1])
-        self._group = groups.searchsorted(self._bounds[:-1], side="right") - 1
-        self._centres = centres[self._group]
-        self._chunks = [slice(*ends) for ends in pairwise(self._bounds.searchsorted(edges))]
+        self._by_mass, self._by_spread = intercept / masses, 1 / spreads
 
-    def _pieces(self, chunk: slice) -> tuple[Array, Array]:
-        return self._bounds[chunk.start : chunk.stop + 1], self._centres[chunk]
+    def _sums(self, terms: Array) -> Array:
+        terms = terms if self._weights is None else terms * self._weights
+        return np.add.reduceat(terms, self._starts, axis=-1, dtype=float)
+
+    def _spread(self, by_group: Array) -> Array:
+        return by_group if len(self._counts) == 1 else np.repeat(by_group, self._counts, axis=-1)
 
     def fit(self, distances: Array, out: Array) -> None:
-        values, weights = self._pairs.values, self._pairs.weights
-        parts = each(
-            lambda c: kernels.line_moments(values, weights, *self._pieces(c), distances),
-            self._chunks,
-        )
-        moments = np.add.reduceat(np.concatenate(parts), self._firsts)
-        lines = np.maximum(moments * self._factors, 0)[self._group]
-        each(lambda c: kernels.line_values(values, *self._pieces(c), lines[c], out), self._chunks)
+        slopes = np.maximum(self._sums(distances * self._centred) * self._by_spread, 0)
+        np.multiply(self._spread(slopes), self._centred, out=out)
+        if not self.is_ratio:
+            out += self._spread(self._sums(distances) * self._by_mass)
 
 
 class Spline(Level):
-    """A quadratic spline that starts at 0 or above and never falls, with R smacof's knots."""
+    """A quadratic spline that starts at 0 or above and never falls."""
 
-    def __init__(self, pairs: PairList) -> None:
+    def __init__(self, values: Array, weights: Array | None, knots: Array) -> None:
         from scipy.optimize import nnls  # here, because `fit` runs on worker threads
 
-        self._nnls = nnls
-        self._pairs = pairs
-        distinct, thirds = np.unique(pairs.values), np.arange(4) / 3
-        self.knots = np.unique(
-            np.quantile(distinct, thirds, method="weibull", overwrite_input=True)
-        )
+        self._nnls, self._weights = nnls, 1.0 if weights is None else weights
         # The intercept, then the integral of the hat function at each knot.
-        self._basis = np.zeros((len(self.knots) + 1, 2 * len(self.knots) - 1))
-        self._basis[0, 0] = 1
-        for piece, width in enumerate(np.diff(self.knots) / np.ptp(self.knots)):
-            self._basis[piece + 1 : piece + 3, 2 * piece + 1 : 2 * piece + 3] = width * np.array(
-                [[1, -0.5], [0, 0.5]]
-            )
-        self._basis /= self._basis.sum(axis=1, keepdims=True)
-        curve, products = np.empty((1, len(pairs))), []
-        for function in self._basis:
-            self._evaluate(function[None], curve)
-            products.append(self._products(curve)[0])
-        values, vectors = np.linalg.eigh(products)
-        useful = values > 1e-13 * values[-1]
-        self._design = (vectors[:, useful] * np.sqrt(values[useful])).T
-        self._whiten = vectors[:, useful] / np.sqrt(values[useful])
-
-    def _products(self, distances: Array) -> Array:
-        spline = self._pairs.values, self._pairs.weights, self.knots
-        parts = self._pairs.over_chunks(kernels.spline_moments, *spline, distances)
-        return np.sum(parts, axis=0) @ self._basis.T
-
-    def _evaluate(self, coefficients: Array, out: Array) -> None:
-        spline = self._pairs.values, self.knots, coefficients
-        self._pairs.over_chunks(kernels.spline_values, *spline, out)
+        self._basis = basis = np.zeros((len(knots) + 1, len(values)))
+        basis[0] = 1
+        for piece, width in enumerate(np.diff(knots)):
+            along = np.clip(values - knots[piece], 0, width)
+            rising = along * (along / (2 * width))
+            basis[piece + 1] += along - rising
+            basis[piece + 2] += rising
+        basis /= basis.max(axis=1, keepdims=True)
+        sizes, vectors = np.linalg.eigh([basis @ (row * self._weights) for row in basis])
+        useful = sizes > 1e-13 * sizes[-1]
+        self._design = (vectors[:, useful] * np.sqrt(sizes[useful])).T
+        self._whiten = vectors[:, useful] / np.sqrt(sizes[useful])
 
     def fit(self, distances: Array, out: Array) -> None:
-        targets = self._products(distances) @ self._whiten
+        targets = (distances * self._weights) @ self._basis.T @ self._whiten
         shares = np.array([self._nnls(self._design, target, maxiter=100)[0] for target in targets])
-        self._evaluate(shares @ self._basis, out)
+        out[:] = shares @ self._basis

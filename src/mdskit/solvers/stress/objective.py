@@ -1,16 +1,22 @@
 """Stress as something to minimise: over bands at ratio level, or over a list at any level."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.pairs.sources.source import Source
+from mdskit.compute.executor import Executor
+from mdskit.pairs.sources.stored import KnownPairs
+from mdskit.solvers import tuning
 from mdskit.solvers.lbfgs import Objective
-from mdskit.solvers.pair_list import PairList
+from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.stress.anneal import Guide
+from mdskit.solvers.stress.binned import Binned, Disparities, Transform
+from mdskit.solvers.stress.codes import CodedPasses
+from mdskit.solvers.stress.disparities import level_for
 from mdskit.solvers.stress.level import Level
 from mdskit.solvers.stress.monotone import Monotone
 
@@ -92,60 +98,119 @@ class BandStress(Stress):
         return evaluate
 
 
-class ListStress(Stress):
-    """Squared Stress-1, with the disparities refitted at every evaluation."""
+class CodedStress(Stress):
+    """Squared Stress-1 at any other level: one pass fits disparities, and one finds the forces."""
 
-    def __init__(self, pairs: PairList, level: Level, bands: Passes | None = None) -> None:
-        """`bands` hold the same pairs, and spare the starts a copy of them."""
-        self.pairs, self.level, self._bands = pairs, level, bands
-        self.size, self.pair_count, self.floor = pairs.size, len(pairs), level.floor
-        self._coarse, self.is_sparse = level.coarse, pairs.is_sparse
-        self.rough_below, self.is_ratio = self._coarse.rough_below, level.is_ratio
+    is_ratio = False
+
+    def __init__(self, passes: Passes, level: str, ties: str, executor: Executor | None = None):
+        self.passes, self._level, self._ties = passes, level, ties
+        self._coded = CodedPasses(passes, executor)
+        self.binned = Binned(self._coded, level, ties)
+        self.size, self.pair_count = passes.size, int(self._coded.counts.sum())
+        self.floor = Monotone.floor if level == "ordinal" else Level.floor
+        self.ends_exactly = self.size <= tuning.LISTED_UP_TO
+        self.rough_below = 1e-4 if self.ends_exactly else 0.0
+
+    @cached_property
+    def listed(self) -> "ListStress":
+        return ListStress(self.passes, self._level, self._ties)
+
+    def best_size(self, coords: Array) -> float:
+        """The factor that brings a (dims, n) map's distances closest to the dissimilarities."""
+        if self.ends_exactly:
+            return self.listed.best_size(coords)
+        maps, coded = np.ascontiguousarray(coords[None], np.float32), self._coded
+        products = coded.sums_by_code(maps, self.binned.cells)[0, 1:, 0] @ coded.means[1:]
+        return float(products / self._squared_distances(maps)[0][0])
+
+    @cached_property
+    def sample_weights(self) -> Array:
+        return BandStress(self.passes).sample_weights
+
+    @cached_property
+    def guide(self) -> Guide:
+        if self._level != "ordinal":
+            return Guide(self.passes)
+        counts = self._coded.counts
+        targets = _by_rank(
+            (counts.cumsum() - counts / 2) / self.pair_count * (self._coded.means > 0)
+        )
+        targets /= np.sqrt(counts @ targets**2 / self.pair_count)
+        table = np.c_[self._coded.means, targets, targets, np.zeros_like(targets)]
+        return self._guide_to(Transform(self._coded.coder, table), np.zeros((0, self.size)))
+
+    def guide_near(self, coords: Array) -> Guide:
+        transform = self.binned.transform(coords)
+        return self._guide_to(replace(transform, table=transform.table.clip(0)), coords)
+
+    def _guide_to(self, transform: Transform, coords: Array) -> Guide:
+        return Guide(
+            Passes(Disparities(self.passes.source, transform, coords), self.passes.weights)
+        )
+
+    def release_guide(self) -> None:
+        vars(self).pop("guide", None)
+
+    def objective(self, precision: type, coarse: bool = False) -> Objective:
+        if not coarse and self.ends_exactly:
+            return self.listed.objective(precision)
+
+        def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
+            maps = np.ascontiguousarray(maps, precision)
+            limits = self.binned.limits(maps, self.binned.cells).astype(precision)
+            misfit, by_misfit = self._coded.stress(maps, limits)
+            size, by_size = self._squared_distances(maps)
+            loss = misfit / size
+            return loss, (by_misfit - loss[:, None, None] * by_size) / size[:, None, None]
+
+        return evaluate
+
+    def _squared_distances(self, maps: Array) -> tuple[Array, Array]:
+        """Stress-1's denominator and its gradient: raw stress against targets of zero."""
+        if self.passes.weights is None and not self.passes.source.missing:
+            centred = maps - maps.mean(axis=2, keepdims=True, dtype=float)
+            return self.size * np.einsum("man,man->m", centred, centred), 2 * self.size * centred
+        limits: Array = np.zeros((len(maps), len(self._coded.counts), 2), maps.dtype)
+        limits[:, 0, 1] = np.inf
+        return self._coded.stress(maps, limits)
+
+
+class ListStress(Stress):
+    """Squared Stress-1 over a list of the pairs, with an exact regression at every evaluation."""
+
+    def __init__(self, passes: Passes, level: str, ties: str) -> None:
+        self.passes, self.pairs = passes, list_pairs(passes.source, passes.weights)
+        self.level = level_for(level, self.pairs, ties)
+        self.size, self.pair_count, self.floor = passes.size, len(self.pairs), self.level.floor
+        self.is_sparse, self.is_ratio = self.pairs.is_sparse, self.level.is_ratio
+
+    def best_size(self, coords: Array) -> float:
+        return self.pairs.best_size(coords)
 
     @cached_property
     def sample_weights(self) -> Array:
         return self.pairs.sample_weights()
 
-    @cached_property
-    def _weights(self) -> Source | None:
-        if self._bands is not None:
-            return self._bands.weights
-        return None if self.pairs.weights is None else self.pairs.as_source(self.pairs.weights)
-
     def _guide_to(self, targets: Array) -> Guide:
-        size = float(np.sqrt(np.mean(np.square(targets[:: 1 + len(targets) // 9973], dtype=float))))
-        size = size or float(targets.max()) or 1.0
-        passes = Passes(self.pairs.as_source(targets), self._weights, 1 / size)
-        return Guide(passes, positive_weights=True)
+        size = float(np.sqrt(np.mean(np.square(targets, dtype=float)))) or 1.0
+        return Guide(Passes(self.pairs.as_source(targets), self.passes.weights, 1 / size))
 
     @cached_property
     def guide(self) -> Guide:
-        """At ordinal level only ranks count, spread like the distances in a round cloud."""
         if isinstance(self.level, Monotone):
-            return self._guide_to(self.level.by_rank(lambda rank: np.sqrt(-np.log1p(-rank))))
-        if self._bands is not None:
-            return Guide(self._bands)
+            return self._guide_to(_by_rank(self.level.ranks()))
         return self._guide_to(self.pairs.values)
 
     def guide_near(self, coords: Array) -> Guide:
         if self.is_ratio:
             return self.guide
-        _, disparities = self.fitted(coords.astype(np.float32), self._coarse)
-        return self._guide_to(np.maximum(disparities, 0, out=disparities))
-
-    def release_guide(self) -> None:
-        for large in ("guide", "_weights"):
-            vars(self).pop(large, None)
-
-    def fitted(self, coords: Array, level: Level | None = None) -> tuple[Array, Array]:
-        """One map's distances and disparities."""
         distances = self.pairs.distances(coords[None])
-        disparities = np.empty_like(distances)
-        (level or self.level).fit(distances, disparities)
-        return distances[0], disparities[0]
+        self.level.fit(distances, disparities := np.empty_like(distances))
+        return self._guide_to(np.maximum(disparities[0], 0))
 
     def objective(self, precision: type, coarse: bool = False) -> Objective:
-        pairs, level = self.pairs, self._coarse if coarse else self.level
+        pairs = self.pairs
         buffers: Array = np.empty((2, 0, len(pairs)), precision)
 
         def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
@@ -154,10 +219,26 @@ class ListStress(Stress):
                 buffers = np.empty((2, len(maps), len(pairs)), precision)
             maps = maps.astype(precision)
             distances, disparities = buffers[0, : len(maps)], buffers[1, : len(maps)]
-            level.fit(pairs.distances(maps, distances), disparities)
+            self.level.fit(pairs.distances(maps, distances), disparities)
             misfit, size = pairs.sums(distances, disparities)
             loss = misfit / size
             pulls = pairs.pulls(maps, distances, disparities, 1 - loss)
             return loss, pulls * (2 / size)[:, None, None]
 
         return evaluate
+
+
+def _by_rank(ranks: Array) -> Array:
+    """At ordinal level only ranks count, so targets are spread like distances in a round cloud."""
+    return np.sqrt(-np.log1p(-ranks.clip(max=1 - 1e-12)))
+
+
+def fitted_stress(
+    passes: Passes, level: str, ties: str, executor: Executor | None = None
+) -> CodedStress | ListStress:
+    """With a fitted transform. An `executor` takes the passes, if there are any."""
+    n, source = passes.size, passes.source
+    few = n * (n - 1) // 2 - source.missing < tuning.CODED_FROM_PAIRS
+    if isinstance(source, KnownPairs) or (few and (executor is None or executor.is_local)):
+        return ListStress(passes, level, ties)
+    return CodedStress(passes, level, ties, executor)
