@@ -3,7 +3,6 @@
 import math
 import re
 from contextlib import suppress
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,8 +11,10 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.errors import InputError, concerning, listing
 from mdskit.pairs.distances import Distances
-from mdskit.samples.ids import GivenIds, ids_among, ids_of
+from mdskit.pairs.measures.rows import some_samples
+from mdskit.samples.ids import GivenIds, ids_of
 from mdskit.samples.metadata import Metadata
+from mdskit.samples.spelling import dates_in, days, is_date
 from mdskit.samples.table import Table
 from mdskit.samples.variables import Variable
 from mdskit.studies.study import known_about
@@ -33,18 +34,10 @@ def subset(data: Any, conditions: list[str], metadata: Any) -> tuple[Any, set[st
     keep, note = chosen(conditions, data.given_ids, count, own_metadata(data), metadata)
     ids = np.array(ids_of(data.given_ids, count), object)
     if isinstance(data, Table):
-        return _rows(data, np.flatnonzero(keep)), set(ids[~keep]), [note]
+        return some_samples(data, np.flatnonzero(keep)), set(ids[~keep]), [note]
     d = data.subset(keep)
     d.notes = [*data.notes, note]
     return d, set(ids[~keep]), []
-
-
-def _rows(table: Table, rows: Array) -> Table:
-    beside = {"text": table.text, "annotations": table.annotations}
-    frames = {name: frame.iloc[rows] for name, frame in beside.items() if frame is not None}
-    return replace(
-        table, values=table.values[rows], given_ids=ids_among(table.given_ids, rows), **frames
-    )
 
 
 def own_metadata(data: Distances | Table) -> Any:
@@ -82,7 +75,7 @@ def _parsed(condition: str, known: Metadata) -> tuple[Variable, str, str]:
         )
     # A column's own name may hold a sign.
     column, sign, value = next((split for split in splits if split[0] in known.columns), splits[0])
-    return known.variable(column), sign, value
+    return known.variable(column, as_written=sign in ("=", "!=")), sign, value
 
 
 def _meets(variable: Variable, sign: str, value: str) -> Array:
@@ -113,6 +106,8 @@ def _meets(variable: Variable, sign: str, value: str) -> Array:
 
 
 def _number(text: str, variable: Variable) -> float:
+    if variable.is_date and is_date(text):
+        return float(days(dates_in([text]))[0])
     with suppress(ValueError):
         if math.isfinite(number := float(text)):
             return number

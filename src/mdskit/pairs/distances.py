@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
@@ -12,11 +12,13 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.inputs import ColumnLike, DistancesLike, PathLike
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
+from mdskit.pairs.measures.misleading import read_totals
 from mdskit.pairs.mending import mended
+from mdskit.pairs.sources.features import Features
 from mdskit.pairs.sources.snapshot import held
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import filled
-from mdskit.pairs.subsets import chosen_samples, source_among
+from mdskit.pairs.subsets import chosen_samples, edges_among, source_among
 from mdskit.samples.containers import is_sparse, unwrap
 from mdskit.samples.frames import as_pandas
 from mdskit.samples.ids import GivenIds, as_ids, frame_index, ids_among, ids_at, ids_of
@@ -81,6 +83,8 @@ class Distances:
     """The distance as a paper would name it, such as "Bray-Curtis", where that is known."""
     steps: tuple[str, ...] = ()
     """What was done to the table first, in order, as phrases such as "square roots"."""
+    lineages: Mapping[str, str] | None = None
+    """Of the table's features, by name, where a taxonomy is known."""
     edges: Array | None = None
     """For shortest paths, the graph's edges: the positions of each one's two ends, as (k, 2)."""
 
@@ -103,6 +107,7 @@ class Distances:
             self.similarity, self.name, self.steps = matrix.similarity, matrix.name, matrix.steps
             self.notes, self.warnings = list(matrix.notes), list(matrix.warnings)
             self.given_ids, self.edges = matrix.given_ids, matrix.edges
+            self.lineages = matrix.lineages
             if ids is not None:
                 self._rename(ids)
         else:
@@ -144,6 +149,12 @@ class Distances:
         """The samples' ids as text."""
         return ids_of(self.given_ids, len(self))
 
+    @property
+    def depths(self) -> Array | None:
+        """Each sample's reads, after any rarefaction. None unless these compare counts."""
+        source = self.source
+        return read_totals(source.table, source.recipe) if isinstance(source, Features) else None
+
     def __len__(self) -> int:
         return self.source.size
 
@@ -180,6 +191,7 @@ class Distances:
         some = Distances(self)
         some.source = source_among(self.source, chosen)
         some.given_ids = ids_among(self.given_ids, chosen)
+        some.edges = None if self.edges is None else edges_among(self.edges, chosen, len(self))
         some.metadata = None if self.metadata is None else self.metadata.iloc[chosen]
         some.notes.append(f"{len(chosen):,} of the {len(self):,} samples were kept.")
         return some

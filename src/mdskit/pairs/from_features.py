@@ -1,40 +1,59 @@
-"""`distances`: from a table of features to the dissimilarities among its samples."""
+"""`distances`: from features, a graph or any objects to the dissimilarities among the samples."""
 
-from collections.abc import Iterable
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
 from numpy.typing import ArrayLike
 
-from mdskit.arrays import Array
 from mdskit.compute.threads import workers
-from mdskit.errors import InputError, listing, require_choice, warn
-from mdskit.inputs import TableLike
+from mdskit.errors import InputError, listing, warn
+from mdskit.inputs import ColumnLike, FrameLike, PathLike, TableLike
+from mdskit.pairs.counts.screening import Screening
+from mdskit.pairs.counts.taxonomy import lineages_of
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.measures.catalog import Distance, resolve
+from mdskit.pairs.from_graph import graph_distances, is_networkx
+from mdskit.pairs.measures.catalog import SHORTEST_PATH, Distance, options_of, resolve, usual_name
 from mdskit.pairs.measures.columns import fit_columns
-from mdskit.pairs.measures.comparable import DEPTH_RATIO, compares_amounts
+from mdskit.pairs.measures.misleading import (
+    refuse_count_added_to_fractions,
+    warnings_on_text,
+    warnings_on_values,
+)
+from mdskit.pairs.measures.objects import holds_objects, object_table
 from mdskit.pairs.measures.recipe import Recipe
-from mdskit.pairs.measures.rows import Rows, Survey, cells
-from mdskit.pairs.measures.steps import PREPROCESSING
+from mdskit.pairs.measures.rows import side_by_side
+from mdskit.pairs.measures.steps import METAMDS, step_names
 from mdskit.pairs.sources.features import Features
 from mdskit.pairs.sources.snapshot import held
+from mdskit.pairs.trees.taxa import fit_tree
 from mdskit.samples.containers import is_distance_matrix
 from mdskit.samples.frames import as_pandas, is_anndata, is_frame
-from mdskit.samples.ids import named
 from mdskit.samples.table import Table, as_table, set_aside
 
-_TOP_COVER_CLASS = 9  # a table of single digits holds classes or presences, not reads
+if TYPE_CHECKING:
+    from networkx import Graph
+    from skbio import TreeNode
 
 
 def distances(
-    table: TableLike,
+    table: TableLike | Graph | Sequence[object] | Mapping[str, object],
     distance: Distance = "euclidean",
     *,
     samples: str = "rows",
-    preprocess: str | None = None,
+    preprocess: str | Sequence[str] | None = None,
     ids: Iterable[object] | str | None = None,
     layer: str | None = None,
+    tree: PathLike | TreeNode | None = None,
+    taxonomy: PathLike | FrameLike | ColumnLike | None = None,
+    rank: str | None = None,
+    min_depth: float | None = None,
+    min_prevalence: float | None = None,
+    rarefy: int | None = None,
+    rarefy_repeats: int = 1,
+    seed: int | None = None,
     p: float | None = None,
     pseudocount: float | None = None,
     V: ArrayLike | None = None,
@@ -44,22 +63,42 @@ def distances(
 ) -> Distances:
     """Dissimilarities among the samples of a feature table, computed as they are needed.
 
+    The steps run in this order: `rank`, `min_depth`, `min_prevalence`, `rarefy`, `preprocess`.
+
     Parameters
     ----------
-    table : array, frame, sparse matrix or AnnData
+    table : array, frame, sparse matrix, AnnData, graph or list
         Samples by features. It is never changed. Above 8 MB it is not copied either, so leave it
-        as it is while results are in use.
+        as it is while results are in use. For "shortest-path" it is an edge list, an adjacency
+        matrix or a NetworkX graph. For a function it may be a list, series or dict of any objects.
     distance : str or function
-        A name such as "braycurtis", or a function of two rows.
+        A name such as "braycurtis", or a function of two rows or objects.
     samples : {"rows", "columns"}
         Where the table has its samples.
-    preprocess : {"standardize", "proportions", "sqrt", "wisconsin"}, optional
-        What to do to the table first.
+    preprocess : str or list of str, optional
+        What to do to the table first, in order: "standardize", "proportions", "sqrt",
+        "fourth-root", "log", "presence" or "wisconsin". "metamds" chooses as vegan does.
     ids : list or str, optional
         The samples' ids, or the name of the column that holds them. By default they are a pandas
         index, or a Polars or Arrow column named `id` or `sample`.
     layer : str, optional
         The layer or `obsm` entry of an AnnData, in place of its `X`.
+    tree : path or tree, optional
+        For UniFrac: a Newick or .qza file, or a scikit-bio or Biopython tree.
+    taxonomy : path, frame, series or dict, optional
+        Each feature's lineage, for `rank` and for the names of species in figures.
+    rank : str, optional
+        Pool the features by this rank, from "kingdom" to "species".
+    min_depth : float, optional
+        Leave out samples whose total is lower.
+    min_prevalence : float, optional
+        Leave out features that are in fewer samples. Below 1, it is a share of the samples.
+    rarefy : int, optional
+        Draw so many reads from each sample, without replacement. Shallower ones are left out.
+    rarefy_repeats : int, default 1
+        How many draws to average the distances over.
+    seed : int, optional
+        Seeds the draws. It is 0 unless given.
     p : float, optional
         Minkowski's power.
     pseudocount : float, optional
@@ -76,7 +115,8 @@ def distances(
     Returns
     -------
     Distances
-        Its `metadata` has the table's text columns, or an AnnData's `obs`.
+        Its `metadata` has the table's text columns, or an AnnData's `obs`. Its `notes` say what
+        was left out.
 
     Examples
     --------
@@ -84,9 +124,26 @@ def distances(
     array([[0. , 0.4],
            [0.4, 0. ]])
     """
-    require_choice("preprocess", preprocess, PREPROCESSING)
+    distance, steps = usual_name(distance), step_names(preprocess)
+    screening = Screening(rank, min_depth, min_prevalence, rarefy, rarefy_repeats, seed or 0)
     named_params = {"p": p, "pseudocount": pseudocount, "V": V, "VI": VI, "w": w}
+    # What no step takes belongs to the distance, which refuses it unless it is a function.
+    named_params["tree"] = None if "tree" in options_of(distance) else tree  # type: ignore[assignment]
+    named_params["seed"] = seed if callable(distance) and rarefy is None else None
     params |= {name: value for name, value in named_params.items() if value is not None}
+    if seed is not None and rarefy is None and not callable(distance):
+        raise InputError("seed would have no effect. It needs rarefy.")
+    for_tables = {"samples": samples != "rows", "preprocess": steps, "layer": layer}
+    for_counts = {"taxonomy": taxonomy is not None, "rarefy, rank or filters": screening}
+    if distance == SHORTEST_PATH:
+        _refuse(for_tables | for_counts | dict.fromkeys(params, True), "A graph")
+        return graph_distances(table, ids)
+    if is_networkx(table):
+        raise InputError(f'For a graph, use distance="{SHORTEST_PATH}".')
+    if callable(distance) and holds_objects(table):
+        _refuse(for_tables | for_counts, "A list of objects")
+        return _among_objects(object_table(table, ids), distance, params)
+
     table = as_pandas(table, ids if isinstance(ids, str) and not is_anndata(table) else None)
     if is_distance_matrix(table):
         raise InputError(
@@ -94,26 +151,70 @@ def distances(
             "as it is, or to mk.Distances. To compare its rows all the same, give .to_numpy()."
         )
     given = as_table(table, samples, ids, layer)
-    width = given.values.shape[1]
-    recipe = Recipe(*resolve(distance, params, width), preprocess, width, given.feature_names)
-    if preprocess is not None and recipe.measure.gaps:
-        raise InputError(f"The {recipe.name} distance takes no preprocess (--preprocess). Omit it.")
-    recipe.id_column, recipe.layer = ids if isinstance(ids, str) else None, layer
-    used = fit_columns(given, recipe)
-    _require_numbers(used)
+    if distance in ("gower", "nan-euclidean", "great-circle", "haversine"):
+        _refuse(for_counts, f"The {distance} distance")
+    if rank is not None and "tree" in options_of(distance):
+        raise InputError("UniFrac needs the tree's own tips, which rank would pool. Leave it out.")
+    lineages = lineages_of(given, taxonomy)
     with workers():
-        recipe.fit(used)
-        warnings = _warnings_on_amounts(used, recipe)
+        draws = _screened(given, screening, lineages)
+        width, names = draws[0].values.shape[1], draws[0].feature_names
+        recipe = Recipe(*resolve(distance, params, width), steps, width, names, screening=screening)
+        recipe.id_column, recipe.layer = ids if isinstance(ids, str) else None, layer
+        result = _measured(draws, recipe, tree)
+    result.lineages = lineages if rank is None else lineages_of(draws[0])
     if is_frame(table) and given.text is not None:
-        warnings += _warnings_on_text(given)
+        result.warnings += warnings_on_text(given)
+    for message in result.warnings:
+        warn(message)
+    return result
+
+
+def _refuse(options: Mapping[str, object], taker: str) -> None:
+    for name in filter(options.get, options):
+        raise InputError(f"{taker} takes no {name}. Leave that out.")
+
+
+def _among_objects(table: Table, function: Distance, params: dict[str, Any]) -> Distances:
+    _require_numbers(table)
+    recipe = Recipe(function, params, (), 1, None, objects=True)
+    source = Features(table.values, recipe, table.given_ids)
+    note = f"{source.size:,} objects, with {recipe.title} distance."
+    result = Distances.over(source, table.given_ids, [note])
+    result.name = recipe.title
+    return result
+
+
+def _screened(table: Table, screening: Screening, lineages: Mapping[str, str]) -> list[Table]:
+    if not screening:
+        return [table]
+    _require_numbers(table)
+    return screening.fit(table, lineages)
+
+
+def _measured(draws: list[Table], recipe: Recipe, tree: Any) -> Distances:
+    table, by_rule = draws[0], recipe.preprocess == (METAMDS,)
+    if recipe.preprocess and recipe.measure.gaps:
+        raise InputError(f"The {recipe.name} distance takes no preprocess (--preprocess). Omit it.")
+    used = fit_columns(table, recipe)
+    _require_numbers(used)
+    if recipe.measure.on_tree:
+        fit_tree(used, recipe, tree)
+    if len(draws) > 1:
+        used = replace(used, values=side_by_side([draw.values for draw in draws]))
+    recipe.fit(used)
+    refuse_count_added_to_fractions(used, recipe)
     values, snapshot = held(used.values)
     source = Features(values, recipe, used.given_ids)
     source.snapshot = snapshot
-    result = Distances.over(source, used.given_ids, [*given.notes, *_notes(used, recipe)])
-    result.metadata, result.warnings = given.metadata(), warnings
-    result.name, result.steps = recipe.title, recipe.phrases
-    for message in warnings:
-        warn(message)
+    result = Distances.over(source, used.given_ids, table.notes)
+    result.name, result.steps = recipe.title, (*table.steps, *recipe.phrases)
+    result.notes.append(_note(source, result.steps))
+    if by_rule:
+        result.notes.append(f"metaMDS's rule chose {' and '.join(recipe.preprocess) or 'no step'}.")
+    if used.text is not None:
+        result.notes.append(set_aside(used.text.columns))
+    result.metadata, result.warnings = table.metadata(), warnings_on_values(used, recipe)
     return result
 
 
@@ -130,65 +231,11 @@ def _require_numbers(table: Table) -> None:
         raise InputError("The table has no features. Give one or more.")
 
 
-def _notes(table: Table, recipe: Recipe) -> list[str]:
-    size, width = table.values.shape
-    stated = [
-        f"{key}={value:g}" for key, value in recipe.params.items() if isinstance(value, float)
-    ]
-    note = f"{size:,} samples and {width:,} features, with {recipe.name} distance"
-    note += f" ({', '.join(stated)})" if stated else ""
-    note += f" after {recipe.preprocess} preprocessing." if recipe.preprocess else "."
-    return [note] if table.text is None else [note, set_aside(table.text.columns)]
-
-
-def _warnings_on_text(table: Table) -> list[str]:
-    """One stray word, such as "n.d.", turns a whole column of measurements into text."""
-    return [
-        f"Column {str(name)!r} is mostly numbers, but was taken as text because sample "
-        f"{named(table.given_ids, [row])} has {listing([column.iloc[row]])}. Correct it, or make "
-        "the column categorical."
-        for name, column in (() if table.text is None else table.text.items())
-        for row in _stray_words(column)[:1]
-    ]
-
-
-def _stray_words(column: Any) -> Array:
-    import pandas as pd
-
-    def words(values: Any) -> Array:
-        return np.flatnonzero(pd.to_numeric(values, errors="coerce").isna() & values.notna())
-
-    first = column.dropna().head(200)
-    plain = column.dtype.name in ("object", "str", "string")
-    return words(column) if plain and 2 * len(words(first)) < len(first) else np.arange(0)
-
-
-def _warnings_on_amounts(table: Table, recipe: Recipe) -> list[str]:
-    """Bray-Curtis and its kin compare amounts, and mislead on signed values or unequal effort."""
-    if not compares_amounts(recipe):
-        return []
-    convert = recipe.preprocessed if recipe.preprocess == "standardize" else recipe.raw
-    summaries = Survey(table.values, convert, recipe.sparse).map(_amounts)
-    totals, lows, highs, whole = zip(*summaries, strict=True)
-    if min(lows) < 0:
-        return [
-            "Bray-Curtis is meant for counts or amounts, and some of these values are negative. "
-            "Consider the euclidean or manhattan distance."
-        ]
-    depth = np.concatenate(totals)
-    least, most = int(depth.argmin()), int(depth.argmax())
-    counts = all(whole) and max(highs) > _TOP_COVER_CLASS
-    if not counts or depth[most] <= DEPTH_RATIO * depth[least]:
-        return []
-    return [
-        f"Sample totals run from {depth[least]:,.0f} ({named(table.given_ids, [least])}) to "
-        f"{depth[most]:,.0f} ({named(table.given_ids, [most])}), so the map may show sequencing "
-        'depth or sampling effort. To compare composition, use preprocess="proportions" '
-        "(--preprocess proportions)."
-    ]
-
-
-def _amounts(rows: Rows) -> tuple[Array, float, float, bool]:
-    values = cells(rows)
-    whole = bool(np.all(values == np.rint(values)))
-    return rows.sum(axis=1), values.min(initial=0), values.max(initial=0), whole
+def _note(source: Features, steps: Sequence[str]) -> str:
+    recipe = source.recipe
+    power = f" (p={recipe.params['p']:g})" if recipe.distance == "minkowski" else ""
+    after = f" after {', then '.join(steps)}" if steps else ""
+    return (
+        f"{source.size:,} samples and {recipe.feature_count:,} features, with {recipe.title} "
+        f"distance{power}{after}."
+    )

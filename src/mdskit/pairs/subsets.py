@@ -40,13 +40,24 @@ def chosen_samples(choice: Any, given_ids: GivenIds, count: int) -> Array:
     return samples
 
 
+def _renumbered(samples: Array, count: int) -> Array:
+    """Each sample's position among the chosen, or -1."""
+    new = np.full(count, -1)
+    new[samples] = np.arange(len(samples))
+    return new
+
+
+def edges_among(edges: Array, samples: Array, count: int) -> Array:
+    ends = _renumbered(samples, count)[edges]
+    return ends[ends.min(axis=1) >= 0]
+
+
 def source_among(source: Source, samples: Array) -> Source:
     """The same dissimilarities among some samples. No matrix is copied."""
     if isinstance(source, Features):
         return source.take(samples)
     if isinstance(source, KnownPairs):
-        new = np.full(source.size, -1)
-        new[samples] = np.arange(len(samples))
+        new = _renumbered(samples, source.size)
         second, first = np.sort([new[source.first], new[source.second]], axis=0)
         both = second >= 0
         return KnownPairs(len(samples), first[both], second[both], source.values[both])

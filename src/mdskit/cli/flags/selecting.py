@@ -1,12 +1,14 @@
 """Flags that bring in what is known about the samples, and choose among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import mdskit as mk
 from mdskit.cli.flags.declaring import flag, refuse
+from mdskit.cli.flags.features import for_each_distance, measuring_part
+from mdskit.errors import InputError
 
 _flag = partial(flag, panel="Samples")
 
@@ -44,31 +46,64 @@ class Selecting(Describing):
         if not self.where:
             return Selection(data, metadata, set(), [])
         from mdskit.cli.where import subset
-        from mdskit.samples.ids import ids_of
 
         kept, left_out, notes = subset(data, self.where, metadata)
-        if metadata is not None:  # it loses the same samples, by id or else by position
-            ids = metadata.index if _parts(data)[0].given_ids else ids_of(None, len(metadata))
-            metadata = metadata[[id not in left_out for id in ids]]
-        return Selection(kept, metadata, left_out, notes)
+        return Selection(kept, _without(left_out, metadata, data), left_out, notes)
 
-    def read_distances(self, file: str, options: dict[str, Any]) -> Any:
-        """For a command that has no other use for metadata."""
-        metadata = self.read()
-        d = mk.read(file, metadata=metadata, **options)
+    def read_each(
+        self, file: str, options: dict[str, Any], metadata: Any, seed: int
+    ) -> "list[Selection]":
+        """One for each distance in `options`, which are those of `mk.read`.
+
+        A table's samples are chosen first, so that its steps learn from those alone.
+        """
+        from mdskit.io.read import read_input
+        from mdskit.samples.ids import ids_of
+        from mdskit.samples.table import Table
+
+        each = for_each_distance(options, seed)
+        found = read_input(file, metadata=metadata, **each[0])
+        chosen = self.select(found, metadata)
+        if not isinstance(found, Table):
+            if len(each) > 1:
+                raise InputError("Several --distance need a table of features. Give one.")
+            return [chosen]
+        table = replace(chosen.data, notes=[*chosen.data.notes, *chosen.notes])
+        selections = []
+        for own in each:
+            d = mk.distances(table, **measuring_part(own))
+            left_out = set(ids_of(found.given_ids, found.values.shape[0])) - set(d.ids)
+            selections.append(Selection(d, _without(left_out, metadata, found), left_out, []))
+        return selections
+
+    def read_distances(self, file: str, options: dict[str, Any], seed: int = 0) -> Any:
+        """For a command that has no other use for metadata, and takes one distance."""
+        if isinstance(options.get("distance"), list):
+            raise InputError("This command takes one --distance. Give it once.")
+        d = self.read_each(file, options, self.read(), seed)[0].data
         self.check_used(is_from_table(d), "or a table whose samples it names")
-        return self.select(d, metadata).data
+        return d
 
 
 @dataclass
 class Selection:
-    """The input and its metadata, after --where."""
+    """The input and its metadata, after --where, filters and rarefaction."""
 
     data: Any
     metadata: Any
     left_out: set[str]
     notes: list[str]
     """For the summary, where `data` does not carry them there itself."""
+
+
+def _without(left_out: set[str], metadata: Any, data: Any) -> Any:
+    """Metadata loses the same samples as `data`, by id or else by position."""
+    from mdskit.samples.ids import ids_of
+
+    if metadata is None or not left_out:
+        return metadata
+    ids = metadata.index if _parts(data)[0].given_ids else ids_of(None, len(metadata))
+    return metadata[[id not in left_out for id in ids]]
 
 
 def is_from_table(data: Any) -> bool:

@@ -36,6 +36,12 @@ class Measure:
     """NaN is allowed, and skipped."""
     foreign: bool = False
     """Nothing ensures that the results are valid distances, so each tile is checked."""
+    depth: str | None = None
+    """Where unequal totals of counts would show in it, the remedy: "proportions" or "rarefy"."""
+
+    @property
+    def on_tree(self) -> bool:
+        return self.step in (steps.BRANCHES_PRESENT, steps.BRANCH_SHARES)
 
     @property
     def is_euclidean(self) -> bool:
@@ -59,13 +65,24 @@ MEASURES = {
     "hamming": Measure("Hamming", tiles.hamming, shiftless=True),
     "cosine": Measure("cosine", tiles.cosine, steps.UNIT_LENGTH),
     "correlation": Measure("correlation", tiles.correlation, steps.CORRELATION),
-    "braycurtis": Measure("Bray-Curtis", tiles.bray_curtis, steps.NON_EMPTY, community=True),
-    "ruzicka": Measure("Ruzicka", tiles.ruzicka, steps.AS_COUNTS, community=True),
-    "canberra": Measure("Canberra", tiles.canberra, community=True),
-    "canberra-mean": Measure("mean Canberra", tiles.canberra_mean, steps.AS_COUNTS, community=True),
+    "braycurtis": Measure(
+        "Bray-Curtis", tiles.bray_curtis, steps.NON_EMPTY, community=True, depth="proportions"
+    ),
+    "ruzicka": Measure(
+        "Ruzicka", tiles.ruzicka, steps.AS_COUNTS, community=True, depth="proportions"
+    ),
+    "canberra": Measure("Canberra", tiles.canberra, community=True, depth="proportions"),
+    "canberra-mean": Measure(
+        "mean Canberra", tiles.canberra_mean, steps.AS_COUNTS, community=True, depth="proportions"
+    ),
     "hellinger": Measure("Hellinger", tiles.chord, steps.HELLINGER, community=True),
     "chord": Measure("chord", tiles.chord, steps.UNIT_LENGTH, community=True),
-    "aitchison": Measure("Aitchison", tiles.aitchison, steps.LOG_RATIOS, ("pseudocount",)),
+    "aitchison": Measure(
+        "Aitchison", tiles.aitchison, steps.LOG_RATIOS, ("pseudocount",), depth="rarefy"
+    ),
+    "robust-aitchison": Measure(
+        "robust Aitchison", tiles.euclidean, steps.ROBUST_LOG_RATIOS, community=True, depth="rarefy"
+    ),
     "jensenshannon": Measure(
         "Jensen-Shannon", tiles.jensen_shannon, steps.PREPROCESSING["proportions"], community=True
     ),
@@ -75,11 +92,24 @@ MEASURES = {
     "rogerstanimoto": Measure("Rogers-Tanimoto", tiles.rogers_tanimoto, steps.PRESENCE),
     "russellrao": Measure("Russell-Rao", tiles.russell_rao, steps.PRESENCE, foreign=True),
     "yule": Measure("Yule", tiles.yule, steps.PRESENCE),
+    "unweighted-unifrac": Measure(
+        "unweighted UniFrac", tiles.ruzicka, steps.BRANCHES_PRESENT, community=True, depth="rarefy"
+    ),
+    "weighted-unifrac": Measure(
+        "weighted UniFrac", tiles.manhattan, steps.BRANCH_SHARES, community=True
+    ),
+    "weighted-normalized-unifrac": Measure(
+        "normalized weighted UniFrac", tiles.bray_curtis, steps.BRANCH_SHARES, community=True
+    ),
     "gower": Measure("Gower", tiles.gower, steps.RANGES, dense=True, gaps=True),
     "nan-euclidean": Measure("Euclidean", tiles.nan_euclidean, dense=True, gaps=True),
     "great-circle": Measure("great-circle", tiles.great_circle, steps.DEGREES, dense=True),
     "haversine": Measure("haversine", tiles.arc, steps.RADIANS, dense=True),
 }
+
+
+SHORTEST_PATH = "shortest-path"
+"""The one distance that is not between rows of a table."""
 
 
 def _key(name: str) -> str:
@@ -94,28 +124,50 @@ _ALIASES = {
     "braycurtis": "bray",
     "hamming": "matching",
     "dice": "sorensen",
+    "jaccard": "tanimoto",
     # Left to SciPy, its short names for these two would estimate variances anew in each tile.
     "seuclidean": "se s testseuclidean",
     "mahalanobis": "mahal mah testmahalanobis",
 }
 _NAMES = {
-    **{_key(name): name for name in MEASURES},
+    **{_key(name): name for name in [*MEASURES, SHORTEST_PATH]},
     **{alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()},
 }
 _MINKOWSKI = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
 
 
-def resolve(distance: Any, params: dict[str, Any], width: int) -> tuple[Distance, dict[str, Any]]:
-    """The usual name of a distance, and its checked parameters. None is a parameter not given."""
+def usual_name(distance: Any) -> Distance:
     if callable(distance):
-        return distance, params
+        return distance
     if not isinstance(distance, str):
         raise InputError(f"distance must be a name or a function, not {distance!r}.")
-    name = _NAMES.get(_key(distance), distance.lower())
+    return _NAMES.get(_key(distance), distance.lower())
+
+
+def title_of(name: str) -> str:
+    usual = str(usual_name(name))
+    return MEASURES[usual].title if usual in MEASURES else name.replace("_", " ")
+
+
+def is_for_counts(distance: object) -> bool:
+    measure = MEASURES.get(str(usual_name(distance))) if isinstance(distance, str) else None
+    return measure is not None and (measure.community or measure.depth is not None)
+
+
+def options_of(distance: Any) -> tuple[str, ...]:
+    """The options of `distances` that belong to this distance."""
+    measure = MEASURES.get(str(usual_name(distance)))
+    return () if measure is None else (*measure.params, *["tree"] * measure.on_tree)
+
+
+def resolve(distance: Any, params: dict[str, Any], width: int) -> tuple[Distance, dict[str, Any]]:
+    """The usual name of a distance, and its checked parameters. None is a parameter not given."""
+    if not isinstance(name := usual_name(distance), str):
+        return name, params
     params = {key: value for key, value in params.items() if value is not None}
     if name not in MEASURES:
         _require_in_scipy(name, {}, width)
-    accepted = MEASURES[name].params if name in MEASURES else ()
+    accepted = options_of(name)
     for key in sorted(params.keys() - {*accepted, "w"}):
         takes = f"It takes {listing(accepted)}." if accepted else "Leave it out."
         raise InputError(f"The {name} distance has no parameter {key!r}. {takes}")
@@ -134,7 +186,7 @@ def measure_of(distance: Distance, params: dict[str, Any]) -> Measure:
 
     binary = distance in [name for name, known in MEASURES.items() if known.step is steps.PRESENCE]
     formula = partial(tiles.by_scipy, cdist, _scipy_name(distance), params)
-    title = MEASURES[distance].title if isinstance(distance, str) and distance in MEASURES else ""
+    title = title_of(distance) if isinstance(distance, str) else ""
     return Measure(
         title, formula, steps.PRESENCE if binary else _AS_GIVEN, dense=True, foreign=True
     )
@@ -171,6 +223,5 @@ def _require_in_scipy(name: str, params: dict[str, Any], width: int) -> None:
             raise InputError(f"Weights w {reason} for the {name} distance.") from error
         close = get_close_matches(_key(name), _NAMES, 1)
         hint = f"Did you mean {_NAMES[close[0]]!r}? " if close else ""
-        raise InputError(
-            f"Unknown distance {name!r}. {hint}The choices are {', '.join(sorted(MEASURES))}."
-        ) from None
+        choices = ", ".join(sorted({*_NAMES.values()}))
+        raise InputError(f"Unknown distance {name!r}. {hint}The choices are {choices}.") from None

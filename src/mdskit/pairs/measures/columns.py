@@ -9,7 +9,8 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing, warn
 from mdskit.pairs.measures.recipe import Recipe
-from mdskit.pairs.measures.rows import as_rows, gathered, widened
+from mdskit.pairs.measures.rows import as_rows, gathered, prevalences, widened
+from mdskit.pairs.trees.taxa import on_tips
 from mdskit.samples.containers import is_sparse
 from mdskit.samples.geography import latitude_and_longitude
 from mdskit.samples.ids import ids_of
@@ -106,6 +107,8 @@ def matched(table: Table, recipe: Recipe) -> Table:
     if recipe.distance == "gower" and wanted is not None:
         table = _coded_like(table, recipe, wanted)
     given = table.feature_names
+    if recipe.measure.on_tree and given not in (None, wanted):
+        return on_tips(table, recipe)
     if wanted is None or given is None or given == wanted:
         if table.values.shape[1] != recipe.feature_count:
             raise InputError(
@@ -113,7 +116,8 @@ def matched(table: Table, recipe: Recipe) -> Table:
                 f"{table.values.shape[1]:,}. Give the same features in the same order, or name the "
                 'columns on both sides. For samples in columns, use samples="columns" (--samples).'
             )
-        return replace(table, feature_names=wanted)
+        table = replace(table, feature_names=wanted)
+        return on_tips(table, recipe) if recipe.measure.on_tree else table
     names = wanted + _new_columns(table, wanted, given, recipe)
     position = {name: k for k, name in enumerate(given)}
     order = [position.get(name, len(given)) for name in names]
@@ -152,20 +156,28 @@ def _new_columns(table: Table, wanted: list[str], given: list[str], recipe: Reci
             f"The new rows have none of the fitted columns ({listing(wanted, 3)}); theirs are "
             f'{listing(given, 3)}. For samples in columns, use samples="columns" (--samples).'
         )
-    shares = recipe.preprocess in ("proportions", "wisconsin") and recipe.distance in _ON_SHARES
-    counts = recipe.preprocess != "standardize"
-    if counts and (recipe.measure.community or (shares and "w" not in recipe.params)):
+    screened, steps = bool(recipe.screening), set(recipe.preprocess)
+    shares = screened or not steps.isdisjoint({"proportions", "wisconsin", "presence"})
+    counts = "standardize" not in steps
+    if counts and "w" not in recipe.params and shares and recipe.distance in _ON_SHARES:
+        return extra
+    if counts and recipe.measure.community:
         return extra
     log_ratios = counts and recipe.distance == "aitchison"
-    if absent and not log_ratios:
+    if screened:  # these are counts, and the fitted table lost its own columns of zeros
+        seen = dict(zip(given, prevalences(table.values), strict=True))
+        extra = [name for name in extra if seen[name]]
+    only_fitted = log_ratios or screened
+    if absent and not only_fitted:
         raise InputError(
             f"The new rows lack column {listing(absent)}, which the map was fitted on. Add it "
             "(as zeros, if these are counts of things not seen)."
         )
-    if extra and not log_ratios:
+    if extra and not only_fitted:
         raise InputError(
             f"The new rows have column {listing(extra)}, which the map was not fitted on. Drop it."
         )
     if extra:
-        warn(f"Log-ratios are taken among the fitted columns, so {listing(extra)} was left out.")
+        taken = "Log-ratios are" if log_ratios else "This distance is"
+        warn(f"{taken} taken among the fitted columns, so {listing(extra)} was left out.")
     return []

@@ -10,6 +10,7 @@ from mdskit.arrays import Array
 from mdskit.compute.jit import kernel
 
 ABSOLUTE, SQUARE, POWER, LARGEST, UNEQUAL, CANBERRA, DIVERGENCE, GOWER, KNOWN_SQUARE = range(9)
+CHEAP_TERMS = (ABSOLUTE, SQUARE)
 
 # A difference of sums keeps 13 digits while it is at least this share of them (4 in float32).
 _CANCELLED = 2e-3
@@ -46,6 +47,18 @@ def _add(term: int, total: float, x: float, y: float, p: float) -> float:
     if lean < 0.5:
         return total + (x + y) / 2 * np.log1p(-lean * lean) + gap * np.arctanh(lean)
     return total + x * np.log(2 * x / (x + y)) + y * np.log(2 * y / (x + y))
+
+
+@kernel
+def _shared(term: int, x: float, y: float, p: float) -> float:
+    """A feature's term, less those of each value against zero."""
+    if term == ABSOLUTE:  # twice the smaller size if the signs agree, and exactly 0 for a zero
+        low, high = x if x < 0 else 0.0, x if x > 0 else 0.0
+        y = y if y > low else low
+        return -2 * abs(y if y < high else high)
+    if term == SQUARE:
+        return -2 * x * y
+    return _add(term, 0.0, x, y, p) - _add(term, 0.0, x, 0.0, p) - _add(term, 0.0, y, 0.0, p)
 
 
 def _specialised(function: Callable[..., None], term: int) -> Callable[..., None]:
@@ -131,22 +144,45 @@ def _four(a: Array, i: int, k: int) -> tuple[float, float, float, float]:
 @cache
 def sparse_sums(term: int) -> Callable[..., None]:
     def sparse(
-        a: Any, rows: Array, b: Any, b_by_feature: Any, p: float, own: Array, out: Array
+        a: Any,
+        rows: Array,
+        b: Any,
+        b_by_feature: Any,
+        common: Any,
+        p: float,
+        own: Array,
+        out: Array,
     ) -> None:
-        """Each row's sum against zeros, corrected for the few features that a pair shares."""
+        """Each row's sum against zeros, corrected for the features that a pair shares.
+
+        A rare feature corrects the few samples that hold it. Common ones go four at a time along
+        rows of a dense table, where a zero corrects nothing.
+        """
         starts, features, values = a
         holder_starts, holders, held = b_by_feature
+        slots, table = common
         for at in range(len(held)):
             own[holders[at]] = _add(term, own[holders[at]], held[at], 0.0, p)
+        xs, at_slot = np.zeros(len(table) + 3), np.zeros(len(table) + 3, np.uint32)
         for r in range(len(rows)):
-            row, alone = out[r], 0.0
+            row, alone, waiting = out[r], 0.0, 0
             for at in range(starts[rows[r]], starts[rows[r] + 1]):
                 x, k = values[at], features[at]
-                lone = _add(term, 0.0, x, 0.0, p)
-                alone += lone
+                alone = _add(term, alone, x, 0.0, p)
+                if slots[k] >= 0:
+                    xs[waiting], at_slot[waiting] = x, slots[k]
+                    waiting += 1
+                    continue
                 for h in range(holder_starts[k], holder_starts[k + np.uint32(1)]):
-                    y = held[h]
-                    row[holders[h]] += _add(term, -lone, x, y, p) - _add(term, 0.0, y, 0.0, p)
+                    row[holders[h]] += _shared(term, x, held[h], p)
+            xs[waiting] = xs[waiting + 1] = xs[waiting + 2] = 0.0
+            for w in range(0, waiting if term in CHEAP_TERMS else 0, 4):
+                x0, x1, x2, x3 = xs[w], xs[w + 1], xs[w + 2], xs[w + 3]
+                k0, k1, k2, k3 = at_slot[w], at_slot[w + 1], at_slot[w + 2], at_slot[w + 3]
+                for j in range(len(row)):
+                    first = _shared(term, x0, table[k0, j], p) + _shared(term, x1, table[k1, j], p)
+                    last = _shared(term, x2, table[k2, j], p) + _shared(term, x3, table[k3, j], p)
+                    row[j] += first + last
             for j in range(len(row)):
                 row[j] += alone + own[j]
                 if term == LARGEST or row[j] < _CANCELLED * (alone + own[j]):

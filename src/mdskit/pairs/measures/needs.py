@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.pairs.measures.rows import Rows, cells, extremes, with_cells
+from mdskit.errors import InputError
+from mdskit.pairs.measures.rows import Rows, Survey, cells, extremes, with_cells
 from mdskit.samples.containers import is_sparse
+from mdskit.samples.ids import named
+from mdskit.samples.table import Table
 
 _LARGEST = 1e150  # its square is still finite
 
@@ -20,6 +23,23 @@ class Fault(NamedTuple):
 
 
 Need = Callable[[Rows, dict[str, Any]], Fault | None]
+
+
+def require(
+    table: Table, survey: Survey, wanted: list[Need], step: str, fitted: dict[str, Any]
+) -> None:
+    """Raise for the first fault in the survey's rows. `table` has the names."""
+
+    def inspect(rows: Rows) -> tuple[int, Fault | None]:
+        return rows.shape[0], next(filter(None, (need(rows, fitted) for need in wanted)), None)
+
+    start = 0
+    for height, fault in survey.map(inspect) if wanted else ():
+        if fault is not None:
+            column = "" if fault.column is None else named(table.feature_names, [fault.column])
+            problem = fault.problem.format(column=column, step=step)
+            raise InputError(f"Sample {named(table.given_ids, [start + fault.row])} {problem}")
+        start += height
 
 
 def _first_cell(rows: Rows, bad: Array, problem: str) -> Fault | None:
@@ -64,6 +84,14 @@ def non_negative(rows: Rows, fitted: dict[str, Any]) -> Fault | None:
         "Correct it, or choose a distance such as euclidean, with no such need."
     )
     return _first_cell(rows, cells(rows) < 0, problem)
+
+
+def whole(rows: Rows, fitted: dict[str, Any]) -> Fault | None:
+    problem = (
+        "has {value} in column {column}, and {step} needs whole numbers of reads. Give the counts, "
+        "or leave out rarefy (--rarefy)."
+    )
+    return _first_cell(rows, cells(rows) != np.rint(cells(rows)), problem)
 
 
 def non_empty(rows: Rows, fitted: dict[str, Any]) -> Fault | None:

@@ -1,7 +1,8 @@
 """Operations on rows that are either a dense array or CSR, and passes over a table's chunks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from mdskit.arrays import Array, Result, Selection
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import TILE_CELLS
 from mdskit.samples.containers import is_dask, is_sparse, real_array
+from mdskit.samples.ids import ids_among
+from mdskit.samples.table import Table
 
 Rows = Any
 """A C-ordered float64 array, or a float64 CSR array with sorted indices."""
@@ -77,6 +80,29 @@ def widened(rows: Any, width: int) -> Any:
     if is_sparse(rows):
         return type(rows)((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], width))
     return np.pad(rows, ((0, 0), (0, width - rows.shape[1])))
+
+
+def side_by_side(tables: list[Any]) -> Any:
+    """Several sparse tables as one. A single table, of any kind, stays as it is."""
+    if len(tables) == 1:
+        return tables[0]
+    from scipy.sparse import hstack
+
+    return hstack(tables, "csr")
+
+
+def prevalences(table: Any) -> Array:
+    """How many samples have each feature."""
+    survey = Survey(table, partial(as_rows, sparse=True), sparse=True)
+    return np.sum(survey.map(lambda rows: presence(rows).sum(axis=0)), axis=0)
+
+
+def some_samples(table: Table, rows: Array) -> Table:
+    beside = {"text": table.text, "annotations": table.annotations}
+    frames = {name: frame.iloc[rows] for name, frame in beside.items() if frame is not None}
+    return replace(
+        table, values=table.values[rows], given_ids=ids_among(table.given_ids, rows), **frames
+    )
 
 
 def count(selection: Selection) -> int:

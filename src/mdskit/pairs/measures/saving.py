@@ -1,24 +1,28 @@
 """A table and its recipe as plain settings and arrays. Saved maps hold these names for good.
 
 Settings: `distance`, `params` (those that are numbers), `preprocess`, `feature_count`,
-`feature_names`, `sparse`, `levels`, and optionally `id_column` and `layer`.
+`feature_names`, `sparse`, `levels`, and optionally `id_column`, `layer`, `screening` (the fields
+of `Screening`) and `other_tips`. `preprocess` is a list of names, or in format 1 a name or null.
 Arrays: `table`, or `table_data`, `table_indices` and
 `table_indptr` for CSR; `param_NAME` for parameters that are arrays; `fitted_NAME` for what the
 steps learned.
 """
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, require_choice
+from mdskit.errors import InputError
+from mdskit.pairs.counts.screening import Screening
 from mdskit.pairs.measures.catalog import resolve
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import gathered
-from mdskit.pairs.measures.steps import PREPROCESSING
+from mdskit.pairs.measures.steps import step_names
 from mdskit.pairs.measures.tiles import Side
+from mdskit.pairs.trees.taxa import require_sound
 from mdskit.samples.containers import is_sparse
 
 _CSR_PARTS = ("data", "indices", "indptr")
@@ -34,13 +38,15 @@ def saved(table: Any, recipe: Recipe) -> tuple[dict[str, Any], dict[str, Array]]
     settings = {
         "distance": recipe.distance,
         "params": numbers,
-        "preprocess": recipe.preprocess,
+        "preprocess": list(recipe.preprocess),
         "feature_count": recipe.feature_count,
         "feature_names": recipe.feature_names,
         "sparse": recipe.sparse,
         "levels": recipe.levels,
         "id_column": recipe.id_column,
         "layer": recipe.layer,
+        "screening": asdict(recipe.screening),
+        "other_tips": recipe.other_tips,
     }
     arrays = {f"param_{key}": v for key, v in recipe.params.items() if key not in numbers}
     arrays |= {f"fitted_{key}": value for key, value in recipe.learned.items()}
@@ -57,10 +63,9 @@ def restored(settings: dict[str, Any], arrays: Mapping[str, Array]) -> tuple[Any
 
     try:
         width = settings["feature_count"]
-        require_choice("preprocess", settings["preprocess"], PREPROCESSING)
         recipe = Recipe(
             *resolve(settings["distance"], settings["params"] | group("param_"), width),
-            settings["preprocess"],
+            step_names(settings["preprocess"]),
             width,
             settings["feature_names"],
             settings["sparse"],
@@ -68,8 +73,12 @@ def restored(settings: dict[str, Any], arrays: Mapping[str, Array]) -> tuple[Any
             group("fitted_"),
             settings.get("id_column"),
             settings.get("layer"),
+            Screening(**settings.get("screening", {})),
+            settings.get("other_tips", []),
         )
-        table = arrays["table"] if "table" in arrays else _csr(group("table_"), width)
+        table = (
+            arrays["table"] if "table" in arrays else _csr(group("table_"), width * recipe.draws)
+        )
         _require_fit(table, recipe)
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"The saved features are damaged ({error}). Save the map again.") from None
@@ -88,9 +97,12 @@ def _csr(parts: dict[str, Array], width: int) -> Any:
 def _require_fit(table: Any, recipe: Recipe) -> None:
     """The kernels trust these shapes."""
     width = recipe.feature_count
-    shapes = {"whitening": (width, width), "axes": (2,), "unit": ()}
+    shapes = {"whitening": (width, width), "axes": (2,), "unit": (), "branches_per_sample": ()}
+    if recipe.measure.on_tree:
+        require_sound(recipe)
+        shapes |= {key: recipe.learned[key].shape for key in ("parents", "lengths", "tips")}
     wrong = [key for key, v in recipe.learned.items() if np.shape(v) != shapes.get(key, (width,))]
-    if wrong or table.shape[1:] != (width,):
+    if wrong or table.shape[1:] != (width * recipe.draws,):
         raise ValueError("their shapes disagree")
     first = Side(recipe.prepared(table[:1]), slice(0, 1), recipe.fitted)
     recipe.measure.formula(first, first)  # raises if a fitted value is absent

@@ -9,7 +9,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.jit import frozen
 from mdskit.compute.memory import require_memory
-from mdskit.errors import InputError
+from mdskit.errors import InputError, require_choice
 from mdskit.pairs.measures import kernels, needs
 from mdskit.pairs.measures.needs import Need
 from mdskit.pairs.measures.rows import (
@@ -22,6 +22,7 @@ from mdskit.pairs.measures.rows import (
     row_sums,
     with_cells,
 )
+from mdskit.pairs.trees.branches import on_branches
 from mdskit.samples.containers import is_sparse
 
 Learned = dict[str, Any]
@@ -35,6 +36,8 @@ class Step:
     needs: tuple[Need, ...] = ()
     phrase: str = ""
     """What it does, to follow "after" in a summary."""
+    learns: bool = False
+    """It keeps values for each column under names of its own, so a recipe can have it once."""
 
 
 def _divided(rows: Rows, divisors: Array) -> Rows:
@@ -76,6 +79,14 @@ def _log_ratios(rows: Rows, fitted: Learned) -> Rows:
     if is_sparse(rows):
         return with_cells(rows, np.log1p(rows.data / fitted["pseudocount"]))
     return row_centred(np.log(rows + fitted.get("pseudocount", 0)))
+
+
+def _robust_log_ratios(rows: Rows, fitted: Learned) -> Rows:
+    """Logarithms less their mean, both over what is present. Zeros stay zero."""
+    present = cells(rows) > 0
+    logs = np.log(np.where(present, cells(rows), 1))
+    means = row_sums(rows, logs) / row_sums(rows, present)
+    return with_cells(rows, np.where(present, logs - by_row(rows, means), 0))
 
 
 def _fit_standardize(survey: Survey, fitted: Learned) -> Learned:
@@ -161,30 +172,72 @@ def _on_sphere(radians: Array) -> Array:
 
 _COUNTS = (needs.non_negative, needs.non_empty)
 
+_AMOUNTS = (needs.non_negative,)
+
 PREPROCESSING = {
-    None: Step(),
     "standardize": Step(
         lambda rows, fitted: _scaled(rows, fitted["mean"], fitted["deviation"]),
         _fit_standardize,
         phrase="standardizing each column",
+        learns=True,
     ),
     "proportions": Step(proportions, needs=_COUNTS, phrase="conversion to proportions"),
-    "sqrt": Step(square_root, needs=(needs.non_negative,), phrase="square roots"),
+    "sqrt": Step(square_root, needs=_AMOUNTS, phrase="square roots"),
+    "fourth-root": Step(
+        lambda rows, f: square_root(square_root(rows, f), f), needs=_AMOUNTS, phrase="fourth roots"
+    ),
+    "log": Step(
+        lambda rows, fitted: with_cells(rows, np.log1p(cells(rows))),
+        needs=_AMOUNTS,
+        phrase="log(1 + x)",
+    ),
+    "presence": Step(
+        lambda rows, fitted: presence(rows), phrase="conversion to presence and absence"
+    ),
     "wisconsin": Step(
         _wisconsin,
-        lambda survey, _: {"maxima": survey.extremes()[1]},
+        lambda survey, fitted: {"maxima": survey.extremes()[1]},
         _COUNTS,
         "Wisconsin double standardization",
+        learns=True,
     ),
 }
+METAMDS = "metamds"
+
+
+def step_names(preprocess: Any) -> tuple[str, ...]:
+    """The checked names in `preprocess`, which is None, one name or several."""
+    several = isinstance(preprocess, list | tuple)
+    names = tuple(preprocess) if several else () if preprocess is None else (preprocess,)
+    for name in names:
+        require_choice("preprocess", name, [*PREPROCESSING, METAMDS])
+        if name == METAMDS and len(names) > 1:
+            raise InputError(
+                "metamds makes its own choice of steps, so give it alone. Its choices are sqrt "
+                "and wisconsin."
+            )
+        if names.count(name) > 1 and PREPROCESSING[name].learns:
+            raise InputError(f"preprocess has {name} twice. Give it once.")
+    return names
+
+
+def metamds_choice(largest: float) -> tuple[str, ...]:
+    """The rule of vegan's `metaMDS(autotransform = TRUE)`, from the table's largest value."""
+    return ("sqrt",) * (largest > 50) + ("wisconsin",) * (largest > 9)
+
 
 AS_COUNTS = Step(needs=_COUNTS)
 NON_EMPTY = Step(needs=(needs.non_empty,))
-PRESENCE = Step(lambda rows, fitted: presence(rows))
+PRESENCE = PREPROCESSING["presence"]
 UNIT_LENGTH = Step(unit_length, needs=(needs.non_empty,))
 HELLINGER = Step(lambda rows, f: square_root(proportions(rows, f), f), needs=_COUNTS)
 CORRELATION = Step(_row_scores, needs=(needs.varied,))
 LOG_RATIOS = Step(_log_ratios, needs=(needs.non_negative, needs.no_zeros))
+ROBUST_LOG_RATIOS = Step(_robust_log_ratios, needs=_COUNTS)
+BRANCHES_PRESENT = Step(lambda rows, f: on_branches(rows, f, weighted=False), needs=_COUNTS)
+BRANCH_SHARES = Step(
+    lambda rows, f: on_branches(proportions(rows, f), f, weighted=True), needs=_COUNTS
+)
 DEVIATIONS = Step(lambda rows, f: _scaled(rows, f["shift"], f["scale"]), _fit_seuclidean)
 RANGES = Step(DEVIATIONS.apply, _fit_ranges)
 UNITS = Step(lambda rows, fitted: _divided(rows, fitted["unit"]), _fit_unit)

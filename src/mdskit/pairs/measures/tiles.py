@@ -10,12 +10,16 @@ import numpy as np
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.jit import frozen
+from mdskit.compute.threads import checkpoint
+from mdskit.errors import InputError
 from mdskit.pairs.measures import kernels
 from mdskit.pairs.measures.rows import Rows, cells, count, presence, row_sums
 from mdskit.pairs.sources.source import positions
 from mdskit.samples.containers import is_sparse
 
 EARTH_RADIUS_KM = 6371.0088
+_COMMON_SHARE = 0.1
+"""Above this share of samples, a feature is summed faster with its zeros, in vector lanes."""
 _FEW_FEATURES = 8
 """Up to this width, exact Euclidean distances are faster summed directly than by a product."""
 
@@ -69,7 +73,8 @@ def sums(term: int, a: Side, b: Side, p: float = 0.0) -> Array:
     tile = np.zeros((len(a), len(b)))
     if sparse:
         few = b.whole[b.selection]
-        indexed = _parts(few), _parts(few.tocsc())
+        by_feature = few.tocsc()
+        indexed = _parts(few), _parts(by_feature), _common_features(term, by_feature)
         kernels.sparse_sums(term)(a.once(_stored), a.positions, *indexed, p, np.zeros(len(b)), tile)
     else:
         sides = frozen(a.whole), a.positions, frozen(b.whole), b.positions
@@ -77,8 +82,19 @@ def sums(term: int, a: Side, b: Side, p: float = 0.0) -> Array:
     return tile
 
 
+def _common_features(term: int, by_feature: Any) -> tuple[Array, Array]:
+    """Each feature's row in a dense table of those that many samples have, or -1, and the table."""
+    holders = np.diff(by_feature.indptr)
+    worthwhile = term in kernels.CHEAP_TERMS and by_feature.shape[0] >= 8
+    common = np.flatnonzero((holders > _COMMON_SHARE * by_feature.shape[0]) & worthwhile)
+    slots = np.full(len(holders), -1, np.int32)
+    slots[common] = np.arange(len(common))
+    return slots, np.ascontiguousarray(by_feature[:, common].T.toarray())
+
+
 def _parts(matrix: Any) -> tuple[Array, ...]:
-    parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data
+    indices = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+    parts = matrix.indptr.astype(np.int64), indices, matrix.data
     return tuple(frozen(np.ascontiguousarray(part)) for part in parts)
 
 
@@ -267,3 +283,25 @@ def nan_euclidean(a: Side, b: Side) -> Array:
 
 def by_scipy(cdist: Any, metric: Any, params: dict[str, Any], a: Side, b: Side) -> Array:
     return cdist(frozen(a.whole[a.selection]), frozen(b.whole[b.selection]), metric, **params)
+
+
+def by_function(function: Any, a: Side, b: Side) -> Array:
+    """Between any objects. It is called once for a pair, and never for a sample with itself."""
+    known: dict[tuple[int, int], Any] = {}
+    one_set, tile = a.whole is b.whole, np.zeros((len(a), len(b)))
+    for r, i in enumerate(a.positions.tolist()):
+        checkpoint()
+        for c, j in enumerate(b.positions.tolist()):
+            if not (one_set and i == j):
+                pair = (j, i) if one_set and j < i else (i, j)
+                if pair not in known:
+                    known[pair] = function(a.whole[pair[0], 0], b.whole[pair[1], 0], **a.fitted)
+                tile[r, c] = _one_number(known[pair])
+    return tile
+
+
+def _one_number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"The distance function must return a number, not {value!r}.") from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,16 +14,16 @@ from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, each, spans
 from mdskit.errors import InputError
 from mdskit.pairs.measures.columns import matched
+from mdskit.pairs.measures.objects import object_table
 from mdskit.pairs.measures.recipe import Recipe
-from mdskit.pairs.measures.rows import Rows, Survey, count, gathered, widened
+from mdskit.pairs.measures.rows import Rows, Survey, count, gathered, side_by_side, widened
 from mdskit.pairs.measures.saving import restored, saved
 from mdskit.pairs.measures.steps import row_centred
 from mdskit.pairs.measures.tiles import Side
 from mdskit.pairs.sources.source import TILE_CELLS, Source, on_diagonal, positions
-from mdskit.samples.containers import is_sparse
 from mdskit.samples.frames import as_pandas, is_anndata, is_frame
 from mdskit.samples.ids import GivenIds, named
-from mdskit.samples.table import as_table
+from mdskit.samples.table import Table, as_table
 
 _PIECE_CELLS = 2**23
 """Prepared cells that one tile may hold for itself."""
@@ -43,7 +43,7 @@ class Features(Source):
 
     def __post_init__(self) -> None:
         self.size = self.table.shape[0]
-        self._derived: dict[Any, Any] = {}
+        self._derived: list[dict[Any, Any]] = [{} for _ in range(self.recipe.draws)]
 
     def __len__(self) -> int:
         return self.size
@@ -58,10 +58,12 @@ class Features(Source):
     @property
     def is_euclidean(self) -> bool:
         """Whether the distances are the plain Euclidean ones among the `prepared` rows."""
-        return self.recipe.measure.is_euclidean
+        return self.recipe.measure.is_euclidean and self.recipe.draws == 1
 
     @property
     def width(self) -> int:
+        if self.recipe.measure.on_tree:
+            return len(self.recipe.learned["parents"])
         on_sphere = self.recipe.distance in ("great-circle", "haversine")
         return 3 if on_sphere else self.recipe.feature_count
 
@@ -72,21 +74,21 @@ class Features(Source):
         New species in rows from `like` are at right angles to every fitted sample. They count in
         `to`, and are left out here.
         """
-        rows = self._rows
+        rows = self._draws[0]
         if self.recipe.sparse and self.recipe.distance in ("aitchison", "correlation"):
             require_memory(24 * self.size * self.width, "Centring the rows", "Use fewer features.")
             return row_centred(rows.toarray())
         return rows if rows.shape[1] == self.width else rows[:, : self.width].copy()
 
     @cached_property
-    def _rows(self) -> Rows:
+    def _draws(self) -> list[Rows]:
+        """The prepared rows: one set, unless rarefaction was repeated."""
         require_memory(8 * self._cells, "Preparing the features", "Use fewer features.")
-        return self.recipe.prepared(self.table)
+        return [self.recipe.prepared(self.table, draw) for draw in range(self.recipe.draws)]
 
-    @property
+    @cached_property
     def _cells(self) -> int:
-        stored = self.recipe.sparse and is_sparse(self.table)
-        return int(self.table.nnz if stored else self.size * self.table.shape[1])
+        return self.recipe.cells(self.table)
 
     @cached_property
     def missing(self) -> int:  # type: ignore[override]
@@ -108,7 +110,7 @@ class Features(Source):
 
     def block(self, rows: Selection, columns: Selection) -> Array:
         if self._keeps_rows(count(rows) + count(columns)):
-            tile = self.recipe.measure.formula(self._side(rows), self._side(columns))
+            tile = self._tile(rows, self, columns)
         else:
             tile = self._in_pieces(rows, self, columns)
         if self.recipe.measure.foreign:
@@ -130,21 +132,31 @@ class Features(Source):
         return self._valid(tile, rows, other, columns)
 
     def _keeps_rows(self, wanted: int) -> bool:
-        if "_rows" in vars(self):
+        if "_draws" in vars(self):
             return True
         fits = self._cells <= _KEPT_CELLS and self.size <= _KEPT_SAMPLES
         return fits and (8 * wanted >= self.size or self._cells <= TILE_CELLS)
 
-    def _side(self, selection: Selection, rough: bool = False, width: int = 0) -> Side:
-        rows = self._rows
+    def _side(self, draw: int, selection: Selection, rough: bool, width: int) -> Side:
+        rows = self._draws[draw]
         if rows.shape[1] < width:  # the other side has new species
             return Side(widened(rows, width), selection, self.recipe.fitted, rough)
-        return Side(rows, selection, self.recipe.fitted, rough, self._derived)
+        return Side(rows, selection, self.recipe.fitted, rough, self._derived[draw])
+
+    def _tile(
+        self, rows: Selection, other: Features, columns: Selection, rough: bool = False
+    ) -> Array:
+        width = max(self._draws[0].shape[1], other._draws[0].shape[1])
+        formula, draws = self.recipe.measure.formula, self.recipe.draws
+        tiles = (
+            formula(self._side(draw, rows, rough, width), other._side(draw, columns, rough, width))
+            for draw in range(draws)
+        )
+        first = next(tiles)
+        return first if draws == 1 else sum(tiles, first) / draws
 
     def _whole_to(self, other: Features, rough: bool = False) -> Array:
-        width = max(self._rows.shape[1], other._rows.shape[1])
-        sides = (side._side(slice(0, side.size), rough, width) for side in (self, other))
-        return self.recipe.measure.formula(*sides)
+        return self._tile(slice(0, self.size), other, slice(0, other.size), rough)
 
     def _in_pieces(self, rows: Selection, other: Features, columns: Selection) -> Array:
         """A tile for which only a few rows are prepared at a time."""
@@ -179,15 +191,22 @@ class Features(Source):
 
     def like(self, table: Any, samples: str = "rows") -> tuple[Features, GivenIds]:
         """New rows under the fitted recipe, with their labels."""
-        table, recipe = _with_two_axes(table, samples), self.recipe
-        if is_frame(table) and recipe.id_column in table.columns:
-            table = as_pandas(table, recipe.id_column)
-        layer = recipe.layer if is_anndata(table) else None
-        new = matched(as_table(table, samples, layer=layer), recipe)
+        recipe = self.recipe
+        new = object_table(table) if recipe.objects else self._as_table(table, samples)
         if new.values.shape[0] == 0:
             raise InputError("There are no new samples. Give one or more rows.")
-        self.recipe.check(new)
-        return Features(new.values, self.recipe, new.given_ids), new.given_ids
+        if not recipe.objects:
+            draws = recipe.screening.like(new) if recipe.screening else [new]
+            draws = [matched(draw, recipe) for draw in draws]
+            new = replace(draws[0], values=side_by_side([draw.values for draw in draws]))
+            recipe.check(new)
+        return Features(new.values, recipe, new.given_ids), new.given_ids
+
+    def _as_table(self, table: Any, samples: str) -> Table:
+        table = _with_two_axes(table, samples)
+        if is_frame(table) and self.recipe.id_column in table.columns:
+            table = as_pandas(table, self.recipe.id_column)
+        return as_table(table, samples, layer=self.recipe.layer if is_anndata(table) else None)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Settings that JSON can hold, and plain arrays that include a copy of the rows."""

@@ -1,0 +1,1 @@
+"""What is done to a table of counts before it is measured: ranks, filters and rarefaction."""

@@ -1,0 +1,1 @@
+"""Phylogenetic trees, and the branches that lead to a sample's taxa."""

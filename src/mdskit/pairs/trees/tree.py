@@ -1,0 +1,97 @@
+"""`Tree`: a phylogeny as flat arrays, so that nothing recurses however deep it is."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+from mdskit.samples.ids import as_ids
+
+
+@dataclass(eq=False)
+class Tree:
+    """Nodes are in preorder: the root is 0, and each node is followed by all that is under it."""
+
+    parents: Array
+    lengths: Array
+    """Of the branch above each node. The root has none."""
+    tips: Array
+    names: list[str]
+    """Of the tips. One without a name has an empty one."""
+    rooted: bool
+
+    @classmethod
+    def under(cls, root: Any, children: str, length: str, rooted: bool | None = None) -> Self:
+        """From another library's nodes, given their attributes' names.
+
+        Unless a tree says otherwise, three or more branches at the top mean that it has no root.
+        """
+        parents: list[int] = []
+        lengths, tips, names, pending = [], [], [], [(root, -1)]
+        while pending:
+            node, parent = pending.pop()
+            own = len(parents)
+            parents.append(parent)
+            lengths.append(getattr(node, length))
+            if below := getattr(node, children):
+                pending += [(child, own) for child in reversed(below)]
+            else:
+                tips.append(own)
+                names.append("" if node.name is None else str(node.name))
+        if rooted is None:
+            rooted = len(getattr(root, children)) < 3
+        as_ids(filter(None, names), what="tip name")
+        lengths[0] = 0
+        return cls(np.array(parents), np.array(lengths, float), np.array(tips), names, rooted)
+
+    def require_lengths(self) -> None:
+        faults = {
+            "no length": (~np.isfinite(self.lengths), "Use a tree with a length on every branch."),
+            "a negative length": (self.lengths < 0, "Set negative lengths to zero."),
+        }
+        for fault, (bad, remedy) in faults.items():
+            if len(nodes := np.flatnonzero(bad)):
+                first_tips = np.unique(np.searchsorted(self.tips, nodes))
+                raise InputError(
+                    f"The tree has {fault} on {len(nodes):,} of its branches, on the way to "
+                    f"{listing(self.names[tip] for tip in first_tips)}. {remedy}"
+                )
+
+    def depths(self) -> Array:
+        """Each node's distance from the root. Every round doubles the reach of its sum."""
+        depths, above = self.lengths.copy(), np.maximum(self.parents, 0)
+        while above.any():
+            depths, above = depths + depths[above], above[above]
+        return depths
+
+
+def as_tree(tree: Any) -> Tree:
+    if isinstance(tree, str | os.PathLike):
+        from mdskit.io.read_tree import read_tree
+
+        return read_tree(tree)
+    if hasattr(tree, "children") and hasattr(tree, "length"):  # scikit-bio
+        return Tree.under(tree, "children", "length")
+    if hasattr(root := getattr(tree, "root", None), "clades"):  # Biopython
+        return Tree.under(root, "clades", "branch_length", getattr(tree, "rooted", None) or None)
+    raise InputError(
+        "tree must be the path of a Newick or .qza file, or a scikit-bio or Biopython tree, not "
+        f"a {type(tree).__name__}."
+    )
+
+
+def tips_named(wanted: Sequence[str], names: Sequence[str]) -> Array:
+    """The position of each wanted name, or -1.
+
+    Newick may write a blank as an underscore, so either matches the other if nothing is exact.
+    """
+    exact = {name: k for k, name in enumerate(names) if name}
+    found = np.array([exact.get(name, -1) for name in wanted], np.intp)
+    if len(absent := np.flatnonzero(found < 0)):
+        loose = {name.replace(" ", "_"): k for name, k in exact.items()}
+        found[absent] = [loose.get(wanted[k].replace(" ", "_"), -1) for k in absent.tolist()]
+    return found
