@@ -29,3 +29,24 @@ def sparse_counts(samples, taxa=40_000, per_sample=160, seed=0):
     rows = np.repeat(np.arange(samples), ranks.shape[1])
     reads = np.ceil(rng.lognormal(3, 1, len(rows)))
     return sparse.csr_array((reads, (rows, columns)), shape=(samples, taxa))
+
+
+def write_biom(path, counts, taxa):
+    import h5py
+    from biom import Table
+
+    samples = [f"s{k}" for k in range(counts.shape[0])]
+    with h5py.File(path, "w") as file:
+        Table(sparse.csr_matrix(counts.T), taxa, samples).to_hdf5(file, "mdskit")
+
+
+def graphs():
+    """Three kinds, of about 2,000 nodes, as arrays of edges."""
+    import networkx as nx
+
+    kinds = {
+        "mesh": nx.convert_node_labels_to_integers(nx.grid_2d_graph(40, 50)),
+        "tree": nx.full_rary_tree(2, 2000),
+        "small world": nx.connected_watts_strogatz_graph(2000, 4, 0.05, seed=0),
+    }
+    return {name: np.array(graph.edges, np.int32) for name, graph in kinds.items()}

@@ -2,8 +2,10 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from mdskit.errors import InputError, listing
+from mdskit.io.parse.archive import decoding
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.sources.tips import TipPaths
 from mdskit.pairs.trees.tree import Tree
@@ -11,9 +13,44 @@ from mdskit.pairs.trees.tree import Tree
 _OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*(\[[^\]]*\]\s*)*\(")
 _QUOTED_OR_COMMENT = re.compile(r"(?P<quoted>(?:'[^']*')+)|\[[^\]]*\]")
 # Biopython would take the end of any of these for the node's name, and say nothing.
-_MISREAD = re.compile(
-    r":(?! ?[+-]?\d*\.?\d+(?:[eE][+-]?\d+)?\s*(?:[,);]|$))|(?<=[^\s(),:;])[ \t]++(?=[^\s(),:;])"
-)
+_ODD_LENGTH = re.compile(r":(?! ?[+-]?(?:\d++(?:\.\d++)?|\.\d++)(?:[eE][+-]?\d++)?\s*+(?:[,);]|$))")
+_BLANK_IN_NAME = re.compile(r"[ \t](?<=[^\s(),:;].)[ \t]*+[^\s(),:;]")
+
+
+class _Node:
+    """Far lighter than Biopython's own, which would take most of the time."""
+
+    __slots__ = ("branch_length", "comment", "name", "number", "parent")
+
+    def __init__(self, number: int, parent: "_Node | None") -> None:
+        self.number, self.parent = number, parent
+        self.name = self.branch_length = None
+
+
+def _nodes_in(text: str) -> list[_Node]:
+    """In preorder, which is the order in which the parser makes them."""
+    from Bio.Phylo.NewickIO import NewickError, Parser
+
+    nodes: list[_Node] = []
+
+    class Listing(Parser):
+        def new_clade(self, parent: Any = None) -> Any:
+            if parent is None and nodes:
+                raise InputError("The file holds more than one tree. Keep one.")
+            nodes.append(_Node(len(nodes), parent))
+            return nodes[-1]
+
+        def process_clade(self, clade: Any) -> Any:
+            return clade.parent
+
+    try:
+        list(Listing.from_string(text).parse())
+    except NewickError as error:
+        raise InputError(
+            f"This cannot be read as a Newick tree: {listing([str(error)[:200]])}. It may be cut "
+            "short, so save it again."
+        ) from None
+    return nodes
 
 
 def is_newick(start: bytes) -> bool:
@@ -33,29 +70,24 @@ def tip_distances(path: Path) -> Distances:
 
 
 def parsed_tree(path: Path) -> Tree:
-    from Bio.Phylo.NewickIO import NewickError, Parser
-
     data = path.read_bytes()
     if not _OPENING.match(data):
         raise InputError("This is not a tree in Newick format, which opens with a bracket.")
-    try:
+    with decoding("UTF-8 text"):
         text = data.decode("utf-8-sig")
-        _require_plain(text)
-        trees = list(Parser.from_string(text).parse())
-    except (NewickError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"This cannot be read as a Newick tree: {listing([str(error)[:200]])}. It may be cut "
-            "short, so save it again, as UTF-8."
-        ) from None
-    if len(trees) > 1:
-        raise InputError(f"The file holds {len(trees):,} trees. Keep one.")
-    rooted = {"[&R]": True, "[&U]": False}.get(text.lstrip()[:4].upper())
-    return Tree.under(trees[0].root, "clades", "branch_length", rooted)
+    _require_plain(text)
+    nodes = _nodes_in(text)
+    return Tree.of(
+        [node.parent.number if node.parent else -1 for node in nodes],
+        [node.branch_length for node in nodes],
+        [node.name for node in nodes],
+        rooted={"[&R]": True, "[&U]": False}.get(text.lstrip()[:4].upper()),
+    )
 
 
 def _require_plain(text: str) -> None:
     bare = _QUOTED_OR_COMMENT.sub(lambda found: "name" if found["quoted"] else "", text)
-    if fault := _MISREAD.search(bare):
+    if fault := _ODD_LENGTH.search(bare) or _BLANK_IN_NAME.search(bare):
         near = bare[max(fault.start() - 20, 0) : fault.end() + 20]
         raise InputError(
             f"The tree cannot be read near {listing([near])}. Put a name that has blanks or a "

@@ -11,6 +11,8 @@ from mdskit.compute.jit import kernel
 
 ABSOLUTE, SQUARE, POWER, LARGEST, UNEQUAL, CANBERRA, DIVERGENCE, GOWER, KNOWN_SQUARE = range(9)
 CHEAP_TERMS = (ABSOLUTE, SQUARE)
+RARE, ABSENT = -1, -2
+"""In place of a feature's row in the dense table."""
 
 # A difference of sums keeps 13 digits while it is at least this share of them (4 in float32).
 _CANCELLED = 2e-3
@@ -163,18 +165,20 @@ def sparse_sums(term: int) -> Callable[..., None]:
         slots, table = common
         for at in range(len(held)):
             own[holders[at]] = _add(term, own[holders[at]], held[at], 0.0, p)
-        xs, at_slot = np.zeros(len(table) + 3), np.zeros(len(table) + 3, np.uint32)
+        xs, at_slot = np.zeros(len(table) + 4), np.zeros(len(table) + 4, np.uint32)
+        rare = np.empty(min(len(slots), len(held)) + 1, np.int64)
         for r in range(len(rows)):
-            row, alone, waiting = out[r], 0.0, 0
+            row, alone, waiting, shared = out[r], 0.0, 0, 0
+            # Sorted into two lists by counting, since a branch here could not be predicted.
             for at in range(starts[rows[r]], starts[rows[r] + 1]):
-                x, k = values[at], features[at]
+                x, slot = values[at], slots[features[at]]
                 alone = _add(term, alone, x, 0.0, p)
-                if slots[k] >= 0:
-                    xs[waiting], at_slot[waiting] = x, slots[k]
-                    waiting += 1
-                    continue
+                xs[waiting], at_slot[waiting], rare[shared] = x, max(slot, 0), at
+                waiting, shared = waiting + (slot >= 0), shared + (slot == RARE)
+            for at in rare[:shared]:
+                x, k = values[at], features[at]
                 for h in range(holder_starts[k], holder_starts[k + np.uint32(1)]):
-                    row[holders[h]] += _shared(term, x, held[h], p)
+                    row[holders[np.uint64(h)]] += _shared(term, x, held[np.uint64(h)], p)
             xs[waiting] = xs[waiting + 1] = xs[waiting + 2] = 0.0
             for w in range(0, waiting if term in CHEAP_TERMS else 0, 4):
                 x0, x1, x2, x3 = xs[w], xs[w + 1], xs[w + 2], xs[w + 3]

@@ -18,7 +18,7 @@ from mdskit.pairs.sources.source import positions
 from mdskit.samples.containers import is_sparse
 
 EARTH_RADIUS_KM = 6371.0088
-_COMMON_SHARE = 0.1
+_COMMON_SHARE = 0.15
 """Above this share of samples, a feature is summed faster with its zeros, in vector lanes."""
 _FEW_FEATURES = 8
 """Up to this width, exact Euclidean distances are faster summed directly than by a product."""
@@ -83,11 +83,11 @@ def sums(term: int, a: Side, b: Side, p: float = 0.0) -> Array:
 
 
 def _common_features(term: int, by_feature: Any) -> tuple[Array, Array]:
-    """Each feature's row in a dense table of those that many samples have, or -1, and the table."""
+    """Each feature's row in a dense table of those that many samples have, and the table."""
     holders = np.diff(by_feature.indptr)
     worthwhile = term in kernels.CHEAP_TERMS and by_feature.shape[0] >= 8
     common = np.flatnonzero((holders > _COMMON_SHARE * by_feature.shape[0]) & worthwhile)
-    slots = np.full(len(holders), -1, np.int32)
+    slots = np.where(holders > 0, np.int32(kernels.RARE), np.int32(kernels.ABSENT))
     slots[common] = np.arange(len(common))
     return slots, np.ascontiguousarray(by_feature[:, common].T.toarray())
 

@@ -97,7 +97,9 @@ class Features(Source):
         return _pairs_sharing_nothing(Survey(self.table, self.recipe.raw, sparse=False))
 
     def band_height(self) -> int:
-        return max(64, super().band_height())  # each tile has a fixed cost for every column
+        """Each tile has a fixed cost for every column, which is greatest in a sparse table."""
+        least = min(max(16 * TILE_CELLS // self.size, 64), 256) if self.recipe.sparse else 64
+        return max(least, super().band_height())
 
     def take(self, selection: Selection) -> Features:
         """Some samples. A slice is a view, and positions give a copy."""

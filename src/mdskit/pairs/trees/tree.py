@@ -25,28 +25,31 @@ class Tree:
     rooted: bool
 
     @classmethod
-    def under(cls, root: Any, children: str, length: str, rooted: bool | None = None) -> Self:
-        """From another library's nodes, given their attributes' names.
+    def of(
+        cls, parents: list[int], lengths: list[Any], names: list[Any], rooted: bool | None
+    ) -> Self:
+        """From each node's parent, length and name, the last two of which may be None.
 
         Unless a tree says otherwise, three or more branches at the top mean that it has no root.
         """
-        parents: list[int] = []
-        lengths, tips, names, pending = [], [], [], [(root, -1)]
+        above, branches = np.array(parents), np.array([0, *lengths[1:]], float)
+        children = np.bincount(above[1:], minlength=len(above))
+        tips = np.flatnonzero(children == 0)
+        tip_names = ["" if names[tip] is None else str(names[tip]) for tip in tips.tolist()]
+        as_ids(filter(None, tip_names), what="tip name")
+        return cls(above, branches, tips, tip_names, children[0] < 3 if rooted is None else rooted)
+
+    @classmethod
+    def under(cls, root: Any, children: str, length: str, rooted: bool | None = None) -> Self:
+        """From another library's nodes, given their attributes' names."""
+        parents, nodes, pending = [], list[Any](), [(root, -1)]
         while pending:
             node, parent = pending.pop()
-            own = len(parents)
+            pending += [(child, len(nodes)) for child in reversed(getattr(node, children))]
             parents.append(parent)
-            lengths.append(getattr(node, length))
-            if below := getattr(node, children):
-                pending += [(child, own) for child in reversed(below)]
-            else:
-                tips.append(own)
-                names.append("" if node.name is None else str(node.name))
-        if rooted is None:
-            rooted = len(getattr(root, children)) < 3
-        as_ids(filter(None, names), what="tip name")
-        lengths[0] = 0
-        return cls(np.array(parents), np.array(lengths, float), np.array(tips), names, rooted)
+            nodes.append(node)
+        lengths = [getattr(node, length) for node in nodes]
+        return cls.of(parents, lengths, [node.name for node in nodes], rooted)
 
     def require_lengths(self) -> None:
         faults = {
