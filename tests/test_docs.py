@@ -13,7 +13,9 @@ import mdskit as mk
 from mdskit.cli.commands import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SCRIPTS = [path for path in sorted(EXAMPLES.parent.glob("*.py")) if path.stem != "make_data"]
+SCRIPTS = [
+    path for path in sorted(EXAMPLES.parent.glob("*.py")) if not path.stem.startswith("make_")
+]
 
 
 @pytest.fixture(autouse=True)
