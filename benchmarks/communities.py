@@ -1,5 +1,7 @@
 """Generated trees, communities on them, and graphs."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import sparse
 
@@ -13,7 +15,7 @@ def random_newick(names, seed=0, most_children=2):
             return names[start]
         cuts = {int(cut) for cut in rng.integers(start + 1, stop, rng.integers(1, most))}
         edges = [start, *sorted(cuts), stop]
-        parts = (clade(a, b, most_children) for a, b in zip(edges, edges[1:], strict=False))
+        parts = (clade(a, b, most_children) for a, b in pairwise(edges))
         return "(" + ",".join(f"{part}:{rng.exponential(0.05):.6f}" for part in parts) + ")"
 
     return clade(0, len(names), 2) + ";"
