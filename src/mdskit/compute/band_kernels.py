@@ -60,13 +60,14 @@ def stress_band(
     """For each map, add half the gradient of raw stress to `sums`, and each row's stress after it.
 
     A band that is narrower than `first` holds new samples against the samples before them. With
-    `limits` it holds codes, and a target is the distance brought within limits[map, code].
+    `limits` it holds codes, and a target is the distance brought within the
+    two float32 numbers at limits[map, code].
     """
     real = maps.dtype.type
     zero, tiny, factor = real(0), real(1e-36), band.dtype.type(scale)
     dims, columns = maps.shape[1], min(first + len(band), band.shape[1])
-    scratch, bounds = np.empty(_COLUMNS, maps.dtype), np.empty((2, _COLUMNS), maps.dtype)
-    lows, highs, a1, a2 = bounds[0], bounds[1], min(1, dims - 1), min(2, dims - 1)
+    scratch, bounds = np.empty(_COLUMNS, maps.dtype), np.empty(2 * _COLUMNS, np.float32)
+    both, a1, a2 = bounds.view(np.uint64), min(1, dims - 1), min(2, dims - 1)
     for m in range(len(maps)):
         coords, out = maps[m], sums[m]
         for left in range(0, columns, _COLUMNS):
@@ -80,9 +81,9 @@ def stress_band(
                 if len(fused) > 3:
                     _further_squares(coords, coords, i, len(fused) - 1, scratch[:width], left)
                 if limits is not None:  # by itself, since a look-up would not vectorise
-                    table = limits[m]
+                    table = limits[m].reshape(-1).view(np.uint64)
                     for j in range(width):
-                        lows[j], highs[j] = table[row[j], 0], table[row[j], 1]
+                        both[j] = table[row[j]]
                 for j in range(width):
                     dx = x[j] - xi
                     dy = y[j] - yi if len(fused) > 1 else zero
@@ -93,8 +94,9 @@ def stress_band(
                         target = real(row[j] * factor)
                         target = target if target == target else distance
                     else:
-                        target = lows[j] if distance < lows[j] else distance
-                        target = highs[j] if target > highs[j] else target
+                        low, high = real(bounds[2 * j]), real(bounds[2 * j + 1])
+                        target = low if distance < low else distance
+                        target = high if target > high else target
                     weight = real(1 if weights is None else weights[r, np.uint64(left + j)])
                     misfit, force = _pair(distance, target, weight)
                     stress += misfit

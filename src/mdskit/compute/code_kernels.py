@@ -17,16 +17,22 @@ _COLUMNS = 1024
 
 
 @kernel
-def _code(value: float, edges: Array, shortcuts: Array, offset: int, shift: int) -> np.uint32:
-    one = np.uint32(1)
-    leading = (np.float64(value).view(np.int64) - offset) >> shift if value > 0 else 0
-    place = np.uint32(min(max(leading, 0), len(shortcuts) - 2))
-    low, high = np.uint32(shortcuts[place]), np.uint32(shortcuts[place + one])
-    low = np.uint32(low + (value >= edges[low + one]))  # which nearly always settles it
-    while value >= edges[low + one]:
-        middle = np.uint32((low + high + one) >> one)
-        low, high = (middle, high) if value >= edges[middle] else (low, np.uint32(middle - one))
-    return low if value == value else np.uint32(0)
+def _encode(values: Array, coder: Coder, codes: Array) -> None:
+    edges, shortcuts, offset, shift = coder
+    one, last = np.uint32(1), len(shortcuts) - 2
+    for j in range(len(codes)):
+        value = np.float64(values[j])
+        leading = ((value.view(np.int64) & (2**63 - 1)) - offset) >> shift  # -0.0 has a sign bit
+        place = np.uint32(min(max(leading, 0), last))
+        low = np.uint32(shortcuts[place])
+        low = np.uint32(low + (value >= edges[low + one]))  # which nearly always settles it
+        if value >= edges[low + one]:
+            high = np.uint32(shortcuts[place + one])
+            while low < high:
+                middle = np.uint32((low + high + one) >> one)
+                above = value >= edges[middle]
+                low, high = middle if above else low, high if above else np.uint32(middle - one)
+        codes[j] = low * (value == value)
 
 
 @kernel
@@ -34,12 +40,11 @@ def code_band(
     band: Array, weights: Array | None, first: int, coder: Coder, codes: Array, totals: Array
 ) -> None:
     """Also add up each code's pairs, their weights, and their weighted excess over its edge."""
-    edges, shortcuts, offset, shift = coder
+    edges = coder[0]
     for r in range(len(band)):
-        row, out = band[r], codes[r]
-        for j in range(first + r):
-            out[j] = _code(row[j], edges, shortcuts, offset, shift)
-        for j in range(first + r):
+        row, out = band[r], codes[r, : first + r]
+        _encode(row, coder, out)
+        for j in range(len(out)):
             code, weight = out[j], 1.0 if weights is None else weights[r, j]
             totals[code, 0] += 1
             totals[code, 1] += weight
@@ -131,8 +136,8 @@ def tile_distances(down: Array, across: Array) -> Array:
 @kernel
 def disparities(values: Array, distances: Array, coder: Coder, table: Array, out: Array) -> None:
     """`table` has each code's mean value, its limits there, and their slope."""
-    edges, shortcuts, offset, shift = coder
-    for p in range(len(values)):
-        code = _code(values[p], edges, shortcuts, offset, shift)
+    codes = np.empty(len(values), np.uint16)
+    _encode(values, coder, codes)
+    for p, code in enumerate(codes):
         rise = table[code, 3] * (values[p] - table[code, 0])  # NaN for a missing pair
         out[p] = min(max(distances[p], table[code, 1]), table[code, 2]) + rise

@@ -43,16 +43,24 @@ def _edges(source: Source) -> Array:
     seen = np.sort(np.r_[seen[seen > 0], [1.0][: not np.any(seen > 0)]])
     edges = seen[np.r_[True, seen[1:] > seen[:-1]]]
     if len(edges) > min(_MOST_TIES, len(seen) / 2):
-        single = min(_OUTLIERS * n, _MOST_SINGLE)
+        is_last_word = n > tuning.LISTED_UP_TO  # no exact regression will follow
+        single = _BINS // 2 if is_last_word else min(_OUTLIERS * n, _MOST_SINGLE)
         even = np.linspace(1, len(seen), int(np.clip(n * n / 2 / _PAIRS_PER_BIN, 1024, _BINS)))
         from_top = np.r_[even, 1:single, single**2 / np.arange(1, single)].clip(max=len(seen))
         edges = seen[-from_top.round().astype(int)]
-        if n > tuning.LISTED_UP_TO:  # no exact regression follows, so no code may span a wide gap
-            ends = seen[0], seen[-1], _BINS
-            edges = np.r_[edges, np.linspace(*ends), np.geomspace(*ends)]
+        if is_last_word:  # so no code may span a wide gap
+            edges = _with_gaps_filled(np.unique(np.r_[seen[0], edges]))
     run = len(seen) // 2048 + 2
     common = np.r_[0, np.unique(seen[run:][seen[run:] == seen[:-run]])]  # these stay by themselves
     return np.unique(np.r_[-1, edges, common, np.nextafter(common, np.inf), np.inf])
+
+
+def _with_gaps_filled(edges: Array) -> Array:
+    """Edges at equal steps and at equal ratios, wherever those are closer than the given ones."""
+    for grid in (np.linspace(edges[0], edges[-1], _BINS), np.geomspace(edges[0], edges[-1], _BINS)):
+        empty = np.diff(edges.searchsorted(grid)) == 0
+        edges = np.union1d(edges, np.r_[grid[:-1][empty], grid[1:][empty]])
+    return edges
 
 
 @dataclass

@@ -158,7 +158,7 @@ class CodedStress(Stress):
 
         def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
             maps = np.ascontiguousarray(maps, precision)
-            limits = self.binned.limits(maps, self.binned.cells).astype(precision)
+            limits = self.binned.limits(maps, self.binned.cells).astype(np.float32)
             misfit, by_misfit = self._coded.stress(maps, limits)
             size, by_size = self._squared_distances(maps)
             loss = misfit / size
@@ -171,7 +171,7 @@ class CodedStress(Stress):
         if self.passes.weights is None and not self.passes.source.missing:
             centred = maps - maps.mean(axis=2, keepdims=True, dtype=float)
             return self.size * np.einsum("man,man->m", centred, centred), 2 * self.size * centred
-        limits: Array = np.zeros((len(maps), len(self._coded.counts), 2), maps.dtype)
+        limits: Array = np.zeros((len(maps), len(self._coded.counts), 2), np.float32)
         limits[:, 0, 1] = np.inf
         return self._coded.stress(maps, limits)
 
