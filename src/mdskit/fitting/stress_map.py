@@ -11,6 +11,7 @@ from mdskit.errors import InputError
 from mdskit.fitting.collapse import collapse_warning
 from mdskit.fitting.init import starting_map
 from mdskit.fitting.job import Job
+from mdskit.fitting.pieces import is_in_pieces, map_by_pieces
 from mdskit.fitting.problem import Problem, known_pairs
 from mdskit.fitting.stress_fit import MAX_ITER, effort_for, ending, solve
 from mdskit.pairs.sources.batch import anchors_in
@@ -49,6 +50,8 @@ class Model:
 
 
 def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -> Map:
+    if is_in_pieces(job.distances):
+        return map_by_pieces(stress_map, job, method, model, init, landmarks)
     sammon = sammon_power(model.weights)
     weights = None if sammon else weights_for(job.distances, model.weights)
     job.settings.update(

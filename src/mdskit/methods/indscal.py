@@ -116,6 +116,8 @@ def indscal(
         (_, first), matched = leading_subject(subjects), matched_subjects(subjects)
         average = consensus_of([*matched.values()])
     consensus = Distances.over(average, first.given_ids, shared_notes(subjects))
+    alike = all(own.similarity == first.similarity for own in subjects.values())
+    consensus.similarity = first.similarity if alike else {}  # no one rule suits new values
     with job_for(consensus, dims, seed, threads, progress) as job:
         job.settings.update(model=model, level=level, ties=ties)
         if dims >= len(consensus):

@@ -82,7 +82,9 @@ class Source(ABC):
                 corner = np.tril(matrix[rows, rows], -1)
                 matrix[rows, rows] = corner + corner.T
 
-        each(fill, spans(count, max(64, TILE_CELLS // max(count, 1))), "Computing distances")
+        height = self.band_height() if self.computed else TILE_CELLS // max(count, 1)
+        # The longest bands go first, so that the threads end together.
+        each(fill, spans(count, max(64, height))[::-1], "Computing distances")
         return matrix
 
 

@@ -1,7 +1,7 @@
 """Sources over dissimilarities that are already in memory or in a mapped file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -227,6 +227,8 @@ def is_sparse_share(known: int, size: int) -> bool:
 
 def kept(source: Source) -> Source:
     """The source in the form that suits many passes: stored, if that takes a gigabyte or less."""
+    if isinstance(source, Square) and is_dask(source.matrix) and source.size <= 2_500:
+        return replace(source, matrix=source.matrix.compute())  # one round trip, not one a band
     dense_list = isinstance(source, KnownPairs) and not is_sparse_share(
         len(source.values), source.size
     )
