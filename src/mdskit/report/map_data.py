@@ -1,131 +1,250 @@
 """What the page's script needs to draw the map. All the statistics are done here, beforehand."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
-from mdskit.plots import style
+from mdskit.io.write.write_tables import is_formula
+from mdskit.plots import palette, style
 from mdskit.plots.captions import axis_titles
+from mdskit.plots.looks import Looks
 from mdskit.plots.map_figure import MOST_SPECIES, named_samples
+from mdskit.plots.text import told_apart
+from mdskit.report import judges
+from mdskit.report.columns import column_data, drawn_variables
+from mdskit.report.nearest import can_search_all, nearest
+from mdskit.report.symbols import SYMBOLS, symbol_paths
+from mdskit.results.subjects_map import SubjectsMap
+from mdskit.results.unfolding_map import UnfoldingMap
+from mdskit.samples.ids import axis_names
 from mdskit.samples.variables import Variable
+from mdskit.stats.outlines import outline_name
 from mdskit.studies.study import Study
 
 MOST_SAMPLES = 150_000
 MOST_AXES = 6
-_MOST_BYTES = 13_000_000
+NEIGHBOURS = 5
+_MOST_BYTES = 13_500_000
 """With Plotly and the figures, this keeps the page under 20 MB."""
+_EXACT_UP_TO = 120_000
+"""More coordinates than this are rounded, since every digit would take too much room."""
+_BYTES_A_NEIGHBOUR = 20
+
+
+@dataclass
+class MapData:
+    """The script's `data`, filled in order of need while there is room, and notes on the rest."""
+
+    study: Study
+    looks: Looks
+    rows: Array
+    """The samples that are on the page."""
+    axes: list[int]
+    """And the axes."""
+    data: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    room: int = _MOST_BYTES
+
+    def add(self, **parts: Any) -> None:
+        self.data |= parts
+        self.room -= _bytes(parts)
+
+    def fits(self, part: Any) -> bool:
+        """Whether there is room for it, which it then takes."""
+        if fits := (size := _bytes(part)) <= self.room:
+            self.room -= size
+        return fits
+
+    def column(self, variable: Variable) -> dict[str, Any]:
+        return column_data(self.study, variable, self.looks, self.rows, self.axes)
 
 
 def map_data(
-    study: Study, axes: Any, labels: Any, wanted: Array
-) -> tuple[dict[str, Any], list[str]]:
-    """The data, and notes on whatever had to be left out. The `wanted` samples never are."""
-    m, notes = study.m, []
+    study: Study, looks: Looks, further: Iterable[Variable], axes: Any, labels: Any, wanted: Array
+) -> MapData:
+    """`further` variables come after those that are drawn. `wanted` samples are never left out."""
+    m = study.m
     first = style.chosen_axes(axes, m.dims, 3)
     offered = sorted([*first, *(a for a in range(m.dims) if a not in first)][:MOST_AXES])
     named = named_samples(study, labels, slice(None))
-    rows = np.arange(len(m))
+    page = MapData(study, looks, np.arange(len(m)), offered)
     if len(m) > MOST_SAMPLES:
         drawn = np.random.default_rng(0).choice(len(m), MOST_SAMPLES, replace=False)
-        rows = np.union1d(drawn, np.r_[wanted, named])
-        notes.append(f"The map shows a random {MOST_SAMPLES:,} samples, and the outliers.")
+        page.rows = np.union1d(drawn, np.r_[wanted, named])
+        page.notes.append(f"The map shows a random {MOST_SAMPLES:,} samples, and the outliers.")
     if len(offered) < m.dims:
-        notes.append(f"The page offers {len(offered)} of the map's {m.dims} axes.")
-    size = np.ptp(m.coords, axis=0).max()
-    data = {
-        "ids": [m.ids[i] for i in rows],
-        "coords": [_rounded(m.coords[rows, axis], size) for axis in offered],
-        "titles": axis_titles(m, offered),
-        "axes": [offered.index(axis) for axis in first],
-        "named": np.searchsorted(rows, named).tolist(),
-        "grouped": study.groups is not None,
-        "look": {"colours": style.COLOURS, "missing": style.MISSING, "many": style.MANY_POINTS},
-        "views": {
-            ",".join(map(str, places)): _view(study, [offered[place] for place in places], size)
+        page.notes.append(f"The page offers {len(offered)} of the map's {m.dims} axes.")
+    _add_samples(page)
+    page.add(
+        axes=[offered.index(axis) for axis in first],
+        named=np.searchsorted(page.rows, named).tolist(),
+        onlyNamed=len(named) > 0 and (np.iterable(labels) or _only_columns(study, labels)),
+        look=_look(looks),
+        hulls=study.ellipse == "hull",
+        outlineNames=[outline_name(study.ellipse, study.coverage, dims) for dims in (1, 2, 3)],
+        marks={
+            ",".join(map(str, places)): _marks(study, [offered[place] for place in places])
             for count in (1, 2, 3)
             for places in combinations(range(len(offered)), count)
         },
-    }
-    columns, omitted = _columns(study, rows, _MOST_BYTES - _bytes(data))
-    if omitted:
-        notes.append(f"Columns left out to keep the page small: {listing(omitted, 10)}.")
-    return data | {"columns": columns}, notes
+        subjects=judges.subjects(m, offered) if isinstance(m, SubjectsMap) else None,
+    )
+    _add_columns(page, further)
+    _add_links(page)
+    if isinstance(m, UnfoldingMap):
+        _add_rankings(page, m)
+    else:
+        _add_neighbours(page, np.union1d(wanted, named))
+    ids = page.data["ids"]
+    short = {row: text for row, text in enumerate(told_apart(ids)) if text != ids[row]}
+    page.data["shortIds"] = short if page.fits(short) else {}
+    return page
 
 
 def _bytes(data: Any) -> int:
     return len(json.dumps(data, separators=(",", ":")))
 
 
-def _rounded(values: Array, size: float) -> list[Any]:
-    """To a millionth of `size`, which makes short JSON. NaN becomes None."""
-    rounded = np.round(values, 6 - int(np.ceil(np.log10(size or 1))))
-    return np.where(np.isnan(values), None, rounded).tolist()  # type: ignore[call-overload]
+def _only_columns(study: Study, labels: Any) -> bool:
+    return labels is None and isinstance(study.m, UnfoldingMap)
 
 
-def _columns(study: Study, rows: Array, room: int) -> tuple[list[dict[str, Any]], list[str]]:
-    """Those that colour the map, the groups first, and the names of those with no room."""
-    columns, omitted = [], []
-    if study.groups is not None:
-        columns.append(_column(study.groups, rows))
-        room -= _bytes(columns)
-    for name in study.metadata.columns:
-        if study.groups is not None and name == study.groups.name:
-            continue
-        try:
-            column = _column(study.metadata.variable(name), rows) if room > 0 else None
-        except InputError:  # an infinite value has no colour
-            continue
-        if column is None or (room := room - _bytes(column)) < 0:
-            omitted.append(name)
-        else:
-            columns.append(column)
-    return columns, omitted
+def _add_samples(page: MapData) -> None:
+    m = page.study.m
+    ids, coords = [m.ids[i] for i in page.rows], m.coords[np.ix_(page.rows, page.axes)].T
+    if coords.size > _EXACT_UP_TO:  # to a millionth of the map's width, or finer
+        coords = np.round(coords, 6 - int(np.floor(np.log10(np.ptp(coords, axis=1).max() or 1))))
+    page.add(
+        ids=ids,
+        formulas=[row for row, id in enumerate(ids) if is_formula(id)],
+        coords=coords.tolist(),
+        titles=axis_titles(m, page.axes),
+        axisNames=[m.axis_labels[axis] for axis in page.axes],
+        header=["id", *(axis_names(m.dims)[axis] for axis in page.axes)],
+    )
 
 
-def _column(variable: Variable, rows: Array) -> dict[str, Any]:
-    values, levels = variable.values[rows], variable.levels
-    if levels is None:
-        known = values[~np.isnan(values)]
-        return {
-            "name": variable.name,
-            "values": _rounded(values, np.ptp(known) if len(known) else 1),
-        }
-    if len(levels) > (last := style.MOST_GROUPS - 1) + 1:
-        values, levels = (
-            np.minimum(values, last),
-            [*levels[:last], f"{len(levels) - last:,} others"],
-        )
-    codes = [None if code < 0 else code for code in values.tolist()]
-    return {"name": variable.name, "levels": levels, "values": codes}
+def _look(looks: Looks) -> dict[str, Any]:
+    return {
+        "plain": palette.COLOURS[0] if looks.color else looks.colours[0],
+        "missing": palette.MISSING,
+        "missingSymbol": SYMBOLS[palette.MISSING_SHAPE],
+        "symbols": symbol_paths(),
+        "areas": Looks().areas(np.array([0, 1])).tolist(),
+        "ink": style.INK,
+        "faint": style.FAINT,
+        "link": "#AAAAAA",
+        "many": style.MANY_POINTS,
+        "mostGroups": style.MOST_GROUPS,
+        "mostUnnamed": 8,
+    }
 
 
-def _view(study: Study, axes: list[int], size: float) -> dict[str, Any]:
-    """Outlines and named marks for one choice of axes, each as a list for each axis."""
+def _add_columns(page: MapData, further: Iterable[Variable]) -> None:
+    study, looks = page.study, page.looks
+    drawn = drawn_variables(study, looks)
+    columns = [page.column(variable) for variable in drawn]
+    place = {variable: k for k, variable in enumerate(drawn)}.get
+    outlined = study.groups and study.ellipse != "none" and columns[drawn.index(study.groups)]
+    start: dict[str, Any] = {
+        "colour": looks.color and place(looks.color),
+        "shape": looks.shape and place(looks.shape),
+        "size": looks.size and place(looks.size),
+        "outline": columns.index(outlined) if outlined and outlined.get("spreads") else None,
+    }
+    if looks.shape is looks.color and (
+        looks.shape is None or columns[0]["symbols"] == [SYMBOLS[shape] for shape in looks.shapes]
+    ):
+        start["shape"] = "colour"  # so it follows when the reader colours by another column
+    page.add(columns=columns, start=start)
+    seen, omitted = {variable.name for variable in drawn}, []
+    for variable in further:
+        if variable.name not in seen:
+            seen.add(variable.name)
+            if not omitted and page.fits(column := page.column(variable)):
+                columns.append(column)
+            else:
+                omitted.append(variable.name)
+    if omitted:
+        page.notes.append(f"Columns left out to keep the page small: {listing(omitted, 10)}.")
 
-    def marks(name: str, places: Any, colour: str, shape: str, **more: Any) -> dict[str, Any]:
-        named = {"texts": list(places.index), "places": _rounded(places.to_numpy().T, size)}
-        return {"name": name, "colour": colour, "shape": shape} | named | more
+
+def _marks(study: Study, axes: list[int]) -> list[dict[str, Any]]:
+    """The named things that lie over the samples, for one choice of axes."""
+
+    def marks(name: str, places: pd.DataFrame, colour: str, **more: Any) -> dict[str, Any]:
+        named = {"texts": told_apart(places.index), "places": places.to_numpy().tolist()}
+        return {"name": name, "colour": colour} | named | more
 
     arrows, centroids = study.fitted(axes)
-    tail = _rounded(study.m.coords[:, axes].mean(axis=0), size)
+    tail = study.m.coords[:, axes].mean(axis=0).tolist()
     found = [
-        marks("Arrows", arrows, style.INK, "diamond", tail=tail),
-        marks("Centroids", centroids, style.INK, "square"),
+        marks("Arrows", arrows, style.INK, tail=tail),
+        marks("Centroids", centroids, style.INK, symbol="star"),
     ]
     if study.species is not None:
-        found.append(
-            marks("Species", study.species.iloc[:MOST_SPECIES, axes], style.SPECIES, "cross")
-        )
-    few = study.groups is not None and len(study.groups.levels or ()) <= style.MOST_GROUPS
-    outlines = study.outlines(axes) if few else {}
-    return {
-        "marks": [mark for mark in found if mark["texts"]],
-        "outline": study.outline_name(len(axes)),
-        "outlines": [
-            (g, _rounded(line.T, size)) for g, line in outlines.items() if line is not None
-        ],
+        species = study.species.iloc[:MOST_SPECIES, axes]
+        found.append(marks("Species", species, style.SPECIES, symbol="cross", italic=True))
+    return [mark for mark in found if mark["texts"]]
+
+
+def _add_links(page: MapData) -> None:
+    """Lines between samples: a graph's edges, and the steps along paths."""
+    steps = [np.c_[path[:-1], path[1:]] for path in page.looks.paths]
+    kinds = {
+        "Edges": getattr(page.study.m, "edges", None),
+        f"Paths: {page.looks.path_name}": np.concatenate(steps) if steps else None,
     }
+    page.data["links"] = []
+    for name, pairs in kinds.items():
+        if pairs is not None:
+            ends = np.searchsorted(page.rows, pairs[np.isin(pairs, page.rows).all(axis=1)])
+            link = {"name": name, "from": ends[:, 0].tolist(), "to": ends[:, 1].tolist()}
+            if page.fits(link):
+                page.data["links"].append(link)
+            else:
+                page.notes.append(f"{name}: left out to keep the page small.")
+
+
+def _add_rankings(page: MapData, m: UnfoldingMap) -> None:
+    might_fit = len(page.rows) == len(m) and 2 * m.table.size <= page.room
+    if might_fit and page.fits(rankings := judges.rankings(m)):
+        page.data["rankings"] = rankings
+    else:
+        page.notes.append("The rows' own rankings were left out to keep the page small.")
+
+
+def _add_neighbours(page: MapData, notable: Array) -> None:
+    """Those of every sample or, where that would cost too much, of the `notable` ones."""
+    m = page.study.m
+    if m.distances is None:
+        page.add(noNeighbours="A saved map does not hold the distances that neighbours need.")
+        return
+    source, samples = m.distances.source, page.rows
+    count = min(NEIGHBOURS, page.room // (_BYTES_A_NEIGHBOUR * len(m)))
+    try:
+        if count < 1 or len(samples) < len(m) or not can_search_all(m, source):
+            samples, count = notable, NEIGHBOURS
+            why = "On a map this large, only the outliers and labelled samples list neighbours."
+            page.add(noNeighbours=why)
+            page.notes.append(why)
+        found = nearest(source, samples, count)
+    except InputError as reason:  # such as an input that was overwritten after the fit
+        page.add(noNeighbours=str(reason))
+        return
+    rows: list[Any] = [0] * len(page.rows)
+    distances, on_page = rows.copy(), np.full(len(m), -1)
+    on_page[page.rows] = np.arange(len(page.rows))
+    for row, (others, lengths) in zip(on_page[samples], found, strict=True):
+        # A neighbour that is not among a sampled map's points goes by its id.
+        rows[row] = [int(on_page[k]) if on_page[k] >= 0 else m.ids[k] for k in others.tolist()]
+        distances[row] = [float(f"{length:.4g}") for length in lengths.tolist()]
+    by = "the subjects' mean distances" if isinstance(m, SubjectsMap) else "the input's distances"
+    page.add(neighbours={"title": f"Nearest by {by}", "rows": rows, "distances": distances})

@@ -13,7 +13,9 @@ from plotly.offline import get_plotlyjs
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.plots.draw import data_url, figure_bytes
-from mdskit.report import words
+from mdskit.plots.looks import looks_of
+from mdskit.report import judges, words
+from mdskit.report.columns import further_variables
 from mdskit.report.map_data import map_data
 from mdskit.results.map import Map
 from mdskit.results.subjects_map import SubjectsMap
@@ -21,12 +23,17 @@ from mdskit.stats.outlines import outlyingness
 from mdskit.studies.study import Study, as_study
 
 FIGURES = {
-    "subjects": "Subject weights. They show which directions each subject attends to most.",
     "shepard": "Shepard diagram. In a perfect map, every pair lies on the line.",
     "stress": "Stress per point. The samples at the top are those that the map places worst.",
     "scree": "Scree plot. Dimensions beyond the bend add little.",
 }
 """The kinds of figure to include, where the map has them, with their captions."""
+_SCRIPTS = (
+    *("base", "state", "looks", "view", "outlines", "plot", "labels", "overlay", "legend"),
+    *("search", "card", "rankings", "subjects", "selection", "picture", "gestures", "controls"),
+    "main",
+)
+"""The files in script/, which share one scope in this order."""
 _REFITTED_UP_TO = 200
 _PAIRWISE_GROUPS, _PAIRWISE_SAMPLES = 10, 5_000
 _OUTLIERS = 10
@@ -39,6 +46,10 @@ class _Section:
     texts: list[str] = field(default_factory=list)
     figures: list[tuple[str, str]] = field(default_factory=list)
     tables: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def add_figure(self, m: Map, kind: str, caption: str) -> None:
+        with suppress(InputError):  # such as a saved map, which has no pairs
+            self.figures.append((data_url(figure_bytes(m, ".svg", kind), "image/svg+xml"), caption))
 
     def add_table(self, heading: str, frame: pd.DataFrame) -> None:
         self.tables[heading] = {
@@ -55,13 +66,32 @@ def _cell(value: Any) -> str:
 
 
 def report_html(
-    m: Map, *, title: str | None = None, axes: Any = None, labels: Any = None, **options: Any
+    m: Map,
+    *,
+    title: str | None = None,
+    axes: Any = None,
+    labels: Any = None,
+    columns: Any = None,
+    color: Any = None,
+    shape: Any = None,
+    size: Any = None,
+    palette: Any = None,
+    paths: Any = None,
+    order: Any = None,
+    **options: Any,
 ) -> str:
     """One page that needs no network. `options` are those of `study`, or a ready `study=`."""
     study = as_study(m, **options)
+    looks = looks_of(
+        study, color=color, shape=shape, size=size, palette=palette, paths=paths, order=order
+    )
     outliers, remote = _outliers(m)
-    data, omissions = map_data(study, axes, labels, remote)
+    # A column that is computed from the map joins this list, as a Variable.
+    further = [*further_variables(study, columns, paths, order)]
+    page = map_data(study, looks, further, axes, labels, remote)
+    # A section that has no text is left out.
     sections = [
+        _subjects(m),
         _tests(study),
         _diagnostics(m),
         outliers,
@@ -76,12 +106,26 @@ def report_html(
         title=title or f"{m.title} of {len(m):,} samples",
         verdict=words.verdict(m),
         warnings=m.warnings,
-        notes=study.notes() + omissions,
+        contents=words.contents(study, page.data),
+        notes=words.shareable(study.notes()) + page.notes,
         sections=[section for section in sections if section.texts],
-        data=data,
+        data=page.data,
         plotly=get_plotlyjs(),
-        script=(folder / "page.js").read_text("utf-8"),
+        style=(folder / "page.css").read_text("utf-8"),
+        script="\n".join(
+            (folder / "script" / f"{name}.js").read_text("utf-8") for name in _SCRIPTS
+        ),
     )
+
+
+def _subjects(m: Map) -> _Section:
+    if not isinstance(m, SubjectsMap):
+        return _Section("Subjects")
+    section = _Section("Subjects", judges.who_stands_apart(m))
+    caption = "Subject weights. They show which directions each subject attends to most."
+    section.add_figure(m, "subjects", caption)
+    section.add_table("Subjects' weights and stress", m.subject_frame().reset_index())
+    return section
 
 
 def _tests(study: Study) -> _Section:
@@ -103,11 +147,7 @@ def _diagnostics(m: Map) -> _Section:
     for kind, caption in FIGURES.items():
         if kind == "scree" and m.eigen is None and len(m) > _REFITTED_UP_TO:
             continue  # it would take several times as long as the fit
-        with suppress(InputError):  # such as a saved map, which has no pairs
-            image = data_url(figure_bytes(m, ".svg", kind), "image/svg+xml")
-            section.figures.append((image, caption))
-    if isinstance(m, SubjectsMap):
-        section.add_table("Subjects' weights and stress", m.subject_frame().reset_index())
+        section.add_figure(m, kind, caption)
     try:
         pairs = m.worst_pairs().drop(columns="residual")
     except InputError as reason:

@@ -1,6 +1,9 @@
 """The report's prose: a verdict on the fit, and a paragraph for a paper's methods."""
 
+from typing import Any
+
 from mdskit import __version__
+from mdskit.errors import listing
 from mdskit.plots.captions import about, stress_text
 from mdskit.results.map import Map
 from mdskit.studies.study import Study
@@ -52,17 +55,35 @@ def verdict(m: Map) -> str:
     return " ".join(sentences)
 
 
+def contents(study: Study, data: dict[str, Any]) -> str:
+    """What whoever gets the file gets with it."""
+    held = ["ids", "coordinates"]
+    held += ["nearest neighbours"] * ("neighbours" in data) + ["rankings"] * ("rankings" in data)
+    names = [column["name"] for column in data["columns"] if column["name"]]
+    columns = f"these columns: {listing(names, len(names))}" if names else "no metadata"
+    sentences = [f"This file holds the samples' {', '.join(held)}, and {columns}."]
+    if others := len(study.metadata.columns.keys() - names):
+        rest = "One other column is" if others == 1 else f"{others:,} other columns are"
+        sentences.append(f"{rest} not in it. The option columns (--columns) adds more.")
+    return " ".join(sentences)
+
+
+def shareable(notes: list[str]) -> list[str]:
+    """Without those that name samples which the metadata has and the map does not."""
+    return [note for note in notes if " but not on the map: " not in note]
+
+
 def methods(study: Study) -> str:
     m = study.m
     sampled = ", estimated on a sample of pairs" * m._diagnosis.estimated
     settings = ", ".join(
         f"{name} = {value}"
         for name, value in m.settings.items()
-        if value is not None and value is not False
+        if value is not None and value is not False and name not in ("distance", "steps")
     )
     sentences = [
-        f"{m.title} of {len(m):,} samples was computed in {m.dims} dimension{'s' * (m.dims > 1)} "
-        f"with mdskit {__version__} ({settings}).",
+        f"{m.title} of {len(m):,} samples was computed in {m.dims} dimension{'s' * (m.dims > 1)}"
+        f"{_input(m)} with mdskit {__version__} ({settings}).",
         *m.notes,
         f"Kruskal's Stress-1 was {m.stress:.4f}{sampled}.",
     ]
@@ -94,3 +115,10 @@ def methods(study: Study) -> str:
     if study.species is not None:
         sentences.append("Species lie at the abundance-weighted averages of the samples.")
     return " ".join(sentences)
+
+
+def _input(m: Map) -> str:
+    """The distance and what was done to the table first, where those are known."""
+    distance, steps = m.settings.get("distance"), m.settings.get("steps")
+    origin = f" from {distance} distances" if distance else ""
+    return f"{origin}, after {', then '.join(steps)}," if steps else origin

@@ -1,0 +1,84 @@
+// The legend. Its entries are buttons that hide and show, and a saved picture lists the same ones.
+
+function levelEntries(k) {
+  const column = columns[k];
+  const key = (level) => {
+    const colour = k !== state.colour ? look.faint : level === null ? look.missing : column.colours[level];
+    if (k !== state.colour && column !== shapeColumn()) return svg("circle", { r: 5, fill: "none", stroke: colour, "stroke-dasharray": "3 2" });
+    return symbolMark(column === shapeColumn() ? symbolOf(level) : isSolid() && crowded ? "square" : "circle", colour);
+  };
+  const listed = (column.levels ?? []).slice(0, look.mostGroups);
+  const entries = listed.map((text, level) => ({ text, short: column.shortLevels[level], hides: levelKey(k, level), key: () => key(level) }));
+  if (column.levels?.length > listed.length) entries.push({ text: `and ${(column.levels.length - listed.length).toLocaleString("en")} more` });
+  if (column.values.includes(null)) entries.push({ text: "No value", hides: levelKey(k, null), key: () => key(null) });
+  return entries;
+}
+
+function sizeEntries(column) {
+  const key = (share) => () => svg("circle", { r: sizeAt(share) / 2, fill: look.faint });
+  const entries = numbersOf(column).ends.map((text, share) => ({ text, key: key(share) }));
+  return column.values.includes(null) ? [...entries, { text: "No value", key: () => svg("circle", { r: 0.3 * sizeAt(0), fill: look.faint }) }] : entries;
+}
+
+function layerEntries() {
+  const line = (colour, dashed) => () => stroked("M-8,0H8", colour, 1.5, { "stroke-dasharray": dashed ? "4 3" : undefined });
+  const entries = [
+    ...data.links.map(({ name }) => ({ text: name, hides: name, key: line(look.link) })),
+    ...marks().map(({ name, colour, symbol, tails, dashed }) => ({ text: name, hides: name, key: tails ? line(colour, dashed) : () => symbolMark(symbol, colour) })),
+  ];
+  const outlined = { text: data.outlineNames[state.axes.length - 1], hides: "outlines", key: line(look.faint, state.outline !== state.colour) };
+  return ellipses().some(Boolean) ? [outlined, ...entries] : entries;
+}
+
+/** Each part has `entries`, and may have the `column` that they tell, and a `gradient` of it. */
+function legendParts() {
+  const parts = keyedColumns().map((k) => ({ column: columns[k], entries: levelEntries(k) }));
+  const colour = columns[state.colour];
+  if (colour && !colour.levels) parts.unshift({ column: colour, gradient: true, entries: levelEntries(state.colour) });
+  if (state.size !== null) parts.push({ column: columns[state.size], entries: sizeEntries(columns[state.size]) });
+  return [...parts, { entries: layerEntries() }].filter((part) => part.gradient || part.entries.length);
+}
+
+const BAR = { width: 190, height: 30 };
+function colourBar(column, id) {
+  const stops = column.colours.map((colour, k, all) => svg("stop", { offset: k / (all.length - 1), "stop-color": colour }));
+  const [low, high] = numbersOf(column).ends.map((text) => (text.length > 12 ? brief(Number(text)) : text));
+  return svg(
+    "g",
+    { "font-size": 12 },
+    svg("linearGradient", { id }, stops),
+    svg("rect", { width: BAR.width, height: 12, fill: `url(#${id})` }),
+    svg("text", { y: 26 }, low),
+    svg("text", { x: BAR.width, y: 26, "text-anchor": "end" }, high),
+  );
+}
+
+function toggle(key) {
+  const hidden = new Set(state.hidden);
+  if (!hidden.delete(key)) hidden.add(key);
+  change({ hidden });
+}
+
+/** It is built anew only when its entries change, so that a button keeps the keyboard's focus. */
+const buildLegend = remembered(
+  () => [state.axes, state.colour, state.shape, state.size, state.outline, dotSize()],
+  () => {
+    const entry = ({ text, key, hides }) => {
+      const parts = [svg("svg", { viewBox: "-10 -10 20 20", width: 20, height: 20, "aria-hidden": true }, key?.()), html("span", {}, text)];
+      return hides ? html("button", { type: "button", "data-hides": hides, click: () => toggle(hides) }, parts) : html("div", {}, parts);
+    };
+    const part = ({ column, gradient, entries }) => [
+      column?.name && html("h3", {}, column.name),
+      gradient && svg("svg", { ...BAR, class: "bar" }, colourBar(column, "legend-gradient")),
+      html("div", { class: "entries" }, entries.map(entry)),
+    ];
+    const bare = columns[state.outline]?.levels.filter((_, level) => !ellipses()[level] && level !== columns[state.outline].notOutlined) ?? [];
+    const names = bare.slice(0, 5).join(", ") + (bare.length > 5 ? ` and ${bare.length - 5} more` : "");
+    fill(element("legend"), legendParts().map(part), bare.length > 0 && html("p", { class: "note" }, `Too small or flat to outline: ${names}.`));
+  },
+);
+
+function drawLegend() {
+  buildLegend();
+  for (const button of element("legend").querySelectorAll("button")) button.setAttribute("aria-pressed", !state.hidden.has(button.dataset.hides));
+}

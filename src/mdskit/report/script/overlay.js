@@ -1,0 +1,72 @@
+// What lies over the plot, the same for one, two and three axes: outlines, marks, rings and labels.
+
+const pathThrough = (points) => (points.flat().some(Number.isNaN) ? "" : points.map(([x, y], k) => `${k ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join(""));
+const stroked = (d, stroke, width, rest) => svg("path", { d, fill: "none", stroke, "stroke-width": width, ...rest });
+
+function outlineLines() {
+  const inColour = state.outline === state.colour;
+  return outlines().filter(({ line }) => line.length).map(({ level, line }) => {
+    const d = `${pathThrough(line)}Z`;
+    const colour = inColour ? columns[state.outline].colours[level] : look.faint;
+    return [crowded && stroked(d, "#fff", 3.5), stroked(d, colour, 1.5, { class: "outline", "stroke-dasharray": inColour ? undefined : "5 3" })];
+  });
+}
+
+function arrow(tail, tip, colour, dashed) {
+  const angle = Math.atan2(tip[1] - tail[1], tip[0] - tail[0]);
+  const barb = (side) => [tip[0] - 9 * Math.cos(angle + side), tip[1] - 9 * Math.sin(angle + side)];
+  const shaft = stroked(pathThrough([tail, tip]), colour, 1.4, { class: "arrow", "stroke-dasharray": dashed ? "4 3" : undefined });
+  return [shaft, stroked(pathThrough([barb(0.4), tip, barb(-0.4)]), colour, 1.4)];
+}
+
+/** The drawing of each shown mark, and its label. */
+function markParts() {
+  const { project } = lens();
+  return marks().filter(({ name }) => !state.hidden.has(name)).flatMap(({ points, tails, texts, colour, symbol, dashed, italic }) =>
+    points.flatMap((point, k) => {
+      const at = project(...point);
+      if (Number.isNaN(at[0])) return [];
+      const drawing = tails ? arrow(project(...tails[k]), at, colour, dashed) : symbolMark(symbol, colour, { transform: `translate(${at}) scale(0.65)` });
+      return { drawing, label: { text: texts[k], at, gap: 6, colour, ...(italic ? { style: "italic" } : { weight: "bold" }) } };
+    }),
+  );
+}
+
+/** One path that rings every one of these samples. Rings that would coincide are drawn once. */
+function rings(rows, name, colour, widen = 0) {
+  const [at, { isShown }] = [pixels(), visibility()];
+  const radius = dotSize() / 2 + (rows.length > 500 ? 1 : 3) + widen;
+  const spots = new Set(inView(rows.filter((row) => isShown[row])).map((row) => `M${Math.round(at[row][0] - radius)},${Math.round(at[row][1])}`));
+  const circle = `a${radius},${radius} 0 1,0 ${2 * radius},0a${radius},${radius} 0 1,0 ${-2 * radius},0`;
+  return spots.size > 0 && stroked([...spots].join(circle) + circle, colour, rows.length > 500 ? 0.6 : 1.5, { class: name });
+}
+
+function drawOverlay() {
+  const [area, at, { isShown }, parts] = [plotArea(), pixels(), visibility(), markParts()];
+  const current = state.current !== null && isShown[state.current] ? [state.current] : [];
+  const near = current.flatMap((row) => nearestTo(row).filter((other) => isShown[other]));
+  const labels = [
+    ...current.map((row) => idLabel(row, { weight: "bold", gap: dotSize() / 2 + 9 })),
+    ...parts.filter(({ label }) => label.weight).map(({ label }) => label),
+    ...groupLabels(),
+    ...near.map((row) => idLabel(row)),
+    ...parts.filter(({ label }) => !label.weight).map(({ label }) => label),
+    ...idLabels([...current, ...near]),
+  ];
+  const box = { x: area.left, y: area.top, width: area.width, height: area.height };
+  fill(
+    element("overlay"),
+    svg("clipPath", { id: "plot-area" }, svg("rect", box)),
+    svg(
+      "g",
+      { "clip-path": "url(#plot-area)", "font-family": FONT, "font-size": LABEL_SIZE },
+      outlineLines(),
+      parts.map(({ drawing }) => drawing),
+      rings(state.selected, "selected", "#6a1b9a"),
+      rings(matches().samples, "found", "#000", state.selected.length ? 2 : 0),
+      near.map((row) => stroked(pathThrough([at[state.current], at[row]]), look.ink, 1, { class: "neighbour", "stroke-dasharray": "2 2" })),
+      rings(current, "current", "#000", 3),
+      placedLabels(labels),
+    ),
+  );
+}
