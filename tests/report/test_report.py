@@ -1,137 +1,162 @@
-import json
-import os
-import re
-import shutil
+"""What the page holds and says. test_in_browsers.py has what it does."""
+
 from dataclasses import replace
+from html import unescape
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from report.pages import IDS, SOIL, data_in, panel, site_options, sites, tastes
+from scipy.spatial.distance import cdist
 from support import cloud, square_distances
 
 import mdskit as mk
-from mdskit.report.page import report_html
+from mdskit.plots.looks import looks_of
+from mdskit.report import judges
+from mdskit.report.nearest import nearest
+from mdskit.report.page import FIGURES, report_html
 from mdskit.results.diagnosis.base import SavedDiagnosis
-
-MARKUP = [
-    "</script><script>document.title='ran'</script>",
-    "<b>x</b>",
-    "<!--",
-    "a&amp;b",
-    "%{x}",
-    "$x$",
-]
-IDS = [*MARKUP, "北京", *(f"site{i}" for i in range(17))]
 
 
 @pytest.fixture(scope="module")
 def m():
-    return mk.classical(mk.distances(pd.DataFrame(cloud(24), IDS)), dims=4)
-
-
-@pytest.fixture(scope="module")
-def options():
-    columns = {"pH": [np.nan, *range(23)], "<i>soil</i>": ["<u>a</u>", "b", "c"] * 8}
-    return {"metadata": pd.DataFrame(columns, IDS), "groups": "<i>soil</i>", "arrows": "pH"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
-        assert not os.environ.get("CI"), "CI must have chromium"
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+    return sites()
 
 
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report offline. Any console error or request then fails the test."""
-    page, file, faults = browser.new_page(offline=True), tmp_path / "report.html", []
-    page.set_viewport_size({"width": 1100, "height": 1000})
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    own = (file.as_uri(), "data:", "blob:")
-    page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-
-    def open_report(html):
-        file.write_text(html, "utf-8")
-        page.goto(file.as_uri())
-        page.wait_for_selector("#map .main-svg")
-        return page
-
-    yield open_report
-    page.close()
-    assert faults == []
+def options():
+    return {name: value for name, value in site_options().items() if name != "columns"}
 
 
-def plotted(page, expression):
-    return page.evaluate(f"document.getElementById('map').{expression}")
+@pytest.fixture(autouse=True)
+def no_diagnostic_figures(monkeypatch):
+    """They take most of the time to make a page."""
+    monkeypatch.setattr("mdskit.report.page.FIGURES", {})
 
 
-def drag(page, start, end):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=4)
-    page.mouse.up()
+def columns_in(html):
+    return {column["name"]: column for column in data_in(html)["columns"]}
 
 
-def data_in(html):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+def test_only_the_columns_that_the_call_names_are_in_the_file(m, options):
+    options["metadata"].loc["withdrawn-patient"] = options["metadata"].iloc[1]
+    html = report_html(m, **options)
+    assert [*columns_in(html)] == [SOIL, "pH"]
+    assert not any(text in html for text in ["Secret Name", "2032574", "withdrawn-patient"])
+    assert "4 other columns are not in it" in html
+    html = report_html(m, **options, shape="side", size="dose", paths="side", order="reads")
+    assert {*columns_in(html)} == {SOIL, "pH", "side", "dose", "reads"}
+    assert "patient" in columns_in(report_html(m, **options, columns="patient"))
+    html = report_html(m, **options, columns="all")
+    assert len(columns_in(html)) == 6 and "not in it" not in html
+    with pytest.raises(mk.InputError, match="no column 'Patient'"):
+        report_html(m, **options, columns=["Patient"])
 
 
-def test_the_controls_work(show, m, options):
-    page = show(report_html(m, **options))
-    expect(page.locator("#map .legendtext")).to_contain_text(
-        ["<u>a</u>", "b", "c", "95% data ellipse"]
-    )
-    page.select_option("#x", "3")
-    np.testing.assert_allclose(plotted(page, "data[0].x"), m.coords[::3, 3], atol=1e-5)
-    wide = np.ptp(plotted(page, "layout.xaxis.range"))
-    drag(page, (400, 400), (550, 550))
-    page.fill("#search", "SITE1")
-    expect(page.locator("#found")).to_contain_text("8 found: site1, site10")
-    assert np.ptp(plotted(page, "layout.xaxis.range")) < wide / 2
-    assert plotted(page, "data.at(-1).y[0]") == pytest.approx(m.coords[8, 1], abs=1e-5)
-    page.select_option("#colour", label="pH")
-    expect(page.locator("#map .cbtitle")).to_have_text("pH")
-    assert plotted(page, "data[1].marker.color") == list(range(23))
-    page.select_option("#y", "")
-    assert set(plotted(page, "data[1].y")) == {0}
-    page.select_option("#y", "0")
-    page.select_option("#z", "1")
-    page.wait_for_selector("#map .gl-container canvas")
-    drag(page, (400, 500), (600, 520))
-    page.wait_for_function("document.getElementById('map').layout.scene.camera.eye.x !== 1.6")
+def test_columns_that_came_with_the_table_stay_out_too():
+    table = pd.DataFrame(cloud(8), list("abcdefgh")).assign(name=["Secret", "Other"] * 4)
+    assert "Secret" not in report_html(mk.classical(mk.distances(table)))
 
 
-def test_markup_in_ids_stays_text(show, m, options):
-    page = show(report_html(m, title="<h2>title</h2>", **options))
-    assert page.title() == page.inner_text("h1") == "<h2>title</h2>"
-    assert set(IDS[1:]) <= set(page.locator("#map .textpoint").all_text_contents())
-    assert page.locator("script").count() == 3 and page.locator("b, i, u").count() == 0
-    box = page.locator("#map .trace").nth(1).locator(".point").first.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    expect(page.locator("#map .hovertext")).to_have_text("<b>x</b><i>soil</i>: b")
-    page.fill("#search", "</script>")
-    expect(page.locator("#found")).to_have_text(f"1 found: {MARKUP[0]}")
-    assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+def test_values_are_as_they_were_read():
+    ids = list("abcd")
+    columns = {
+        "barcode": [2**60 + 1, 20325744, 0, -3],
+        "dose": [3.4e-05, 1234567.891, np.nan, 7],
+        "single": np.array([0.1, 0.2, 0.3, 1e-9], np.float32),
+        "ratio": [np.inf, 1, 2, 2.5],
+        "day": pd.to_datetime(["2024-03-31 00:00", "1969-12-31 08:30", None, "2024-04-01 00:00"]),
+    }
+    m = mk.classical(mk.distances(pd.DataFrame(cloud(4), ids)))
+    found = columns_in(report_html(m, metadata=pd.DataFrame(columns, ids), columns="all"))
+    assert found["barcode"]["values"] == ["1152921504606846977", "20325744", "0", "-3"]
+    assert found["dose"]["values"] == ["3.4e-05", "1234567.891", None, "7"]
+    assert found["single"]["values"] == ["0.1", "0.2", "0.3", "1e-09"]
+    assert found["ratio"]["levels"] == ["1", "2", "2.5", "inf"]
+    assert found["day"]["values"] == ["2024-03-31", "1969-12-31 08:30:00", None, "2024-04-01"]
 
 
-def test_a_hundred_thousand_points(show):
-    points = cloud(100_000)
+def test_a_group_keeps_its_look_when_another_is_absent(m, options):
+    def look(m, **more):
+        column = columns_in(report_html(m, metadata=options["metadata"], **more))[SOIL]
+        return column["colours"][-1], column["symbols"][-1]
+
+    fewer = mk.classical(m.distances.subset([id for k, id in enumerate(IDS) if k % 3]))
+    assert look(fewer, color=SOIL) == look(m, color=SOIL) == look(fewer, columns=SOIL)
+    assert look(m, color=SOIL, palette=["red", "blue", "teal"])[0] == "#008080"
+
+
+def test_twelve_groups_have_the_figures_twelve_colours(m):
+    study = mk.study(m, groups=np.arange(24) % 12, test=False)
+    (column,) = data_in(report_html(m, study=study))["columns"]
+    assert column["colours"] == looks_of(study).colours and len({*column["colours"]}) == 12
+
+
+def test_paths_join_samples_in_order(m, options):
+    options["metadata"]["reads"] *= -1
+    (link,) = data_in(report_html(m, **options, paths="side", order="reads"))["links"]
+    steps = {*zip(link["from"], link["to"], strict=True)}
+    assert steps == {(k + 1, k) for k in range(23) if k != 11}
+
+
+@pytest.mark.parametrize("kind", ["tree", "tiles", "gaps"])
+def test_neighbours_are_the_nearest_in_the_input(kind):
+    points = cloud(70, 4)
+    points[:8] = points[0]  # more twins than are listed
+    square = cdist(points, points)
+    if kind == "gaps":
+        square[20, 23:] = square[23:, 20] = square[20, :20] = square[:20, 20] = np.nan
+    source = (mk.distances(points) if kind == "tree" else mk.Distances(square)).source
+    for row, (others, lengths) in enumerate(nearest(source, np.arange(70), 5)):
+        known = np.sort(np.delete(square[row], row))[:5]
+        np.testing.assert_allclose(lengths, known[~np.isnan(known)], atol=1e-12)
+        np.testing.assert_allclose(square[row, others], lengths, atol=1e-12)
+        assert row not in others and len({*others}) == len(others)
+
+
+def test_a_costly_search_is_kept_to_the_outliers(monkeypatch):
+    monkeypatch.setattr("mdskit.report.nearest._AS_THE_FIT_UP_TO", 10)
+    monkeypatch.setattr("mdskit.report.nearest._MOST_WORK", 10)
+    html = report_html(mk.classical(square_distances(cloud(60))))
+    assert sum(map(bool, data_in(html)["neighbours"]["rows"])) == 10
+    assert "only the outliers and labelled samples list neighbours" in html
+
+
+@pytest.mark.parametrize("higher", [True, False])
+def test_rankings_are_the_table_as_it_came(higher):
+    ratings = tastes() - 7
+    ratings.iloc[0, 1] = np.nan
+    m = mk.unfold(ratings, level="interval", higher_is_closer=higher, starts=1, tol=1e-2)
+    np.testing.assert_allclose(np.array(judges.rankings(m)["values"], float), ratings, atol=1e-12)
+
+
+@pytest.mark.parametrize("model", ["indscal", "idioscal"])
+def test_the_text_says_which_subjects_stand_apart(model):
+    first, lopsided, careless, _ = judges.who_stands_apart(panel(model=model))
+    assert first == "'lopsided', 'careless' stand apart from the other subjects."
+    assert "times" in lopsided and "poorly" not in lopsided and "poorly" in careless
+    assert judges.who_stands_apart(panel(False, model))[0].startswith("No subject stands apart")
+
+
+def test_a_large_page_drops_what_it_has_no_room_for(monkeypatch):
+    """benchmarks/report.py has the real size."""
+    monkeypatch.setattr("mdskit.report.map_data._MOST_BYTES", 135_000)
+    points = cloud(1000)
     metadata = pd.DataFrame(np.tile(points, 6)).add_prefix("x")
-    html = report_html(
-        mk.classical(mk.distances(points)), metadata=metadata, groups=points.argmax(1)
-    )
-    assert len(html.encode()) < 20e6 and "Columns left out" in html
-    page = show(html)
-    page.fill("#search", "99999")
-    expect(page.locator("#found")).to_have_text("1 found: 99999", timeout=30_000)
+    m = mk.classical(mk.distances(points))
+    html = report_html(m, metadata=metadata, groups=points.argmax(1), columns="all", test=False)
+    held = html[html.index('<script id="data"') :]
+    assert held.index("</script>") < 145_000 and "Columns left out" in html
 
 
-def test_the_page_has_the_verdict_tests_and_methods(m, options):
+def test_the_methods_name_the_distance_and_its_steps():
+    d = mk.distances(abs(cloud(8)), "braycurtis", preprocess="sqrt")
+    methods = unescape(report_html(mk.classical(d))).split("<h2>Methods")[1]
+    assert f"from Bray-Curtis distances, after square roots," in methods
+
+
+def test_the_page_has_the_verdict_tests_and_methods(m, options, monkeypatch):
+    monkeypatch.setattr("mdskit.report.page.FIGURES", FIGURES)
     html, study = report_html(m, **options), mk.study(m, **options)
     for text in [
         f"Stress-1 = {m.stress:.3f}",
@@ -152,10 +177,12 @@ def test_a_warning_overrules_a_low_stress():
     assert "An excellent fit" not in doubted and "It has collapsed." in doubted
 
 
-def test_loaded_and_approximate_maps(m, options):
+def test_loaded_and_approximate_maps(m, options, monkeypatch):
+    monkeypatch.setattr("mdskit.report.page.FIGURES", {"shepard": FIGURES["shepard"]})
     saved = SavedDiagnosis(m.stress, m.point_stress, m.linear_r2, False)
     html = report_html(replace(m, distances=None, _diagnosis=saved), **options)
     assert "PERMANOVA was not run" in html and "Shepard diagram" not in html
+    assert "does not hold the distances" in data_in(html)["noNeighbours"]
     rough = mk.metric(mk.distances(cloud(300)), landmarks=50, starts=1)
     html = report_html(rough, groups=np.arange(300) % 2)
     assert "used landmarks" in html and "is approximate" in html

@@ -39,7 +39,7 @@ def further_variables(study: Study, columns: Any, *joining: Any) -> Iterator[Var
     names = [name for name in names if isinstance(name, str) and name in known.columns]
     for name in [*names, *known.categorical, *asked_columns(study, columns)]:
         try:
-            yield known.variable(name)
+            yield known.variable(name, as_written=True)
         except InputError:  # an infinite value has no place on a gradient
             yield variable_of(known.columns[name], categorical=True)
 
@@ -71,7 +71,11 @@ def column_data(
     if (levels := variable.levels) is None:
         assert coloured.gradient is not None
         stops = coloured.gradient(np.linspace(0, 1, _GRADIENT_STOPS))
-        return column | {"values": _texts(study, variable, rows), "colours": [*map(to_hex, stops)]}
+        return column | {
+            "values": _texts(study, variable, rows),
+            "colours": [*map(to_hex, stops)],
+            "dated": variable.is_date,
+        }
     beside_colour = level_shapes(variable, plain=True)
     alone = level_shapes(variable) if len(levels) <= len(SHAPES) else None
     if variable is looks.shape and len(set(looks.shapes)) == len(levels):
@@ -95,7 +99,11 @@ def _texts(study: Study, variable: Variable, rows: Array) -> list[str | None]:
     if source is not None and source.dtype.kind in "iuf":
         same = np.array_equal(source.to_numpy(float, na_value=np.nan), values, equal_nan=True)
         values = source.fillna(0).to_numpy() if same else values
-    texts = [text.removesuffix(".0") for text in values[rows].astype(str).tolist()]
+    if variable.is_date:
+        times = np.round(np.nan_to_num(values[rows]) * 86_400).astype("datetime64[s]")
+        texts = [t.removesuffix("T00:00:00").replace("T", " ") for t in times.astype(str).tolist()]
+    else:
+        texts = [text.removesuffix(".0") for text in values[rows].astype(str).tolist()]
     return [text if has else None for text, has in zip(texts, variable.known[rows], strict=True)]
 
 

@@ -10,7 +10,7 @@ from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.unfolding_map import UnfoldingMap
 
 _ROBUST_DEVIATIONS = 3.5
-_LEAST_STRETCH, _LEAST_STRESS_RATIO, _LEAST_STRESS = 1.5, 1.25, 0.02
+_LEAST_STRETCH, _LEAST_STRESS_RATIO, _LEAST_STRESS = 1.5, 1.75, 0.02
 """Among subjects who are much alike, a departure smaller than these is of no interest."""
 _FEWEST_SUBJECTS = 4
 

@@ -48,9 +48,9 @@ class MapData:
     """The samples that are on the page."""
     axes: list[int]
     """And the axes."""
+    room: int
     data: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    room: int = _MOST_BYTES
 
     def add(self, **parts: Any) -> None:
         self.data |= parts
@@ -74,7 +74,7 @@ def map_data(
     first = style.chosen_axes(axes, m.dims, 3)
     offered = sorted([*first, *(a for a in range(m.dims) if a not in first)][:MOST_AXES])
     named = named_samples(study, labels, slice(None))
-    page = MapData(study, looks, np.arange(len(m)), offered)
+    page = MapData(study, looks, np.arange(len(m)), offered, _MOST_BYTES)
     if len(m) > MOST_SAMPLES:
         drawn = np.random.default_rng(0).choice(len(m), MOST_SAMPLES, replace=False)
         page.rows = np.union1d(drawn, np.r_[wanted, named])

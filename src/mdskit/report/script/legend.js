@@ -42,7 +42,7 @@ function legendParts() {
 const BAR = { width: 190, height: 30 };
 function colourBar(column, id) {
   const stops = column.colours.map((colour, k, all) => svg("stop", { offset: k / (all.length - 1), "stop-color": colour }));
-  const [low, high] = numbersOf(column).ends.map((text) => (text.length > 12 ? brief(Number(text)) : text));
+  const [low, high] = numbersOf(column).ends.map((text) => (text.length <= 12 ? text : column.dated ? text.slice(0, 10) : brief(Number(text))));
   return svg(
     "g",
     { "font-size": 12 },

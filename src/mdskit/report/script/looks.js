@@ -35,7 +35,8 @@ const numbers = new Map();
 /** A numeric column's values, with NaN where missing, and the texts of its two ends. */
 function numbersOf(column) {
   if (!numbers.has(column)) {
-    const values = Float64Array.from(column.values, (text) => Number(text ?? NaN));
+    const time = (text) => Date.parse(text.includes(" ") ? `${text.replace(" ", "T")}Z` : text);
+    const values = Float64Array.from(column.values, (text) => (text === null ? NaN : column.dated ? time(text) : Number(text)));
     const [low, high] = limits(values);
     numbers.set(column, { values, low, high, ends: [low, high].map((end) => valueText(column, values.indexOf(end))) });
   }
