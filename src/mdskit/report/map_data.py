@@ -118,7 +118,7 @@ def _only_columns(study: Study, labels: Any) -> bool:
 
 def _add_samples(page: MapData) -> None:
     m = page.study.m
-    ids, coords = [m.ids[i] for i in page.rows], m.coords[np.ix_(page.rows, page.axes)].T
+    ids, coords = [m.ids[i] for i in page.rows], m.coords[page.rows][:, page.axes].T
     if coords.size > _EXACT_UP_TO:  # to a millionth of the map's width, or finer
         coords = np.round(coords, 6 - int(np.floor(np.log10(np.ptp(coords, axis=1).max() or 1))))
     page.add(
@@ -164,7 +164,8 @@ def _add_columns(page: MapData, further: Iterable[Variable]) -> None:
     ):
         start["shape"] = "colour"  # so it follows when the reader colours by another column
     page.add(columns=columns, start=start)
-    seen, omitted = {variable.name for variable in drawn}, []
+    seen = {variable.name for variable in drawn}
+    omitted: list[str] = []
     for variable in further:
         if variable.name not in seen:
             seen.add(variable.name)

@@ -1,5 +1,6 @@
 """The figures' marker shapes, as Plotly names them and as the page's legend draws them."""
 
+import numpy as np
 from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D
 
@@ -27,6 +28,6 @@ def symbol_paths() -> dict[str, str]:
         marker = MarkerStyle(shape)
         # Curves are cut into pieces to suit their size, so that is done on a large copy.
         large = marker.get_transform() + Affine2D().scale(100, -100)
-        corners = marker.get_path().to_polygons(large)[0]
+        corners = np.asarray(marker.get_path().to_polygons(large)[0])
         paths[symbol] = "M" + "L".join(f"{x / 10:.1f},{y / 10:.1f}" for x, y in corners) + "Z"
     return paths
