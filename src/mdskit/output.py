@@ -1,6 +1,6 @@
 """Writing a map in whichever form each path's extension names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -10,23 +10,51 @@ from mdskit.errors import InputError, listing
 from mdskit.io.saved_map import write_saved_map
 from mdskit.io.write import write_map, write_tables
 from mdskit.io.write.atomic import require_writable, write_all
+from mdskit.pairs.sources.features import Features
 from mdskit.results.map import Map
+from mdskit.results.options import named_options, picked
+from mdskit.results.unfolding_map import UnfoldingMap
 
-FIGURES = (".png", ".svg", ".pdf")
+FIGURES = (".png", ".svg", ".pdf", ".tif", ".tiff", ".eps")
 SUFFIXES = (*write_tables.SUFFIXES, ".json", *FIGURES, ".html", ".txt", ".mds", ".npz")
-_DRAWING = ("kind", "labels", "axes", "title", "placed")
+SUFFIXES_FOR_SEVERAL = (*write_tables.SUFFIXES, ".json", *FIGURES)
+_ONLY_DRAWN = {"species", "ellipse", "level"}
+"""Options of a study that change none of its tests."""
 
 
-def save(m: Map, paths: Iterable[str | PathLike[str]], **options: Any) -> list[str]:
+def save(m: Map, files: Iterable[str | PathLike[str]], /, **options: Any) -> list[str]:
     """Write all of the files or none. Gives notes for the summary."""
-    files = [Path(path) for path in paths]
-    require_writable(files, SUFFIXES)
-    suffixes = _suffixes(files)
-    if options and "study" not in options and not suffixes & {*FIGURES, ".html", ".json"}:
-        raise InputError(f"{listing(options)} can only go with a figure, a report or JSON.")
-    require_shown(files, options)
-    write_all({path: partial(_write, m, path.suffix.lower(), options) for path in files})
-    return apostrophe_notes(m.ids, suffixes)
+    paths = [Path(file) for file in files]
+    require_writable(paths, SUFFIXES)
+    require_shown(paths, options)
+    write_all({path: partial(_write, m, path.suffix.lower(), options) for path in paths})
+    suffixes = _suffixes(paths)
+    return apostrophe_notes(m.ids, suffixes) + _fitted_rows_notes(m) * (".npz" in suffixes)
+
+
+def save_several(
+    maps: Mapping[str, Map], studies: Mapping[str, Any], paths: list[Path], /, **options: Any
+) -> list[str]:
+    """Maps of the same samples, as panels or side by side. `studies` may be empty."""
+
+    def write(suffix: str, file: BinaryIO) -> None:
+        if suffix in FIGURES:
+            from mdskit.plots.draw import panels_bytes
+
+            file.write(panels_bytes(studies or maps, suffix, **options))
+        elif suffix == ".json":
+            axes = picked(options, ["axes"])
+            tests = {
+                name: _tests(study.m, axes | {"study": study}) for name, study in studies.items()
+            }
+            records = {name: write_map.record(m, tests.get(name, {})) for name, m in maps.items()}
+            file.write(write_map.as_json(records) + b"\n")
+        else:
+            write_map.write_side_by_side(file, suffix, maps)
+
+    write_all({path: partial(write, path.suffix.lower()) for path in paths})
+    ids = dict.fromkeys(label for m in maps.values() for label in m.ids)
+    return apostrophe_notes(ids, _suffixes(paths))
 
 
 def _suffixes(paths: Iterable[Path]) -> set[str]:
@@ -38,22 +66,50 @@ def draws_map(paths: Iterable[Path], kind: str) -> bool:
     return ".html" in suffixes or (kind == "map" and not suffixes.isdisjoint(FIGURES))
 
 
+def shown_by(paths: Iterable[Path], kind: str) -> set[str]:
+    """The options that at least one of the files would show."""
+    return {name for suffix in _suffixes(paths) for name in _options_of(suffix, kind)}
+
+
+def _options_of(suffix: str, kind: str) -> set[str]:
+    if suffix in FIGURES:
+        from mdskit.plots.kinds import options_of
+
+        return {"kind", *options_of(kind)}
+    if suffix not in (".html", ".json"):
+        return set()
+    from mdskit.studies.study import study
+
+    studied = {"study", *named_options(study)}
+    if suffix == ".json":
+        return studied - _ONLY_DRAWN
+    from mdskit.report.page import report_html
+
+    return {*studied, *named_options(report_html)}
+
+
 def require_shown(paths: list[Path], options: dict[str, Any]) -> None:
-    """Refuse drawing options that none of the files would show."""
-    suffixes, kind = _suffixes(paths), options.get("kind", "map")
-    figure, report = not suffixes.isdisjoint(FIGURES), ".html" in suffixes
-    points = report or (figure and kind not in ("shepard", "scree", "stress"))
-    needs = {
-        "kind": (figure or kind == "map", "a figure (.png, .svg or .pdf)"),
-        "title": (figure or report, "a figure or a report"),
-        "axes": (points, "a figure of the map or its subjects, or a report"),
-        "labels": (points, "a figure of the map or its subjects, or a report"),
-    }
-    for name, (shown, output) in needs.items():
-        if options.get(name) is not None and not shown:
-            raise InputError(f"{name} (--{name}) would have no effect. It needs {output}.")
-    if options.get("placed") is not None and not (figure and kind == "map"):
-        raise InputError("placed would have no effect. It needs a figure of the map.")
+    """Refuse options that none of the files would show."""
+    kind = options.get("kind", "map")
+    if not (given := options.keys() - ({"kind"} if kind == "map" else set())):
+        return
+    for name in sorted(given - shown_by(paths, kind)):
+        raise InputError(f"{name} (--{name}) would have no effect. It needs {_takers(name)}.")
+    if given & {"figsize", "dpi"}:
+        from mdskit.plots.paper import require_size
+
+        require_size(options.get("figsize"), options.get("dpi"))
+
+
+def _takers(name: str) -> str:
+    from mdskit.plots.kinds import KINDS
+
+    kinds = [kind for kind in KINDS if name in _options_of(".png", kind)]
+    figure = "a figure, such as map.png" if len(kinds) == len(KINDS) else "a figure of kind "
+    takers = [figure + listing(kinds) * (len(kinds) < len(KINDS))] * bool(kinds)
+    others = {".html": "a report (.html)", ".json": "a .json file"}
+    takers += [words for suffix, words in others.items() if name in _options_of(suffix, "map")]
+    return ", or ".join(takers)
 
 
 def apostrophe_notes(ids: Iterable[str], suffixes: set[str]) -> list[str]:
@@ -64,18 +120,31 @@ def apostrophe_notes(ids: Iterable[str], suffixes: set[str]) -> list[str]:
     return []
 
 
+def _fitted_rows_notes(m: Map) -> list[str]:
+    """A saved map keeps the rows that new samples are measured against."""
+    anchors = m._placer and m._placer.anchors
+    count = len(anchors) if isinstance(anchors, Features) else 0
+    if not (count := m.row_count if isinstance(m, UnfoldingMap) else count):
+        return []
+    return [
+        f"The .npz holds {count:,} fitted rows of the table, and no metadata. Share it only where "
+        "you would share the table."
+    ]
+
+
 def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None:
+    own = picked(options, _options_of(suffix, options.get("kind", "map"))) if options else {}
     if suffix in FIGURES:
         from mdskit.plots.draw import figure_bytes
 
-        file.write(figure_bytes(m, suffix, **options))
+        file.write(figure_bytes(m, suffix, **own))
     elif suffix == ".html":
         from mdskit.report.page import report_html
 
-        own = {name: value for name, value in options.items() if name not in ("kind", "placed")}
         file.write(report_html(m, **own).encode())
     elif suffix == ".json":
-        write_map.write_json(file, m, _tests(m, options))
+        tests = _tests(m, own | picked(options, ["axes"])) if own else {}
+        file.write(write_map.as_json(write_map.record(m, tests)) + b"\n")
     elif suffix == ".txt":
         write_map.write_ordination(file, m)
     elif suffix == ".mds":
@@ -83,12 +152,20 @@ def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None
     elif suffix == ".npz":
         write_saved_map(file, m)
     else:
-        write_map.write_coordinates(file, suffix, m.ids, m.coords)
+        write_map.write_coordinates(file, suffix, m.ids, m.coords, names=m.axis_names)
 
 
 def _tests(m: Map, options: dict[str, Any]) -> dict[str, Any]:
-    if not (own := {name: value for name, value in options.items() if name not in _DRAWING}):
-        return {}
     from mdskit.studies.study import as_study
 
-    return as_study(m, **own).to_json()
+    axes = drawn_axes(m, options.pop("axes", None))
+    return as_study(m, **options).to_json()  # TEMP axes
+
+
+def drawn_axes(m: Map, axes: Any) -> list[int] | None:
+    """Their positions, if they were chosen. Arrows are tested on the axes that are drawn."""
+    if axes is None:
+        return None
+    from mdskit.plots.style import chosen_axes
+
+    return chosen_axes(axes, m.dims, 3)

@@ -10,7 +10,6 @@ SITES = "pcoa counts.csv --metadata sites.csv"
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("pcoa counts.csv --preprocess sqrt --preprocess wisconsin", "--preprocess was given 2"),
         ("pcoa cities.csv --dims=2 --dims 3", "--dims was given 2"),
         ("pcoa cities.csv -o a.png --labels --no-labels", "--no-labels was given 2"),
         ("pcoa cities.csv --title T -o a.json", "--title"),

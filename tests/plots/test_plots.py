@@ -68,10 +68,10 @@ def test_an_aligned_map_claims_no_share_for_an_axis():
 def test_users_text_stays_editable_text(dims):
     m = fitted(7, dims, ODD_IDS)
     groups = pd.Series(["_a"] * 4 + ["$b$"] * 2 + ["c\x01"], ODD_IDS, name="$g$")
-    texts = svg_texts(m, groups=groups, arrows={"$v$": cloud(7)[:, 0]}, title="$5 & $6")
+    texts = svg_texts(m, groups=groups, arrows={"$v$": cloud(7)[:, 0]}, title="$5 & $6", labels=True)
     assert {*ODD_IDS, "_a", "$b$", "c\\x01", "$g$", "$v$", "$5 & $6"} <= set(texts)
     assert any("PERMANOVA" in text for text in texts)
-    assert any(text.startswith("Too few") and "$b$" in text for text in texts) or dims == 1
+    assert not any("outline" in text for text in texts)  # the summary says who has none
 
 
 def test_characters_are_drawn_from_another_font_or_as_codes(monkeypatch):
@@ -101,7 +101,7 @@ def test_characters_are_drawn_from_another_font_or_as_codes(monkeypatch):
 )
 def test_the_legend_says_what_the_outlines_are(ellipse, name):
     ax = fitted(13).plot(ax=axes(), groups=[None, *"ab" * 6], ellipse=ellipse, level=0.9)
-    assert legend_texts(ax) == ["a", "b", "No value (1)", name] and len(ax.lines) == 2
+    assert legend_texts(ax) == ["a", "b", "No value", name] and len(ax.lines) == 2
 
 
 def test_thirty_groups_each_look_different():

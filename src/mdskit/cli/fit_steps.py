@@ -1,15 +1,20 @@
 """The steps of every command that fits a map: check, read, select, fit and deliver."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any
 
 import mdskit as mk
 from mdskit.cli.flags.drawing import Drawing
+from mdskit.cli.flags.features import for_each_distance
 from mdskit.cli.flags.fitting import Fitting, Pairs, Scale
 from mdskit.cli.flags.running import backend_at
-from mdskit.cli.flags.selecting import Selecting, is_from_table
+from mdskit.cli.flags.selecting import Selecting, Selection, is_from_table
 from mdskit.cli.flags.studying import Studying
-from mdskit.cli.flags.writing import Writing
+from mdskit.cli.flags.writing import Fitted, Writing
+from mdskit.cli.named_columns import named_columns, require_drawable, with_all_levels
+from mdskit.errors import InputError, concerning
 
 _READERS = {"indscal": "read_subjects", "unfold": "read_table"}
 
@@ -30,46 +35,85 @@ def fit(
     file: str | list[str],
     reading: dict[str, Any],
     common: Common,
-    own: dict[str, Any],
+    own: dict[str, Any] | Callable[[Any, Any], dict[str, Any]],
     scale: Scale | None = None,
     pairs: Pairs | None = None,
     sample_weights: str | None = None,
+    about: Iterable[str] = (),
 ) -> None:
-    """`reading` holds the reader's options, and `own` those of the method alone."""
-    selecting, fitting, writing, studying = (
-        common.selecting,
-        common.fitting,
-        common.writing,
-        common.studying,
+    """`reading` holds the reader's options, and `own` those of the method alone.
+
+    `own` may be a function of the data and its metadata, whose columns `about` then names.
+    """
+    fitting, writing, drawing = common.fitting, common.writing, common.drawing
+    pairs, files = pairs or Pairs(), [file] if isinstance(file, str) else file
+    inputs = [*files, common.selecting.metadata, pairs.init, pairs.weights]
+    inputs += [reading.get("tree"), reading.get("taxonomy")]
+    writing.check(drawing, common.studying, *inputs)
+    if several := isinstance(reading.get("distance"), list):
+        if method in _READERS:
+            raise InputError("This command takes one --distance. Give it once.")
+        writing.check_several()
+    common.studying.check_tested(
+        method not in _READERS, writing.has_report or drawing.names_columns
     )
-    pairs = pairs or Pairs()
-    files = [file] if isinstance(file, str) else file
-    writing.check(common.drawing, studying, *files, selecting.metadata, pairs.init, pairs.weights)
-    studying.check_tested(method not in _READERS, writing.has_report)
     with fitting.workers(), backend_at(scale.scheduler if scale else None) as backend:
-        metadata = selecting.read()
-        read = getattr(mk, _READERS.get(method, "read"))
+        about = [*about, *filter(None, [sample_weights])]
+        selections = _read(method, file, reading, common, about, used=callable(own) or bool(about))
+        target, fits = writing.target(), []
+        for kept in selections:
+            with concerning(kept.data.name) if several else nullcontext():
+                options = own(kept.data, kept.metadata) if callable(own) else own
+                options = {name: value for name, value in options.items() if value is not None}
+                options |= fitting.options() | pairs.options(kept.left_out)
+                if scale is not None:
+                    options |= scale.options() | {"backend": backend}
+                if sample_weights is not None:
+                    options["sample_weights"] = _sample_weights(sample_weights, kept)
+                d = None if method in _READERS else kept.data
+                wanted = common.studying.options(kept.metadata, d)
+                if d is not None:
+                    require_drawable(drawing, d, wanted)
+                m = getattr(mk, method)(kept.data, **options)
+            fits.append(Fitted(m if target is None else m.aligned_to(target), wanted, kept.notes))
+        if several:
+            writing.compare(fits, drawing, fitting.seed)
+        else:
+            writing.deliver(fits[0].m, drawing, fits[0].wanted, fitting.seed, fits[0].notes)
+
+
+def _read(
+    method: str, file: Any, reading: dict[str, Any], common: Common, about: list[str], used: bool
+) -> list[Selection]:
+    """The chosen samples, under each distance. `used` says that the method needs metadata."""
+    selecting, drawing, studying = common.selecting, common.drawing, common.studying
+    metadata, seed = selecting.read(), common.fitting.seed
+    if about := about + named_columns(drawing, studying, selecting.where):
+        reading = reading | {"about": about}
+    if method in _READERS:
         # Metadata may be about an unfolding's rows or its columns, so it must not turn that table.
-        data = read(file, metadata=None if method == "unfold" else metadata, **reading)
-        shown = studying.names_columns or writing.has_report or sample_weights is not None
-        selecting.check_used(shown or is_from_table(data), "--groups, --arrows or a report")
-        kept = selecting.select(data, metadata)
-        options = {name: value for name, value in own.items() if value is not None}
-        options |= fitting.options() | pairs.options(kept.left_out)
-        if scale is not None:
-            options |= scale.options() | {"backend": backend}
-        if sample_weights is not None:
-            options["sample_weights"] = _sample_weights(sample_weights, kept.data, kept.metadata)
-        target = writing.target()
-        wanted = studying.options(kept.metadata, None if method in _READERS else kept.data)
-        m = getattr(mk, method)(kept.data, **options)
-        m = m if target is None else m.aligned_to(target)
-        writing.deliver(m, common.drawing, wanted, fitting.seed, kept.notes)
+        guide, (options,) = (
+            None if method == "unfold" else metadata,
+            for_each_distance(reading, seed),
+        )
+        data = getattr(mk, _READERS[method])(file, metadata=guide, **options)
+        selections = [selecting.select(data, metadata)]
+    else:
+        selections = selecting.read_each(file, reading, metadata, seed)
+    used |= studying.names_columns or drawing.names_columns or common.writing.has_report
+    needs = "--groups, --color, --arrows or a report"
+    selecting.check_used(used or is_from_table(selections[0].data), needs)
+
+    numbered = ",".join(studying.categorical or ()).split(",")
+    drawn = {
+        name: name in numbered for name in (studying.groups, drawing.color, drawing.shape) if name
+    }
+    return [replace(s, metadata=with_all_levels(s.metadata, metadata, drawn)) for s in selections]
 
 
-def _sample_weights(column: str, d: Any, metadata: Any) -> Any:
+def _sample_weights(column: str, kept: Selection) -> Any:
     from mdskit.studies.study import known_about
 
-    known = known_about(d.given_ids, len(d), d, metadata, ())
+    known = known_about(kept.data.given_ids, len(kept.data), kept.data, kept.metadata, ())
     known.variable(column)  # refuses a misspelt name
     return known.columns[column]

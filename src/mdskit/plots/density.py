@@ -5,7 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from mdskit.errors import InputError, require_choice
-from mdskit.plots.style import COLOURS, INK, Canvas, dots, equal_scales, legend, name_axes
+from mdskit.plots.canvas import Canvas
+from mdskit.plots.legend import Key
+from mdskit.plots.palette import COLOURS
+from mdskit.plots.style import INK, dots, equal_scales, name_axes
 from mdskit.stats.gaussian import Gaussian
 
 _COVERAGES = (0.99, 0.95, 0.8, 0.5)
@@ -35,16 +38,16 @@ def _curve(fit: Gaussian, canvas: Canvas) -> Axes:
 
 
 def _contours(fit: Gaussian, canvas: Canvas) -> Axes:
-    ax = canvas.axes(6.2)
+    ax = canvas.axes(5)
     entries = []
     for depth, coverage in enumerate(_COVERAGES, 1):
         ring = fit.ellipse(coverage).outline()
         ax.fill(*ring.T, facecolor=(COLOURS[0], 0.1), edgecolor=COLOURS[0], linewidth=0.7)
-        entries.append((Patch(facecolor=(COLOURS[0], 1 - 0.9**depth)), f"{coverage:.0%}"))
+        entries.append((f"{coverage:.0%}", Patch(facecolor=(COLOURS[0], 1 - 0.9**depth))))
     ax.scatter(*fit.points.T, color=INK, **dots(len(fit.points)))
     if fit.cov.diagonal().max() < 100 * fit.cov.diagonal().min():  # else they differ in units
         equal_scales(ax, fit.points)
-    legend(ax, entries[::-1], "Probability inside")
+    canvas.explain(ax, Key({"Probability inside": dict(entries[::-1])}))
     name_axes(ax, "Axis 1", "Axis 2")
     return ax
 

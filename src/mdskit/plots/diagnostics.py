@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, MDSWarning
 from mdskit.plots import style
+from mdskit.plots.canvas import Canvas
 from mdskit.plots.captions import stress_text
-from mdskit.plots.text import lettering, shortened
+from mdskit.plots.palette import COLOURS
+from mdskit.plots.text import lettering, told_apart
 from mdskit.results.diagnosis.base import SHOWN_PAIRS
 from mdskit.results.map import Map
 from mdskit.results.spectrum import EXACT_UP_TO, SavedSpectrum, Spectrum
@@ -23,13 +24,16 @@ from mdskit.studies.scree import scree
 
 _MOST_BARS, _MOST_CURVES = 25, 50
 _REFIT_SETTINGS = ("level", "ties", "weights", "starts", "max_iter", "tol", "landmarks", "seed")
-_BLUE, _RED = style.COLOURS[:2]
+_BLUE, _RED = COLOURS[:2]
 
 
-def draw_shepard(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
+def draw_shepard(m: Map, canvas: Canvas) -> Axes:
     pairs = m.shepard()
     ax = canvas.axes(5.2, 4.2)
-    dots = style.dots(3 * len(pairs)) | {"linewidths": 0, "alpha": min(0.8, 35 / len(pairs) ** 0.5)}
+    dots = style.dots(3 * len(pairs), canvas.scale) | {
+        "linewidths": 0,
+        "alpha": min(0.8, 35 / len(pairs) ** 0.5),
+    }
     ax.scatter(pairs["dissimilarity"], pairs["distance"], color=_BLUE, **dots)
     # Each subject, or each row of a table, may have a transform of its own.
     own = "subject" if "subject" in pairs else "a" if m.settings.get("by_row") else None
@@ -39,9 +43,9 @@ def draw_shepard(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
     for curve in curves:
         look = {"linewidth": 1.2} if len(curves) == 1 else {"linewidth": 0.6, "alpha": 0.6}
         (line,) = ax.plot(curve["dissimilarity"], curve["disparity"], color=_RED, **look)
-    key = Line2D([], [], linestyle="", marker="o", markersize=3, color=_BLUE)
     count = f"{len(pairs):,}{' sampled' * (len(pairs) > SHOWN_PAIRS / 2 and len(m) > 200)} pairs"
-    style.legend(ax, [(key, count), (line, "Fitted disparities")], loc="upper left")
+    marks = {count: style.marker(_BLUE, size=4), "Fitted disparities": line}
+    canvas.explain_inside(ax, marks, "upper left")
     given = "Geodesic distance" if m.method == "isomap" else "Input dissimilarity"
     style.name_axes(ax, given, "Distance on the map")
     fits = f"; non-metric fit R² = {m.nonmetric_r2:.3f}" * (m.method == "nonmetric")
@@ -49,22 +53,22 @@ def draw_shepard(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
     return ax
 
 
-def draw_point_stress(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
+def draw_point_stress(m: Map, canvas: Canvas) -> Axes:
     worst = 100 * m.worst_samples(_MOST_BARS)
     ax = canvas.axes(5.2, max(2.4, 1.1 + 0.125 * len(worst)))
     ax.barh(range(len(worst)), worst, 0.65, color=_BLUE)
     even = ax.axvline(100 / len(m), color=_RED, linewidth=1, linestyle="--")
-    names, literal = lettering(*(shortened(str(name)) for name in worst.index))
+    names, literal = lettering(*told_apart(map(str, worst.index)))
     ax.set_yticks(range(len(worst)), names, **literal)
     ax.set_ylim(len(worst) + 0.3 + 0.04 * len(worst), -0.7)
-    style.legend(ax, [(even, "An equal share")], loc="lower right", frameon=True, edgecolor="none")
+    canvas.explain_inside(ax, {"An equal share": even}, "lower right")
     style.name_axes(ax, "Share of the squared residuals (%)")
     some = f"; the worst {len(worst)} of {len(m):,} samples" * (len(worst) < len(m))
     canvas.head(ax, [stress_text(m) + some])
     return ax
 
 
-def draw_scree(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
+def draw_scree(m: Map, canvas: Canvas) -> Axes:
     if m.eigen is None:
         return draw_stress_scree(_refitted(m), canvas, m.dims)
     values = _leading_eigenvalues(m.eigen, max(10, m.dims))
@@ -74,7 +78,7 @@ def draw_scree(m: Map, canvas: style.Canvas, **_: Any) -> Axes:
     return ax
 
 
-def draw_stress_scree(table: Any, canvas: style.Canvas, dims: int | None = None) -> Axes:
+def draw_stress_scree(table: Any, canvas: Canvas, dims: int | None = None) -> Axes:
     counts = table.index.to_numpy()
     ax = _steps(canvas, counts, table["stress"].to_numpy(), counts == dims)
     style.name_axes(ax, "Dimensions", "Stress-1")
@@ -110,13 +114,13 @@ def _refitted(m: Map) -> Any:
     return table
 
 
-def _steps(canvas: style.Canvas, x: Array, y: Array, own: Array | slice) -> Axes:
+def _steps(canvas: Canvas, x: Array, y: Array, own: Array | slice) -> Axes:
     ax = canvas.axes(5.2, 4.2)
     ax.plot(x, y, "o-", color=_BLUE, markersize=4.5, linewidth=1.2, clip_on=False)
     if len(x[own]):
         ring = {"markersize": 10, "fillstyle": "none", "color": _RED, "clip_on": False}
         (rings,) = ax.plot(x[own], y[own], "o", **ring)
-        style.legend(ax, [(rings, "This map")], loc="upper right")
+        canvas.explain_inside(ax, {"This map": rings}, "upper right")
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     ax.set(xlim=(x.min() - 0.4, x.max() + 0.4), ylim=(min(0, 1.1 * y.min()), 1.2 * y.max() or 1))
     canvas.head(ax)

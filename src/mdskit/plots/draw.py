@@ -1,47 +1,26 @@
 """The ways in: a figure on Matplotlib axes, as the bytes of a file, or in a notebook."""
 
 import base64
-import io
-import threading
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
 
-import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
 
-from mdskit.errors import require_choice
 from mdskit.notebook import as_html
-from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard, draw_stress_scree
-from mdskit.plots.map_figure import draw_map
-from mdskit.plots.style import Canvas
-from mdskit.plots.subjects_figure import draw_subjects
+from mdskit.plots import canvas
+from mdskit.plots.canvas import Canvas
+from mdskit.plots.diagnostics import draw_stress_scree
+from mdskit.plots.kinds import KINDS, require_taken
+from mdskit.plots.panels import draw_panels
+from mdskit.plots.paper import file_bytes
 from mdskit.results.map import Map
-
-KINDS: dict[str, Callable[..., Axes]] = {
-    "map": draw_map,
-    "shepard": draw_shepard,
-    "scree": draw_scree,
-    "stress": draw_point_stress,
-    "subjects": draw_subjects,
-}
-"""Each takes a map, a `Canvas` and the options, and raises InputError if the map lacks its data."""
-
-_UNDATED: dict[str, dict[str, Any]] = {
-    ".png": {},
-    ".svg": {"Date": None},
-    ".pdf": {"CreationDate": None},
-}
-# Matplotlib has no other way to ask for editable text, so these hold for one save at a time.
-_WHILE_SAVING: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "mdskit"}
-_saving = threading.Lock()
+from mdskit.results.options import picked
+from mdskit.studies.study import Study
 
 
 def plot(m: Map, kind: str = "map", ax: Axes | None = None, **options: Any) -> Axes:
-    """Draw the "map", its "shepard" diagram, "scree" plot, "stress" per point or "subjects".
-
-    `options` are those of `study` or a ready `study=`, and `labels`, `axes` and `title`.
-    """
+    """`options` are those of `Map.plot`."""
     return _draw(m, kind, ax, True, options)
 
 
@@ -71,17 +50,22 @@ def plot_scree(scree: pd.DataFrame, ax: Axes | None = None, *, title: str | None
 
 
 def figure_bytes(m: Map, suffix: str, kind: str = "map", **options: Any) -> bytes:
-    """A ".png", ".svg" or ".pdf" file. The same map gives the same bytes."""
-    require_choice("A figure's extension", suffix := suffix.lower(), _UNDATED)
-    return _saved(_draw(m, kind, None, False, options), suffix, 300)
+    """A file of the type that `suffix` names."""
+    return file_bytes(_draw(m, kind, None, False, options).figure, suffix.lower())
+
+
+def panels_bytes(
+    maps: Mapping[str, Map | Study], suffix: str, kind: str = "map", **options: Any
+) -> bytes:
+    return file_bytes(draw_panels(maps, kind, False, **options), suffix)
 
 
 def scree_bytes(scree: pd.DataFrame, suffix: str) -> bytes:
-    return _saved(draw_stress_scree(scree, Canvas(None, pyplot=False)), suffix, 300)
+    return file_bytes(draw_stress_scree(scree, Canvas(pyplot=False)).figure, suffix)
 
 
 def notebook_html(m: Map) -> str:
-    png = _saved(_draw(m, "map", None, False, {}), ".png", 150)
+    png = figure_bytes(m, ".png", dpi=150)
     image = f'<img src="{data_url(png, "image/png")}" width="540" alt="The map">'
     return as_html(m.summary()) + image
 
@@ -91,12 +75,7 @@ def data_url(content: bytes, media_type: str) -> str:
 
 
 def _draw(m: Map, kind: str, ax: Axes | None, pyplot: bool, options: dict[str, Any]) -> Axes:
-    require_choice("kind", kind, KINDS)
-    return KINDS[kind](m, Canvas(ax, options.pop("title", None), pyplot), **options)
-
-
-def _saved(ax: Any, suffix: str, dpi: int) -> bytes:
-    file = io.BytesIO()
-    with _saving, matplotlib.rc_context(_WHILE_SAVING):
-        ax.figure.savefig(file, format=suffix[1:], dpi=dpi, metadata=_UNDATED[suffix])
-    return file.getvalue()
+    require_taken(kind, options)
+    draw, taken = KINDS[kind]
+    where = Canvas(ax, pyplot=pyplot, **picked(options, canvas.OPTIONS))
+    return draw(m, where, **picked(options, taken))

@@ -12,7 +12,7 @@ from matplotlib.transforms import IdentityTransform
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.plots.style import FONT_SIZE, INK
-from mdskit.plots.text import lettering, shortened
+from mdskit.plots.text import lettering, told_apart
 from mdskit.samples.ids import locate
 
 _LABELLED_UNASKED = 50
@@ -51,11 +51,21 @@ class Labeller(Artist):
         self.set_in_layout(False)
         ax.add_artist(self)
 
-    def add(self, points: Array, names: Sequence[str], atop: bool = False, **style: Any) -> None:
-        """Labels go beside their points, or `atop` them where they name a whole cloud."""
-        texts, literal = lettering(*(shortened(name) for name in names))
+    def add(
+        self,
+        points: Array,
+        names: Sequence[str],
+        atop: bool = False,
+        each: Sequence[dict[str, Any]] = (),
+        **style: Any,
+    ) -> None:
+        """Labels go beside their points, or `atop` them where they name a whole cloud.
+
+        They all have `style`, and may `each` have more of their own.
+        """
+        texts, literal = lettering(*told_apart(names))
         style = {"fontsize": FONT_SIZE - 1.5, "color": INK} | literal | style
-        for point, text in zip(points, texts, strict=True):
+        for point, text, own in zip(points, texts, each or [{}] * len(texts), strict=True):
             label = self._ax.annotate(
                 text,
                 point[:2],
@@ -63,7 +73,7 @@ class Labeller(Artist):
                 textcoords="offset points",
                 ha="center",
                 va="center",
-                **style,
+                **style | own,
             )
             label.set(in_layout=False, zorder=self.zorder + 1)
             self._texts.append((label, atop))

@@ -13,12 +13,15 @@ from mdskit.errors import InputError
 from mdskit.plots import palette as palettes
 from mdskit.plots.palette import COLOURS, PLAIN_SHAPES, SHAPES, slots
 from mdskit.plots.paths import joined_samples, order_variable, path_variables
+from mdskit.plots.text import shortened
+from mdskit.results.options import named_options
 from mdskit.samples.metadata import Metadata
 from mdskit.samples.variables import Variable
 from mdskit.studies.study import Study
 
 _AREAS = (0.3, 3.5)
 """The least and greatest area of a marker, as multiples of the usual one."""
+NO_VALUE_AREA = 0.1
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Looks:
         """A sample with no value is smaller than any that has one."""
         if self.size is None:
             return None
-        return np.where(self.size.known, self.areas(self.size.values), _AREAS[0] / 3)
+        return np.where(self.size.known, self.areas(self.size.values), NO_VALUE_AREA)
 
 
 def looks_of(study: Study, **options: Any) -> Looks:
@@ -75,8 +78,9 @@ def shared_looks(
         subjects = path_variables(study.metadata, paths)
         times = order_variable(study.metadata, order)
         looks.paths = joined_samples(study.metadata, subjects, times)
-        by = [f"by {times.name}"] if times else []
-        looks.path_name = ", ".join([*(subject.name for subject in subjects), *by])
+        names = " and ".join(shortened(subject.name) for subject in subjects)
+        along = f" along {shortened(times.name)}" if times else ""
+        looks.path_name = (f"Each {names}" if subjects else "Path") + along
     if not asked_shapes:
         _choose_shapes(found, studies)
     shown = [looks.shape for looks in found if looks.shape]
@@ -84,6 +88,9 @@ def shared_looks(
         if looks.shape is not None:
             looks.shapes = level_shapes(looks.shape, shown, plain=not asked_shapes)
     return found
+
+
+OPTIONS = named_options(shared_looks)
 
 
 def colour_by(looks: Looks, palette: Any = None, together: Sequence[Variable] = ()) -> Looks:
@@ -166,9 +173,7 @@ def _same(one: Variable | None, other: Variable | None) -> bool:
 def _levels(variables: Sequence[Variable]) -> tuple[list[str], list[str]]:
     """Those that some map shows, and all that the metadata has, in its order."""
     shown = {level for variable in variables for level in variable.levels or ()}
-    every = [
-        getattr(variable, "all_levels", None) or variable.levels or [] for variable in variables
-    ]
+    every = [variable.all_levels or variable.levels or [] for variable in variables]
     all_levels = list(dict.fromkeys(level for own in sorted(every, key=len)[::-1] for level in own))
     return [level for level in all_levels if level in shown], all_levels
 

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, partial
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from matplotlib import font_manager, rcParams
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 
 from mdskit.errors import listing, warn
 
@@ -34,12 +35,16 @@ def told_apart(names: Iterable[str], most: int = 30) -> list[str]:
 
 def _where_they_differ(names: list[str], most: int) -> list[str]:
     edge = most // 5
-    start = len(commonprefix(names)) - edge // 2
-    end = len(commonprefix([name[::-1] for name in names])) - edge // 2
+    start = _shared_start(names) - edge // 2
+    end = _shared_start([name[::-1] for name in names]) - edge // 2
     if min(start, end) <= edge:
         return [shortened(name, 2 * most) for name in names]
     middles = [shortened(name[start:-end], most - 2 * edge) for name in names]
     return [shortened(f"{names[0][:edge]}…{part}…{names[0][-edge:]}", 2 * most) for part in middles]
+
+
+def _shared_start(names: list[str]) -> int:
+    return len([*takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))])
 
 
 def _in_full(names: list[str]) -> list[str]:
@@ -73,6 +78,13 @@ def write(artist: Text, text: str, **properties: Any) -> Text:
     (drawn,), literal = lettering(text)
     artist.set(text=drawn, **literal, **properties)
     return artist
+
+
+def text_width(text: str, font: font_manager.FontProperties) -> float:
+    """In points. A character that is not Latin counts as a square, since a font may lack it."""
+    latin = "".join(c for c in text if c < "\u0250")
+    width = text_to_path.get_text_width_height_descent(latin, font, ismath=False)[0]
+    return float(width) + (len(text) - len(latin)) * font.get_size_in_points()
 
 
 def _code(character: str) -> str:

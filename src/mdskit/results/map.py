@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -14,10 +14,10 @@ from mdskit.compute.cluster import executor_for
 from mdskit.compute.executor import Executor
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_count
-from mdskit.inputs import Backend, ColumnLike, FrameLike, PathLike, PointsLike, TableLike
+from mdskit.inputs import Backend, PointsLike, TableLike
 from mdskit.pairs.distances import Distances
 from mdskit.results.diagnosis.base import SHOWN_PAIRS, Diagnosis, Fitted, stacked
-from mdskit.results.options import given_options
+from mdskit.results.drawable import Drawable
 from mdskit.results.spectrum import Spectrum
 from mdskit.results.summary import summary_lines, title
 from mdskit.results.transform import placed
@@ -28,16 +28,13 @@ from mdskit.solvers.placement.placer import Placer
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
     from numpy.typing import DTypeLike
 
-    from mdskit.studies.study import Study
-
-_AXIS_PREFIXES = {"classical": "PCo", "nonmetric": "NMDS", "isomap": "Isomap", "dbrda": "dbRDA"}
+_AXIS_PREFIXES = {"classical": "PCo", "nonmetric": "NMDS", "isomap": "Isomap"}
 
 
 @dataclass(eq=False, repr=False)
-class Map:
+class Map(Drawable):
     """Coordinates for each sample, and how far to trust them.
 
     Every method returns one. `np.asarray(m)` is its coordinates, and `len(m)` its sample count.
@@ -74,6 +71,8 @@ class Map:
         The input. A loaded map has none.
     similarity : dict or None
         The `rule` and `top` by which the input was made from similarities.
+    edges : ndarray of shape (count, 2) or None
+        For a graph, the positions of the samples at the ends of each edge. Figures draw them.
 
     Examples
     --------
@@ -101,6 +100,7 @@ class Map:
     eigen: Spectrum | None = None
     distances: Distances | None = None
     similarity: dict[str, Any] | None = None
+    edges: Array | None = None
 
     def __post_init__(self) -> None:
         if self.eigen is not None and self.distances is not None:
@@ -130,9 +130,9 @@ class Map:
     @property
     def axis_labels(self) -> list[str]:
         """The axes as figures name them, after the method: "PCo1", "NMDS1" and so on."""
-        if self.aligned and self.eigen is not None:  # they are no longer its principal axes
+        prefix = _AXIS_PREFIXES.get(self.method)
+        if prefix is None or (self.aligned and self.eigen):  # turned off its principal axes
             return self.axis_names
-        prefix = _AXIS_PREFIXES.get(self.method, "MDS")
         return [f"{prefix}{axis + 1}" for axis in range(self.dims)]
 
     @property
@@ -448,148 +448,12 @@ class Map:
     def _own_summary(self) -> list[str]:
         return []
 
+    def _own_record(self) -> dict[str, Any]:
+        """What a kind of map adds to its JSON."""
+        return {}
+
     def __str__(self) -> str:
         return self.summary()
 
     def __repr__(self) -> str:
         return f"<Map: {self.title} of {len(self):,} samples in {self.dims}-D>"
-
-    def _repr_html_(self) -> str:
-        from mdskit.plots.draw import notebook_html
-
-        return notebook_html(self)
-
-    def plot(
-        self,
-        kind: str = "map",
-        ax: Axes | None = None,
-        *,
-        study: Study | None = None,
-        metadata: FrameLike | None = None,
-        groups: str | ColumnLike | None = None,
-        strata: str | ColumnLike | None = None,
-        covariates: str | Sequence[str] | FrameLike | None = None,
-        arrows: str | Sequence[str] | FrameLike | None = None,
-        categorical: str | Sequence[str] | None = None,
-        species: TableLike | None = None,
-        ellipse: str | None = None,
-        level: float | None = None,
-        permutations: int | None = None,
-        seed: int | None = None,
-        test: bool | None = None,
-        labels: bool | Iterable[object] | None = None,
-        axes: int | Sequence[int] | None = None,
-        placed: tuple[Array, list[str]] | None = None,
-        title: str | None = None,
-    ) -> Axes:
-        """Draw the map, or one of its diagnostics.
-
-        Parameters
-        ----------
-        kind : {"map", "shepard", "stress", "scree", "subjects"}, default "map"
-            Which figure to draw.
-        ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, on a new figure.
-        study : Study, optional
-            A ready result of `mk.study`, in place of the options from `metadata` to `test`.
-        metadata : DataFrame, optional
-            What is known about the samples, joined by id. Unmatched samples are named in a note.
-        groups : str or one value for each sample, optional
-            A column of the metadata, or the values themselves. It colours the map, and is tested
-            by PERMANOVA and PERMDISP. A numeric column is a gradient.
-        strata : str or one value for each sample, optional
-            Blocks within which samples are permuted.
-        covariates : str, list of str or DataFrame, optional
-            Columns to allow for in PERMANOVA.
-        arrows : str, list of str or DataFrame, optional
-            Columns to fit to the map: an arrow if numeric, else centroids.
-        categorical : str or list of str, optional
-            Columns whose numbers name groups.
-        species : table, optional
-            Abundances. The 40 most abundant are drawn at their weighted averages.
-        ellipse : {"data", "mean", "hull", "none"}, default "data"
-            How each group is outlined. "mean" is the confidence region for its mean.
-        level : float, default 0.95
-            The ellipses' coverage.
-        permutations : int, default 999
-            How many permutations each test uses.
-        seed : int, default 0
-            Seeds the permutations.
-        test : bool, default True
-            False skips the tests.
-        labels : bool or list of ids, optional
-            Which samples to name. By default, all on a map of up to 50.
-        axes : int or list of int, optional
-            One, two or three axes, numbered from 1. By default all of up to three, or else two.
-        placed : (ndarray, list of str), optional
-            The result of `place`, drawn as stars.
-        title : str, optional
-            A title above the figure.
-
-        Returns
-        -------
-        matplotlib.axes.Axes
-
-        Examples
-        --------
-        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
-        >>> m.plot(groups=["a", "a", "b", "b"], test=False).get_xlabel()
-        'PCo1 (64.0%)'
-        """
-        options = given_options(locals(), but=("self", "kind", "ax"))
-        from mdskit.plots.draw import plot
-
-        return plot(self, kind, ax, **options)
-
-    def save(
-        self,
-        path: PathLike,
-        *,
-        kind: str | None = None,
-        study: Study | None = None,
-        metadata: FrameLike | None = None,
-        groups: str | ColumnLike | None = None,
-        strata: str | ColumnLike | None = None,
-        covariates: str | Sequence[str] | FrameLike | None = None,
-        arrows: str | Sequence[str] | FrameLike | None = None,
-        categorical: str | Sequence[str] | None = None,
-        species: TableLike | None = None,
-        ellipse: str | None = None,
-        level: float | None = None,
-        permutations: int | None = None,
-        seed: int | None = None,
-        test: bool | None = None,
-        labels: bool | Iterable[object] | None = None,
-        axes: int | Sequence[int] | None = None,
-        placed: tuple[Array, list[str]] | None = None,
-        title: str | None = None,
-    ) -> None:
-        """Write what the extension names: a table, a figure, a report or the map itself.
-
-        Parameters
-        ----------
-        path : str or Path
-            A table such as .csv or .tsv, a figure (.png, .svg, .pdf), a report (.html), .json,
-            QIIME 2's .txt, PLINK's .mds, or .npz for `mk.load`.
-        kind : str, default "map"
-            Which figure to draw, as for `plot`.
-        study, metadata, groups, strata, covariates, arrows, categorical, species : optional
-            As for `plot`. They go with a figure, a report or JSON.
-        ellipse, level, permutations, seed, test : optional
-            Likewise.
-        labels, axes, placed, title : optional
-            As for `plot`.
-
-        Examples
-        --------
-        >>> from tempfile import TemporaryDirectory
-        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]]))
-        >>> with TemporaryDirectory() as folder:
-        ...     m.save(f"{folder}/map.npz")
-        ...     mk.load(f"{folder}/map.npz")
-        <Map: Classical MDS (PCoA) of 4 samples in 2-D>
-        """
-        options = given_options(locals(), but=("self", "path"))
-        from mdskit.output import save
-
-        save(self, [path], **options)

@@ -1,6 +1,7 @@
 """Handing on keyword options, so that their defaults stand in one place."""
 
-from collections.abc import Collection, Mapping
+import inspect
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 
@@ -9,3 +10,13 @@ def given_options(arguments: Mapping[str, Any], but: Collection[str]) -> dict[st
     return {
         name: value for name, value in arguments.items() if value is not None and name not in but
     }
+
+
+def named_options(function: Callable[..., Any]) -> tuple[str, ...]:
+    """Its parameters that have a default."""
+    parameters = inspect.signature(function).parameters.values()
+    return tuple(own.name for own in parameters if own.default is not own.empty)
+
+
+def picked(options: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in names}

@@ -6,17 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
+from mdskit.cli.comparing import comparison
 from mdskit.cli.flags.declaring import flag
 from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.studying import Studying
 from mdskit.cli.streams import summarise
-from mdskit.errors import InputError
+from mdskit.errors import InputError, listing
 from mdskit.io.write.atomic import require_writable
 
 if TYPE_CHECKING:
     from mdskit.results.map import Map
+    from mdskit.studies.study import Study
 
 _flag = partial(flag, panel="Output")
 
@@ -37,13 +39,20 @@ def check_outputs(paths: list[Path], suffixes: Iterable[str], *inputs: str | Pat
     require_writable(paths, suffixes, files)
 
 
+class Fitted(NamedTuple):
+    m: "Map"
+    wanted: dict[str, Any]
+    """The options of its study, if it is to have one."""
+    notes: Iterable[str] = ()
+
+
 @dataclass
 class Writing:
     output: Annotated[
         list[Path] | None,
         outputs(
-            "Coordinates (.csv .tsv .xlsx .parquet), figure (.png .svg .pdf), report (.html), "
-            ".json, QIIME 2 (.txt), PLINK (.mds) or the fitted map (.npz)."
+            "Coordinates (.csv .tsv .xlsx .parquet), figure (.png .svg .pdf .tiff .eps), "
+            "report (.html), .json, QIIME 2 (.txt), PLINK (.mds) or the fitted map (.npz)."
         ),
     ] = None
     kind: Annotated[
@@ -70,6 +79,18 @@ class Writing:
         output.require_shown(self.paths, self._options(drawing))
         studying.check_drawn(output.draws_map(self.paths, self.kind))
 
+    def check_several(self) -> None:
+        """Refuse a file that can hold only one distance's map."""
+        from mdskit.output import SUFFIXES_FOR_SEVERAL
+
+        if single := [
+            path for path in self.paths if path.suffix.lower() not in SUFFIXES_FOR_SEVERAL
+        ]:
+            raise InputError(
+                f"{listing(single[:1])} can hold one map. Several --distance go to a figure, a "
+                "table or .json. For that file, run the command with one of them."
+            )
+
     def target(self) -> Any:
         from mdskit.io.read_coordinates import read_coordinates
 
@@ -87,16 +108,45 @@ class Writing:
         from mdskit import output
         from mdskit.io.write.write_map import write_coordinates
 
-        lines, options = [m.summary(), *notes], self._options(drawing)
-        if wanted:
-            from mdskit.studies.study import study
-
-            options["study"] = study(m, seed=seed, **wanted)
-            lines += options["study"].summary()
+        lines, study = _summary(Fitted(m, wanted, notes), drawing, seed)
+        options = self._options(drawing, study)
+        if study is not None and "study" in output.shown_by(self.paths, self.kind):
+            options["study"] = study
         lines += output.save(m, self.paths, **options)
         if not self.paths:
-            write_coordinates(sys.stdout.buffer, ".csv", m.ids, m.coords, verbatim=True)
+            write_coordinates(sys.stdout.buffer, ".csv", m.ids, m.coords, True, m.axis_names)
         summarise(lines, self.paths)
 
-    def _options(self, drawing: Drawing) -> dict[str, Any]:
-        return drawing.options() | ({} if self.kind == "map" else {"kind": self.kind})
+    def compare(self, fits: list[Fitted], drawing: Drawing, seed: int) -> None:
+        """`deliver` for several distances. The summary ends with a table of them."""
+        from mdskit import output
+        from mdskit.io.write.write_map import write_side_by_side
+
+        lines, maps, studies = [], {}, {}
+        for fit in fits:
+            name = fit.m.settings["distance"]
+            own, study = _summary(fit, drawing, seed)
+            maps[name], lines = fit.m, [*lines, f"{name}:", *own, ""]
+            if study is not None:
+                studies[name] = study
+        lines += comparison(maps, studies)
+        lines += output.save_several(maps, studies, self.paths, **self._options(drawing, study))
+        if not self.paths:
+            write_side_by_side(sys.stdout.buffer, ".csv", maps, verbatim=True)
+        summarise(lines, self.paths)
+
+    def _options(self, drawing: Drawing, study: "Study | None" = None) -> dict[str, Any]:
+        options = drawing.options(() if study is None else study.metadata.columns)
+        return options | ({} if self.kind == "map" else {"kind": self.kind})
+
+
+def _summary(fit: Fitted, drawing: Drawing, seed: int) -> tuple[list[str], "Study | None"]:
+    lines = [fit.m.summary(), *fit.notes]
+    if not fit.wanted:
+        return lines, None
+    from mdskit.output import drawn_axes
+    from mdskit.studies.study import study
+
+    found = study(fit.m, seed=seed, **fit.wanted)
+    axes = drawn_axes(fit.m, drawing.options().get("axes"))
+    return lines + found.summary(), found  # TEMP axes

@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from mdskit import __version__
 from mdskit.arrays import Array
@@ -16,14 +18,33 @@ from mdskit.samples.ids import axis_names
 
 
 def write_coordinates(
-    file: BinaryIO, suffix: str, ids: Sequence[str], coords: Array, verbatim: bool = False
+    file: BinaryIO,
+    suffix: str,
+    ids: Sequence[str],
+    coords: Array,
+    verbatim: bool = False,
+    names: Sequence[str] = (),
 ) -> None:
     if suffix in DELIMITERS and not verbatim:
         ids = [defused(label) for label in ids]
-    write_table(file, suffix, ["id", *axis_names(coords.shape[1])], ids, coords)
+    write_table(file, suffix, ["id", *(names or axis_names(coords.shape[1]))], ids, coords)
 
 
-def write_json(file: BinaryIO, m: Map, tests: dict[str, Any]) -> None:
+def write_side_by_side(
+    file: BinaryIO, suffix: str, maps: Mapping[str, Map], verbatim: bool = False
+) -> None:
+    """Columns such as "Jaccard MDS1". A sample that is not on some map has no values there."""
+    ids = list(dict.fromkeys(label for m in maps.values() for label in m.ids))
+    row_of, blocks = {label: row for row, label in enumerate(ids)}, []
+    for m in maps.values():
+        blocks.append(np.full((len(ids), m.dims), np.nan))
+        blocks[-1][[row_of[label] for label in m.ids]] = m.coords
+    names = [f"{name} {axis}" for name, m in maps.items() for axis in m.axis_names]
+    write_coordinates(file, suffix, ids, np.hstack(blocks), verbatim, names)
+
+
+def record(m: Map, tests: dict[str, Any]) -> dict[str, Any]:
+    """What its JSON holds."""
     names = [
         *("method", "ids", "coords", "stress", "eigenvalues", "explained", "converged", "n_iter"),
         *("approximate", "starts", "agreement", "warnings", "notes", "settings"),
@@ -32,10 +53,10 @@ def write_json(file: BinaryIO, m: Map, tests: dict[str, Any]) -> None:
         names += ["subjects", "subject_weights", "subject_stress"]
     if isinstance(m, UnfoldingMap):
         names += ["row_count", "penalized_stress"]
-    record = {name: getattr(m, name) for name in names} | tests
-    record["stress_estimated"] = m._diagnosis.estimated
-    record["explained_estimated"] = m.eigen and (m.eigen.estimated or m.approximate)
-    file.write(as_json(record | {"version": __version__}) + b"\n")
+    fields = {name: getattr(m, name) for name in names} | tests
+    fields["stress_estimated"] = m._diagnosis.estimated
+    fields["explained_estimated"] = m.eigen and (m.eigen.estimated or m.approximate)
+    return fields | m._own_record() | {"version": __version__}
 
 
 def as_json(record: dict[str, Any]) -> bytes:

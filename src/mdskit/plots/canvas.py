@@ -1,0 +1,131 @@
+"""Where a figure goes, how large it is, and where its caption and legend find room."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
+
+from mdskit.errors import InputError
+from mdskit.plots.heading import Caption, add_title
+from mdskit.plots.legend import Key, draw_colour_bar, lying, upright
+from mdskit.plots.paper import inches, new_figure, require_size
+from mdskit.plots.style import FONT_SIZE, dress
+
+OPTIONS = ("title", "legend", "caption", "figsize", "dpi")
+"""Those that every kind of figure takes."""
+MARGIN = 0.65
+"""Inches that an axis's numbers and name take, about."""
+_USUAL_WIDTH, _LEAST_WIDTH = 5.6, 3.6
+"""A legend goes below a map that it would leave narrower than the least."""
+_COLOUR_BAR = 0.8
+
+
+@dataclass
+class Canvas:
+    """The user's axes, or else a new figure, with or without pyplot."""
+
+    given: Axes | None = None
+    title: str | None = None
+    legend: bool = True
+    caption: bool = True
+    figsize: Any = None
+    dpi: float | None = None
+    pyplot: bool = True
+    captions: list[Caption] = field(default_factory=list)
+    """Its own, and those of any panels beside it."""
+
+    def __post_init__(self) -> None:
+        for name in ("legend", "caption"):
+            if not isinstance(value := getattr(self, name), bool | np.bool_):
+                raise InputError(f"{name} takes True or False, not {value!r}.")
+        if self.given is not None and (self.figsize is not None or self.dpi is not None):
+            raise InputError("figsize and dpi would have no effect with ax. Set its figure's.")
+        require_size(self.figsize, self.dpi)
+        self._width, self._height = inches(self.figsize)
+
+    @property
+    def most_dims(self) -> int:
+        return 3 if self.given is None or self.given.name == "3d" else 2
+
+    @property
+    def scale(self) -> float:
+        """Less than 1 for a narrow figure, whose markers shrink."""
+        width = _room(self.given)[0] if self.given else self._width or _USUAL_WIDTH
+        return float(np.clip(width / _USUAL_WIDTH, 0.45, 1))
+
+    def axes(self, width: float = _USUAL_WIDTH, height: float = 4.6, solid: bool = False) -> Any:
+        """The sizes are in inches, and give way to `figsize`."""
+        ax: Any = self.given
+        if ax is None:
+            wide = self._width or width
+            high = self._height or 2 * MARGIN + (height - 2 * MARGIN) * min(wide / width, 1.5)
+            figure = new_figure(wide, high, self.dpi, self.pyplot)
+            ax = figure.add_subplot(projection="3d" if solid else None)
+        if solid != (ax.name == "3d"):
+            raise InputError(
+                f'This figure needs axes {"with" if solid else "without"} projection="3d".'
+            )
+        dress(ax)
+        return ax
+
+    def head(self, ax: Axes, lines: Sequence[str] = ()) -> None:
+        """The title, and the caption's `lines`."""
+        narrow = self.scale < 0.75
+        if lines and self.caption:
+            self.captions.append(Caption(ax, lines, FONT_SIZE - 1 - 0.5 * narrow))
+        if self.title:
+            add_title(ax, str(self.title), self.captions, fontsize=FONT_SIZE + 2 - narrow)
+
+    def explain_inside(self, ax: Axes, marks: dict[str, Artist], loc: str) -> None:
+        """A small legend, for a figure with a corner that is sure to be empty."""
+        if self.legend:
+            upright(Key({"": marks}), _room(ax)[1], wrap=40).draw(
+                ax.legend, loc=loc, frameon=True, edgecolor="none"
+            )
+
+    def explain(self, ax: Any, key: Key) -> None:
+        """The legend goes beside the frame, or below it if the figure is too narrow for that."""
+        if not self.legend:
+            return
+        beside = bool(key.sections) and self._place_legend(ax, key)
+        if key.gradient:
+            draw_colour_bar([ax], *key.gradient, below=beside)
+            self._grow(ax, *((0, _COLOUR_BAR) if beside else (_COLOUR_BAR, 0)))
+
+    def _place_legend(self, ax: Any, key: Key) -> bool:
+        """Returns whether it went beside the frame."""
+        (width, height), solid = _room(ax), ax.name == "3d"
+        legend = upright(key, height - MARGIN - 0.5)
+        beside = self._grow(ax, legend.width, 0) or width - legend.width >= _LEAST_WIDTH
+        if beside:
+            corner, loc, shift = (1, 1), "upper left", (0.35 if solid else 0.04, 0)
+        else:
+            legend = lying(key, width - MARGIN)
+            self._grow(ax, 0, legend.height)
+            corner, loc, shift = (0, 0), "upper left", (0, -0.15 if solid else -0.42)
+        anchor = ax.transAxes + ScaledTranslation(*shift, ax.figure.dpi_scale_trans)
+        legend.draw(
+            ax.legend, loc=loc, bbox_to_anchor=corner, bbox_transform=anchor, borderaxespad=0
+        )
+        return beside
+
+    def _grow(self, ax: Any, wider: float, taller: float) -> bool:
+        """Enlarge the figure, unless its user chose that side. Returns whether it grew."""
+        if self.given is not None or (self._width if wider else self._height):
+            return False
+        ax.figure.set_size_inches(np.add(ax.figure.get_size_inches(), (wider, taller)))
+        return True
+
+
+def _room(ax: Any) -> tuple[float, float]:
+    """The inches that some axes have for their frame and all around it."""
+    width, height = ax.figure.bbox.size / ax.figure.dpi
+    if (cell := ax.get_subplotspec()) is None:
+        width, height = ax.bbox.size / ax.figure.dpi + MARGIN
+        return width, height
+    rows, columns = cell.get_gridspec().get_geometry()
+    return width * len(cell.colspan) / columns, height * len(cell.rowspan) / rows

@@ -1,0 +1,37 @@
+"""The kinds of figure that a map has, and the options that each takes."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+
+from mdskit.errors import InputError, listing, require_choice
+from mdskit.plots import canvas, map_figure
+from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard
+from mdskit.plots.subjects_figure import draw_subjects
+
+
+class Kind(NamedTuple):
+    draw: Callable[..., Axes]
+    """Takes a map, a `Canvas` and `options`, and raises InputError if the map lacks its data."""
+    options: tuple[str, ...] = ()
+
+
+KINDS = {
+    "map": Kind(map_figure.draw_map, map_figure.OPTIONS),
+    "shepard": Kind(draw_shepard),
+    "scree": Kind(draw_scree),
+    "stress": Kind(draw_point_stress),
+    "subjects": Kind(draw_subjects, ("labels", "axes")),
+}
+
+
+def options_of(kind: str) -> set[str]:
+    require_choice("kind", kind, KINDS)
+    return {*KINDS[kind].options, *canvas.OPTIONS}
+
+
+def require_taken(kind: str, options: Mapping[str, Any]) -> None:
+    for name in sorted(options.keys() - options_of(kind)):
+        takers = listing(other for other in KINDS if name in options_of(other))
+        raise InputError(f"{name} would have no effect on kind={kind!r}. It goes with {takers}.")

@@ -1,0 +1,154 @@
+"""What a figure's marks mean: one legend with a section for each variable, and a colour bar."""
+
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from matplotlib.artist import Artist
+from matplotlib.cm import ScalarMappable
+from matplotlib.dates import AutoDateFormatter, AutoDateLocator
+from matplotlib.font_manager import FontProperties
+from matplotlib.legend import Legend
+from matplotlib.transforms import ScaledTranslation
+
+from mdskit.plots.style import FAINT, FONT_SIZE, marker, name_axes
+from mdskit.plots.text import shortened, text_width, told_apart, write
+from mdskit.samples.variables import Variable
+
+_SIZE = FONT_SIZE - 1
+_HANDLE, _HANDLE_GAP, _COLUMN_GAP, _ROW_GAP = 1.5, 0.5, 1.2, 0.45
+"""As multiples of the font's size, which is how Matplotlib takes them."""
+_ROW = (1.05 + _ROW_GAP) * _SIZE / 72
+_INDENT = (_HANDLE + _HANDLE_GAP) * _SIZE / 72
+
+
+@dataclass
+class Key:
+    """Each section has a variable's name, and its levels' marks. Other marks go under ""."""
+
+    sections: dict[str, dict[str, Artist]] = field(default_factory=dict)
+    gradient: tuple[Variable, ScalarMappable] | None = None
+
+    def add(self, mark: Artist, name: str, section: str = "") -> None:
+        self.sections.setdefault(section, {}).setdefault(name, mark)
+
+    def include(self, other: "Key") -> None:
+        self.gradient = self.gradient or other.gradient
+        for section, marks in other.sections.items():
+            for name, mark in marks.items():
+                self.add(mark, name, section)
+
+
+class _Row(NamedTuple):
+    text: str = ""
+    mark: Artist | None = None
+    """None for a heading or a gap."""
+
+
+@dataclass
+class Arrangement:
+    """A legend's rows, which fill its columns one after another. Sizes are in inches."""
+
+    rows: list[_Row]
+    columns: int
+    title: str = ""
+
+    @property
+    def width(self) -> float:
+        each = -(-len(self.rows) // self.columns)
+        columns = [self.rows[start : start + each] for start in range(0, len(self.rows), each)]
+        gaps = _COLUMN_GAP * _SIZE / 72 * len(columns)
+        across = sum(max(map(_width, column)) for column in columns) + gaps
+        return max(across, _width(_Row(self.title)))
+
+    @property
+    def height(self) -> float:
+        return _ROW * (-(-len(self.rows) // self.columns) + bool(self.title) + 0.5)
+
+    def draw(self, make: Callable[..., Legend], **place: Any) -> None:
+        """`make` is the `legend` method of some axes or of a figure."""
+        box = make(
+            [row.mark or marker("none") for row in self.rows],
+            ["-"] * len(self.rows),  # Matplotlib would drop a name that starts with an underscore
+            title=" " if self.title else None,
+            ncols=self.columns,
+            fontsize=_SIZE,
+            alignment="left",
+            handlelength=_HANDLE,
+            handletextpad=_HANDLE_GAP,
+            columnspacing=_COLUMN_GAP,
+            labelspacing=_ROW_GAP,
+            **{"frameon": False} | place,
+        )
+        outdent = ScaledTranslation(-_INDENT, 0, box.figure.dpi_scale_trans)
+        for text, row in zip(box.get_texts(), self.rows, strict=True):
+            write(text, row.text)
+            if row.mark is None:
+                text.set(fontweight="bold", transform=text.get_transform() + outdent)
+        write(box.get_title(), self.title, fontsize=_SIZE, fontweight="bold")
+
+
+def upright(key: Key, height: float, wrap: int = 20) -> Arrangement:
+    """One section under another, in as many columns as it takes to keep within `height`."""
+    sections = _sections(key, wrap)
+    rows = sections[0][1]
+    for heading, entries in sections[1:]:
+        needs_gap = heading or len(sections) > 2
+        rows = rows + [_Row()] * bool(needs_gap) + [_Row(heading)] * bool(heading) + entries
+    lines = sum(1 + row.text.count("\n") for row in rows)
+    most = max(int(height / _ROW) - 1, 3)
+    return Arrangement(rows, -(-lines // most), sections[0][0])
+
+
+def lying(key: Key, width: float) -> Arrangement:
+    """The sections side by side, in as few rows as keep within `width`."""
+    sections = _sections(key, wrap=45 if width > 5 else 20)
+    headed = any(heading for heading, _ in sections)
+    for depth in range(1, max(len(entries) for _, entries in sections) + 1):
+        rows = []
+        for heading, entries in sections:
+            for start in range(0, len(entries), depth):
+                column = entries[start : start + depth]
+                rows += [_Row(heading * (start == 0))] * headed + column
+                rows += [_Row()] * (depth - len(column))
+        if (found := Arrangement(rows, len(rows) // (depth + headed))).width <= width:
+            return found
+    stacked = upright(key, 0)
+    while stacked.columns > 1 and stacked.width > width:
+        stacked.columns -= 1
+    return stacked
+
+
+def draw_colour_bar(axes: list[Any], shown: Variable, scale: ScalarMappable, below: bool) -> None:
+    solid = axes[0].name == "3d"
+    shape = {"location": "bottom", "shrink": 0.5} if below else {"pad": 0.1 if solid else 0.03}
+    shape = {"shrink": 0.7 if len(axes) == 1 else 0.5, "pad": 0.03, "aspect": 25} | shape
+    bar = axes[0].figure.colorbar(scale, ax=axes, **shape)
+    bar.outline.set_visible(False)
+    bar.ax.tick_params(labelsize=_SIZE, color=FAINT)
+    if shown.is_date:
+        bar.locator = AutoDateLocator(minticks=2, maxticks=4 if below else 7)
+        bar.formatter = AutoDateFormatter(bar.locator)
+    name = shortened(shown.name)
+    name_axes(bar.ax, *([name] if below else ["", name]))
+
+
+def _sections(key: Key, wrap: int) -> list[tuple[str, list[_Row]]]:
+    """Levels are users' names, and are shortened. The rest are our own phrases, and are wrapped."""
+    headings = sorted(key.sections, key=lambda heading: not heading)
+    sections = []
+    for heading, short in zip(headings, told_apart(headings), strict=True):
+        marks = key.sections[heading]
+        texts = told_apart(marks) if heading else [_wrapped(name, wrap) for name in marks]
+        sections.append((short, list(map(_Row, texts, marks.values()))))
+    return sections
+
+
+def _wrapped(phrase: str, letters: int) -> str:
+    return textwrap.fill(phrase, letters, break_long_words=False, break_on_hyphens=False)
+
+
+def _width(row: _Row) -> float:
+    font = FontProperties(size=_SIZE, weight="normal" if row.mark else "bold")
+    return _INDENT + max(text_width(line, font) for line in row.text.split("\n")) / 72

@@ -1,0 +1,219 @@
+"""Several maps side by side, with one legend."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mdskit.errors import InputError, concerning, require_count
+from mdskit.inputs import ColumnLike, FrameLike, TableLike
+from mdskit.plots import looks, map_figure
+from mdskit.plots.canvas import MARGIN, Canvas
+from mdskit.plots.heading import Caption
+from mdskit.plots.kinds import KINDS, require_taken
+from mdskit.plots.legend import Key, draw_colour_bar, lying
+from mdskit.plots.paper import inches, new_figure, require_size
+from mdskit.plots.style import FONT_SIZE, INK
+from mdskit.plots.text import told_apart, write
+from mdskit.results.drawable import PaletteLike
+from mdskit.results.map import Map
+from mdskit.results.options import given_options, picked
+from mdskit.studies.study import Study, as_study
+
+_PAGE_WIDTH = 180 / 25.4
+_LEAST_PANEL = 1.5
+"""In inches, like the page."""
+
+
+def panels(
+    maps: Mapping[str, Map | Study],
+    kind: str = "map",
+    *,
+    ncols: int | None = None,
+    metadata: FrameLike | None = None,
+    groups: str | ColumnLike | None = None,
+    strata: str | ColumnLike | None = None,
+    covariates: str | Sequence[str] | FrameLike | None = None,
+    arrows: str | Sequence[str] | FrameLike | None = None,
+    categorical: str | Sequence[str] | None = None,
+    species: TableLike | None = None,
+    ellipse: str | None = None,
+    level: float | None = None,
+    permutations: int | None = None,
+    seed: int | None = None,
+    test: bool | None = None,
+    color: str | ColumnLike | None = None,
+    shape: str | ColumnLike | None = None,
+    size: str | ColumnLike | None = None,
+    palette: PaletteLike | None = None,
+    paths: str | Sequence[str] | ColumnLike | None = None,
+    order: str | ColumnLike | None = None,
+    labels: bool | Iterable[object] | None = None,
+    axes: int | Sequence[int] | None = None,
+    title: str | None = None,
+    legend: bool | None = None,
+    caption: bool | None = None,
+    figsize: tuple[float, float] | float | str | None = None,
+    dpi: float | None = None,
+) -> Figure:
+    """Draw several maps side by side, with the same colours and one legend.
+
+    Parameters
+    ----------
+    maps : dict of str to Map or Study
+        Each panel's title, and its map or a ready result of `mk.study`.
+    kind : str, default "map"
+        What each panel shows, as for `Map.plot`.
+    ncols : int, optional
+        Panels in a row. By default two, or three where that fills the rows better.
+    metadata, groups, strata, covariates, arrows, categorical, species : optional
+        As for `mk.study`. Each map is tested on its own distances.
+    ellipse, level, permutations, seed, test : optional
+        Likewise.
+    color, shape, size, palette, paths, order, labels, title, legend, caption, dpi : optional
+        As for `Map.plot`.
+    axes : int or list of int, optional
+        One, two or three axes, numbered from 1. By default, the first two.
+    figsize : (float, float), float or str, default "180mm"
+        As for `Map.plot`. Without a height, it is chosen so that the maps fill their frames.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Write it with its `savefig`.
+
+    Examples
+    --------
+    >>> counts, sites = mk.read_table("counts.csv"), mk.read_metadata("sites.csv")
+    >>> maps = {name: mk.classical(mk.distances(counts, name)) for name in ("jaccard", "hellinger")}
+    >>> [ax.get_title() for ax in mk.panels(maps, metadata=sites, color="soil").axes]
+    ['jaccard', 'hellinger']
+    """
+    options = given_options(locals(), but=("maps", "kind"))
+    return draw_panels(maps, kind, True, **options)
+
+
+@dataclass
+class _Panel(Canvas):
+    """It keeps its legend for the whole figure's."""
+
+    key: Key = field(default_factory=Key)
+
+    def explain(self, ax: Any, key: Key) -> None:
+        self.key = key
+
+    def explain_inside(self, ax: Axes, marks: dict[str, Artist], loc: str) -> None:
+        self.key = Key({"": marks})
+
+
+def draw_panels(
+    maps: Mapping[str, Map | Study],
+    kind: str,
+    pyplot: bool,
+    ncols: int | None = None,
+    **options: Any,
+) -> Figure:
+    if not (
+        isinstance(maps, Mapping)
+        and maps
+        and all(isinstance(m, Map | Study) for m in maps.values())
+    ):
+        raise InputError("panels takes a dict of maps, such as {'Bray-Curtis': m1, 'Jaccard': m2}.")
+    require_taken(kind, options)
+    require_size(figsize := options.pop("figsize", None), dpi := options.pop("dpi", None))
+    title, switches = options.pop("title", None), picked(options, ("legend", "caption"))
+    width, height = inches(figsize)
+    rows, columns = _grid(len(maps), ncols, width := width or _PAGE_WIDTH)
+    figure = new_figure(width, height or rows * width / columns, dpi, pyplot)
+    solid = kind == "map" and np.size(options.get("axes", 0)) == 3
+    captions: list[list[Caption]] = [[] for _ in range(rows)]
+    canvases = [
+        _Panel(
+            figure.add_subplot(rows, columns, i + 1, projection="3d" if solid else None),
+            name,
+            captions=captions[i // columns],
+            **switches,
+        )
+        for i, name in enumerate(told_apart(map(str, maps), 60))
+    ]
+    drawn = (_draw_maps if kind == "map" else _draw_others)(maps, canvases, kind, options)
+
+    if title:
+        heading = figure.suptitle(" ", x=0.01, ha="left")
+        write(heading, str(title), fontsize=FONT_SIZE + 2, color=INK, wrap=True)
+    around = 0.3 * bool(title)
+    if switches.get("legend", True):
+        around += _explain(figure, drawn, [canvas.key for canvas in canvases])
+    if height is None:
+        frame = _frame_shape(drawn) * (width / columns - MARGIN)
+        above = sum(max((c.height() for c in row), default=0) / 72 + 0.25 for row in captions)
+        figure.set_figheight(rows * (frame + 0.5) + above + around)
+    return figure
+
+
+def _grid(count: int, ncols: int | None, width: float) -> tuple[int, int]:
+    most = int(width / _LEAST_PANEL)
+    if ncols is None:
+        ncols = min(2 if count in (1, 2, 4) else 3, max(1, int(width / 2.2)))
+    elif require_count("ncols", ncols) > most:
+        raise InputError(f"This width holds {most} panels in a row. Lower ncols, or widen figsize.")
+    return -(-count // ncols), min(ncols, count)
+
+
+def _draw_maps(
+    maps: Mapping[str, Map | Study], canvases: list[_Panel], kind: str, options: dict[str, Any]
+) -> list[Axes]:
+    studies, drawn, wanted = [], [], picked(options, map_figure.STUDY_OPTIONS)
+    for name, own in maps.items():
+        with concerning(str(name)):
+            ready = isinstance(own, Study)
+            studies.append(as_study(_map_of(own), **wanted | ({"study": own} if ready else {})))
+    shared = looks.shared_looks(studies, **picked(options, looks.OPTIONS))
+    for study, own_looks, canvas in zip(studies, shared, canvases, strict=True):
+        with concerning(str(canvas.title)):
+            rest = picked(options, map_figure.OWN_OPTIONS)
+            drawn.append(map_figure.draw_study(study, own_looks, canvas, **rest))
+    return drawn
+
+
+def _draw_others(
+    maps: Mapping[str, Map | Study], canvases: list[_Panel], kind: str, options: dict[str, Any]
+) -> list[Axes]:
+    draw, taken = KINDS[kind]
+    pairs = zip(maps.values(), canvases, strict=True)
+    return [draw(_map_of(own), canvas, **picked(options, taken)) for own, canvas in pairs]
+
+
+def _map_of(own: Map | Study) -> Map:
+    return own.m if isinstance(own, Study) else own
+
+
+def _explain(figure: Figure, drawn: list[Axes], keys: list[Key]) -> float:
+    """One legend below the panels. Returns its height, in inches."""
+    key = Key()
+    for own in sorted(keys, key=lambda own: -sum(map(len, own.sections.values()))):
+        key.include(own)
+    if key.gradient:
+        draw_colour_bar(drawn, *key.gradient, below=False)
+    if not key.sections:
+        return 0
+    legend = lying(key, figure.get_figwidth() - 0.2)
+    legend.draw(figure.legend, loc="outside lower center")
+    return legend.height
+
+
+def _frame_shape(drawn: list[Axes]) -> float:
+    """The height of a frame over its width, such that the maps fill them."""
+    if drawn[0].name == "3d":
+        return 1.1
+    shapes = [
+        ax.dataLim.height / ax.dataLim.width if ax.get_aspect() == 1 and ax.dataLim.width else 0.75
+        for ax in drawn
+    ]
+    return float(np.clip(np.median(shapes), 0.6, 1))
