@@ -17,11 +17,14 @@ _NAMES = {
     "nonmetric": "Non-metric MDS",
     "isomap": "Isomap",
     "unfold": "Unfolding",
+    "dbrda": "dbRDA",
 }
 _MODELS = {"indscal": "INDSCAL", "idioscal": "IDIOSCAL", "identity": "Common-space MDS"}
 
 
 def title(m: Map) -> str:
+    if m.settings.get("condition") is not None:
+        return "Partial PCoA" if getattr(m, "tests", None) is None else "Partial dbRDA"
     if m.settings.get("weights") == "sammon" and m.settings.get("level") == "ratio":
         return "Sammon mapping"
     name = _NAMES.get(m.method) or _MODELS[m.settings["model"]]
@@ -35,9 +38,9 @@ def summary_lines(m: Map) -> list[str]:
         lines.append(f"Approximate: fitted on {m.settings['landmarks']:,} landmarks.")
     if m.eigen is not None:
         lines.append(_explained(m))
-    how = ""
-    if m._diagnosis.estimated:
-        how = f" (estimated on {'unseen' if m.approximate else 'random'} pairs)"
+    if m.method == "dbrda":  # it does not try to keep the distances, so stress is no measure
+        return lines
+    how = " (estimated on sampled pairs)" * m._diagnosis.estimated
     lines.append(f"Stress-1: {m.stress:.4f}{how}")
     if m.method == "nonmetric":
         lines.append(f"Non-metric fit R2: {m.nonmetric_r2:.3f}; linear fit R2: {m.linear_r2:.3f}")
@@ -56,8 +59,9 @@ def largest(shares: np.ndarray, given_ids: list[str] | None, form: str = ".1%") 
 def _explained(m: Map) -> str:
     assert m.eigen is not None
     shares = m.eigen.explained
+    names = m.axis_labels if m.method == "dbrda" else m.axis_names
     listed = ", ".join(
-        f"{name} {share:.2%}" for name, share in zip(m.axis_names[:10], shares, strict=False)
+        f"{name} {share:.2%}" for name, share in zip(names[:10], shares, strict=False)
     )
     how = " (estimated)" * (m.eigen.estimated or m.approximate)
     if m.aligned:

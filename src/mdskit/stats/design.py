@@ -1,78 +1,130 @@
-"""The samples that a test of groups can use, with their terms and strata."""
+"""The samples that a test can use, with their terms, strata and subjects."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdskit.arrays import Array, Selection
+from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.pairs.distances import Distances
-from mdskit.pairs.sources.source import Source
-from mdskit.samples.variables import Variable, grouping
+from mdskit.samples.variables import Variable
+from mdskit.stats.spaces import first_members, is_constant_within
+from mdskit.stats.squares import Squares
+from mdskit.stats.terms import Term, variables_in
 
-FIXED_BY_STRATA = "it never varies within a stratum. Drop strata (--strata), or choose others."
+FIXED_BY_STRATA = (
+    "it never varies within a stratum. If each stratum is a subject or plot that was sampled "
+    "repeatedly, name that column as subject (--subject), which compares whole ones."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`terms` and `strata` have a value for each of `samples`, which are positions in `source`."""
+    """Every variable has a value for each sample of `squares`. `conditions` are not tested."""
 
-    source: Source
-    samples: Array
-    terms: list[Variable]
-    strata: Array | None
+    squares: Squares
+    terms: list[Term]
+    conditions: list[Term]
+    strata: Variable | None
+    subject: Variable | None
 
     def __len__(self) -> int:
-        return len(self.samples)
+        return len(self.squares)
+
+    @property
+    def samples(self) -> Array:
+        """Positions in the input."""
+        return self.squares.samples
 
     @property
     def left_out(self) -> int:
-        return self.source.size - len(self)
+        return self.squares.source.size - len(self)
 
-    def among(self, chosen: Array) -> Design:
-        strata = None if self.strata is None else self.strata[chosen]
-        terms = [term.among(chosen) for term in self.terms]
-        return Design(self.source, self.samples[chosen], terms, strata)
+    @property
+    def blocks(self) -> Array | None:
+        return None if self.strata is None else self.strata.values
 
-    def block(self, rows: slice, columns: slice) -> Array:
-        return self.source.block(self._selection(rows), self._selection(columns))
+    def among(self, chosen: Array, squares: Squares | None = None) -> Design:
+        return Design(
+            self.squares.among(chosen) if squares is None else squares,
+            [term.among(chosen) for term in self.terms],
+            [term.among(chosen) for term in self.conditions],
+            self.strata and self.strata.among(chosen),
+            self.subject and self.subject.among(chosen),
+        )
 
-    def _selection(self, span: slice) -> Selection:
-        return self.samples[span] if self.left_out else span
-
-    def is_fixed(self, term: Variable) -> bool:
+    def is_fixed(self, term: Term) -> bool:
         """Whether no permutation within the strata can change the term."""
-        if self.strata is None:
-            return False
-        _, first, stratum = np.unique(self.strata, return_index=True, return_inverse=True)
-        return bool(np.all(term.values == term.values[first][stratum]))
+        return self.strata is not None and term.is_constant_within(self.strata.values)
+
+    def is_between_subjects(self, term: Term) -> bool:
+        return self.subject is not None and term.is_constant_within(self.subject.values)
+
+    def units(self) -> Design:
+        """What a test of the first term alone permutes. A `subject` stays only if each is one."""
+        if self.subject is None:
+            return self
+        if not self.is_between_subjects(self.terms[0]):
+            return replace(self, strata=self.subject, subject=None)
+        codes = self.subject.values
+        return self.among(first_members(codes), self.squares.of_centroids(codes))
+
+    def scheme(self, term: Term) -> str:
+        """How the test of a term permutes, as words that follow "999 permutations"."""
+        within = "" if self.strata is None else f" within {self.strata.name!r}"
+        if self.subject is None:
+            return within
+        if not self.is_between_subjects(term):
+            return f" within {self.subject.name!r}"
+        return f" of {len(self.subject.levels or ()):,} whole {self.subject.name!r}{within}"
 
 
-def complete_design(d: Distances, terms: list[Variable], strata: Any, test: str) -> Design:
-    """The samples that have a value for every term, and a stratum."""
+def complete_design(
+    d: Distances,
+    terms: list[Term],
+    test: str,
+    strata: Variable | None = None,
+    subject: Variable | None = None,
+    conditions: Sequence[Term] = (),
+) -> Design:
+    """The samples that have a value for every variable."""
     d.source.require_unchanged()
     require_complete(d, test)
-    blocks = None if strata is None else as_strata(strata, d)
-    needed = terms if blocks is None else [*terms, blocks]
+    modelled = variables_in([*terms, *conditions])
+    needed = [*modelled, *filter(None, [strata, subject])]
     samples = np.flatnonzero(np.all([variable.known for variable in needed], axis=0))
-    everyone = Design(d.source, np.arange(len(d)), terms, None if blocks is None else blocks.values)
-    design = everyone.among(samples)
-    for term in design.terms:
-        if len(np.unique(term.values)) < 2:
+    for variable in modelled:
+        if len(np.unique(variable.values[samples])) < 2:
             raise InputError(
-                f"{term.name!r} does not vary among the {len(design):,} samples with complete "
+                f"{variable.name!r} does not vary among the {len(samples):,} samples with complete "
                 f"values. {test} needs two or more groups."
             )
-    return design
+    if subject is not None:
+        strata = _beside_subjects(strata, subject, samples, modelled)
+    everyone = Squares(d.source, np.arange(len(d)))
+    return Design(everyone, terms, list(conditions), strata, subject).among(samples)
 
 
-def as_strata(strata: Any, d: Distances) -> Variable:
-    return (
-        strata if isinstance(strata, Variable) else grouping(strata, d.given_ids, len(d), "strata")
-    )
+def _beside_subjects(
+    strata: Variable | None, subject: Variable, samples: Array, modelled: list[Variable]
+) -> Variable | None:
+    """The strata, unless they only repeat the subjects."""
+    if any(variable.name == subject.name for variable in modelled):
+        raise InputError(
+            f"{subject.name!r} is the subject, which is allowed for already. Take it from the terms."
+        )
+    if strata is None:
+        return None
+    blocks, subjects = strata.among(samples).values, subject.among(samples).values
+    if not is_constant_within(blocks, subjects):
+        raise InputError(
+            f"Strata must hold whole subjects, and {strata.name!r} varies within "
+            f"{subject.name!r}. Make {strata.name!r} a term or covariate, which allows for it."
+        )
+    return None if is_constant_within(subjects, blocks) else strata
 
 
 def require_complete(d: Distances, test: str) -> None:
@@ -83,13 +135,20 @@ def require_complete(d: Distances, test: str) -> None:
         )
 
 
-def require_replicates(residual_df: int, test: str) -> None:
-    if residual_df < 1:
-        raise InputError(
-            f"{test} needs more samples than groups and terms, to measure the variation within "
-            "groups. Use fewer groups; to test a numeric variable, give it as a frame's column."
-        )
+def too_few(test: str, units: str = "samples") -> str:
+    return (
+        f"{test} needs more {units} than groups and terms, to measure the variation within "
+        "groups. Use fewer groups or terms. Numbers in a named column are one gradient."
+    )
 
 
-def left_out_text(count: int) -> str:
-    return f"; {count:,} left out for a missing value" if count else ""
+def single_factor(design: Design, test: str) -> Variable:
+    """The groups of a test that takes nothing else."""
+    groups = design.terms[0].factor
+    if groups is None or len(design.terms) > 1:
+        raise InputError(f"{test} takes one column of groups.")
+    if len(design) <= len(groups.levels or ()):
+        raise InputError(too_few(test, "subjects" if design.subject else "samples"))
+    if design.is_fixed(design.terms[0]):
+        raise InputError(f"{groups.name!r} cannot be tested: {FIXED_BY_STRATA}")
+    return groups

@@ -27,7 +27,5 @@ def orthonormal(columns: Array) -> Array:
 def group_means(values: Array, codes: Array) -> Array:
     """The mean of each column of `values` within each group. Every group has a member."""
     sizes = np.bincount(codes)
-    means = np.empty((len(sizes), values.shape[1]))
-    for axis, column in enumerate(values.T):
-        means[:, axis] = np.bincount(codes, column) / sizes
-    return means
+    ordered = values[np.argsort(codes, kind="stable")]
+    return np.add.reduceat(ordered, np.cumsum(sizes) - sizes, dtype=float) / sizes[:, None]

@@ -8,20 +8,18 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.jit import kernel
-from mdskit.compute.list_kernels import spread_to_matrix
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, spans, workers
 from mdskit.errors import InputError, require_choice
 from mdskit.inputs import ColumnLike, DistancesLike
 from mdskit.notebook import as_html
 from mdskit.pairs.distances import Distances, as_distances
-from mdskit.pairs.sources.source import Source
-from mdskit.pairs.sources.stored import Square
 from mdskit.samples.ids import join
-from mdskit.solvers.pair_list import list_pairs
-from mdskit.solvers.ranking import ranked
-from mdskit.stats.design import as_strata, require_complete
-from mdskit.stats.permute import p_text, p_values, permuted
+from mdskit.samples.variables import grouping
+from mdskit.stats.design import require_complete
+from mdskit.stats.pair_scores import centred_pairs
+from mdskit.stats.permute import p_values, permuted
+from mdskit.stats.term_table import p_text
 
 _DIRECTIONS = {"greater": np.positive, "less": np.negative, "two-sided": np.abs}
 
@@ -40,6 +38,8 @@ class Mantel:
         How many samples were compared.
     left_out : int
         How many were in only one of the inputs.
+    partial : bool
+        Whether a third set of distances was allowed for.
 
     Examples
     --------
@@ -56,10 +56,12 @@ class Mantel:
     n: int
     permutations: int
     left_out: int
+    partial: bool = False
 
     def __repr__(self) -> str:
         return (
-            f"Mantel test of {self.n:,} samples: {self.method.title()} r = {self.r:.4g}, "
+            f"{'Partial ' * self.partial}Mantel test of {self.n:,} samples: "
+            f"{self.method.title()} r = {self.r:.4g}, "
             f"{p_text(self.p, self.permutations)}, alternative {self.alternative!r}"
             + f"; {self.left_out:,} left out for being in only one input"
             * (self.left_out > 0)
@@ -73,6 +75,7 @@ def mantel(
     d1: DistancesLike,
     d2: DistancesLike,
     *,
+    given: DistancesLike | None = None,
     method: str = "pearson",
     alternative: str = "greater",
     strata: ColumnLike | None = None,
@@ -87,6 +90,9 @@ def mantel(
     d1, d2 : Distances or matrix
         Dissimilarities, with no pair missing. Where both have ids they are joined by id, and
         one of them may have further samples, which are left out.
+    given : Distances or matrix, optional
+        Distances to allow for, which makes it the partial Mantel test. What they leave of `d1`
+        is permuted. They must cover all the samples that are compared.
     method : {"pearson", "spearman"}, default "pearson"
         The kind of correlation.
     alternative : {"greater", "less", "two-sided"}, default "greater"
@@ -120,30 +126,64 @@ def mantel(
             require_complete(d, "The Mantel test")
         in_first, in_second = _shared_samples(d1, d2)
         n = len(in_first)
-        blocks = None if strata is None else as_strata(strata, d1).values[in_first]
-        if blocks is not None and np.any(blocks < 0):
-            raise InputError("Some samples have no stratum. Give each one, or leave them out.")
-        if n < 3:
-            raise InputError(f"The Mantel test needs three or more samples, and there are {n}.")
-        require_memory(36 * n**2, f"A Mantel test of {n:,} samples", "Use fewer samples.")
-        first = _scores(d1.source, None if n == len(d1) else in_first, method, "first")
-        second = _scores(d2.source, in_second, method, "second")
+        blocks = None
+        if strata is not None:
+            blocks = grouping(strata, d1.given_ids, len(d1), "strata").values[in_first]
+            if np.any(blocks < 0):
+                raise InputError("Some samples have no stratum. Give each one, or leave them out.")
+        if n < (least := 3 if given is None else 4):
+            words = "three" if least == 3 else "four"
+            raise InputError(f"The Mantel test needs {words} or more samples, and there are {n}.")
+        require_memory(12 * least * n**2, f"A Mantel test of {n:,} samples", "Use fewer samples.")
+        first = _scores(d1, None if n == len(d1) else in_first, method, "The first distances")
+        second = _scores(d2, in_second, method, "The second distances")
+        third = None
+        if given is not None:
+            d3 = as_distances(given)
+            require_complete(d3, "The Mantel test")
+            fewer = d1 if len(d1) <= len(d2) else d2
+            in_third = join(fewer.given_ids, n, d3.given_ids, len(d3), "the given distances")
+            third = _scores(d3, in_third, method, "The given distances")
+            _take_out(third, first, "first")
+            _take_out(third, second, "second")
 
         def statistic(orders: Array) -> Array:
-            inverses = np.empty_like(orders)
-            np.put_along_axis(inverses, orders, np.arange(n), axis=1)
-            sums = np.zeros(len(orders))
-            for band in spans(n, 256):
-                checkpoint()
-                _add_products(
-                    first, second, band.start, band.stop, orders.view(np.uint32), inverses, sums
-                )
-            return sums
+            r = _correlations(first, second, orders)
+            if third is None:
+                return r
+            return r / np.sqrt(np.maximum(1 - _correlations(first, third, orders) ** 2, 1e-12))
 
         r = permuted(statistic, n, permutations, seed, blocks)
     p = float(p_values(_DIRECTIONS[alternative](r)))
-    left_out = abs(len(d1) - len(d2))
-    return Mantel(float(np.clip(r[0], -1, 1)), p, method, alternative, n, permutations, left_out)
+    observed, left_out = float(np.clip(r[0], -1, 1)), abs(len(d1) - len(d2))
+    return Mantel(observed, p, method, alternative, n, permutations, left_out, given is not None)
+
+
+def _scores(d: Distances, samples: Array | None, method: str, what: str) -> Array:
+    """A square matrix whose pairs, taken once each, have mean 0 and length 1."""
+    matrix = centred_pairs(d.source, samples, method == "spearman", what)
+    matrix *= np.sqrt(2) / np.linalg.norm(matrix)
+    return matrix
+
+
+def _take_out(given: Array, scores: Array, which: str) -> None:
+    """Turns scores into those of their residuals."""
+    scores -= np.vdot(scores, given) / 2 * given
+    if (length := np.linalg.norm(scores)) < 1e-6:
+        raise InputError(
+            f"The given distances account for all of the {which}, so nothing is left to correlate."
+        )
+    scores *= np.sqrt(2) / length
+
+
+def _correlations(first: Array, second: Array, orders: Array) -> Array:
+    inverses = np.empty_like(orders)
+    np.put_along_axis(inverses, orders, np.arange(len(first)), axis=1)
+    sums = np.zeros(len(orders))
+    for band in spans(len(first), 256):
+        checkpoint()
+        _add_products(first, second, band.start, band.stop, orders.view(np.uint32), inverses, sums)
+    return sums
 
 
 def _shared_samples(d1: Distances, d2: Distances) -> tuple[Array, Array]:
@@ -156,24 +196,6 @@ def _shared_samples(d1: Distances, d2: Distances) -> tuple[Array, Array]:
         return np.arange(len(d1)), rows
     rows = join(d2.given_ids, len(d2), d1.given_ids, len(d1), "the first distances")
     return rows, np.arange(len(d2))
-
-
-def _scores(source: Source, samples: Array | None, method: str, which: str) -> Array:
-    """A square matrix whose pairs, taken once each, have mean 0 and length 1."""
-    matrix = source.square(samples)
-    np.fill_diagonal(matrix, matrix[0, 1])
-    if matrix.min() == matrix.max():
-        raise InputError(f"The {which} distances are all equal, so they have no correlation.")
-    if method == "spearman":
-        pairs = list_pairs(Square(matrix))
-        order, rising = ranked(pairs.values)
-        runs = np.flatnonzero(np.r_[True, rising[1:] != rising[:-1], True])
-        pairs.values[order] = np.repeat(runs[:-1] + runs[1:], np.diff(runs))  # twice the mean rank
-        spread_to_matrix(pairs.first, pairs.second, pairs.values, matrix)
-    matrix -= (matrix.sum() - matrix.trace()) / (matrix.size - len(matrix))
-    np.fill_diagonal(matrix, 0)
-    matrix *= np.sqrt(2) / np.linalg.norm(matrix)
-    return matrix
 
 
 @kernel

@@ -3,33 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
 from mdskit.arrays import Array
-from mdskit.compute.memory import require_memory
-from mdskit.compute.threads import checkpoint, each, workers
-from mdskit.errors import InputError, require_choice
-from mdskit.inputs import ColumnLike, DistancesLike
+from mdskit.compute.threads import workers
+from mdskit.errors import InputError, listing, require_choice
+from mdskit.inputs import ColumnLike, DistancesLike, FrameLike
 from mdskit.notebook import as_html
-from mdskit.pairs.distances import Distances, as_distances
-from mdskit.samples.ids import frame_index
-from mdskit.samples.variables import grouping
-from mdskit.solvers.spectral.gram import double_centred
-from mdskit.stats.design import (
-    FIXED_BY_STRATA,
-    Design,
-    complete_design,
-    left_out_text,
-    require_replicates,
-)
-from mdskit.stats.linear_algebra import centred
-from mdskit.stats.permute import f_ratio, p_text, p_values, permuted
-
-EXACT_SAMPLES = 1_500
-"""Up to here, medians come from all the principal coordinates, at a cost that grows as n cubed."""
+from mdskit.pairs.distances import as_distances
+from mdskit.samples.ids import GivenIds, frame_index
+from mdskit.samples.variables import Variable
+from mdskit.stats.arguments import group_design
+from mdskit.stats.design import Design, single_factor
+from mdskit.stats.pairwise import pairwise_table
+from mdskit.stats.permute import f_ratio, least_p, p_values, permuted
+from mdskit.stats.spread import EXACT_SAMPLES, Spread
+from mdskit.stats.term_table import left_out_text, p_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,14 +39,21 @@ class Permdisp:
         The degrees of freedom between and within groups.
     distances : Series
         Each sample's distance from the centre of its group, under the input's own index.
+        Where whole subjects were compared, it is each subject's.
     group_means : Series
         Their mean in each group.
-    center, permutations
+    center, bias_adjust, permutations, seed
         As they were given.
     exact : bool
         False if the medians were found from the distances alone.
     left_out : int
         How many samples were left out for a missing value.
+    scheme : str
+        How samples were permuted, if not freely.
+    notes : list of str
+        Which groups were too small to have a spread.
+    design : Design
+        The samples, groups and strata that were given.
 
     Examples
     --------
@@ -72,52 +72,110 @@ class Permdisp:
     exact: bool
     permutations: int
     left_out: int
+    bias_adjust: bool
+    seed: int
+    scheme: str
+    notes: list[str]
+    design: Design
 
     def line(self) -> str:
         """The result in one sentence."""
         center = {"median": "spatial medians", "centroid": "centroids"}[self.center]
         return (
             f"PERMDISP of {self.group_means.name!r}: F{self.df} = {self.f:.4g}, "
-            f"{p_text(self.p, self.permutations)}, around {center}"
-            + ("" if self.exact else " found from the distances alone")
+            f"{p_text(self.p, self.permutations, self.scheme)}, around {center}"
+            + " found from the distances alone" * (not self.exact)
+            + ", adjusted for group size" * self.bias_adjust
         )
+
+    def lines(self) -> list[str]:
+        """The result, and then the notes."""
+        return [self.line(), *self.notes]
+
+    def to_json(self) -> dict[str, Any]:
+        """The result in plain types."""
+        names = "f", "p", "p_anova", "df", "center", "exact", "bias_adjust", "permutations", "notes"
+        means = self.group_means.to_dict()
+        return {name: getattr(self, name) for name in names} | {"group_means": means}
 
     def __repr__(self) -> str:
         means = self.group_means.to_string(float_format="{:.4g}".format, name=False)
-        return f"{self.line()}{left_out_text(self.left_out)}\nMean distance to the centre:\n{means}"
+        heading = self.line() + left_out_text(self.left_out)
+        return "\n".join([heading, "Mean distance to the centre:", means, *self.notes])
 
     def _repr_html_(self) -> str:
         means = self.group_means.to_frame("Mean distance to the centre")
-        return as_html(self.line() + left_out_text(self.left_out), means)
+        return as_html(self.line() + left_out_text(self.left_out), means, *self.notes)
+
+    def pairwise(self, adjust: str = "holm") -> pd.DataFrame:
+        """The same test for each two groups.
+
+        Parameters
+        ----------
+        adjust : {"holm", "bonferroni", "fdr"}, default "holm"
+            The correction for testing many pairs. "fdr" is Benjamini and Hochberg's.
+
+        Returns
+        -------
+        DataFrame
+            `first`, `second`, `n`, `f`, `p` and `p_adjusted`, with NaN for a pair that cannot be
+            tested.
+
+        Examples
+        --------
+        >>> d = mk.distances([[0], [1], [3], [10], [12], [17], [20], [29], [50]])
+        >>> mk.permdisp(d, list("aaabbbccc")).pairwise()["n"].tolist()
+        [6, 6, 6]
+        """
+
+        def test(pair: Design) -> tuple[float, float]:
+            options = self.center, self.exact, self.bias_adjust
+            found = run_permdisp(pair, None, self.permutations, self.seed, *options)
+            return found.f, found.p
+
+        return pairwise_table(
+            self.design, self.design.terms[0].variables[0], test, ["f", "p"], adjust
+        )
 
 
 def permdisp(
     d: DistancesLike,
-    groups: ColumnLike,
+    groups: str | ColumnLike,
     *,
+    data: FrameLike | None = None,
     center: str = "median",
+    bias_adjust: bool = True,
     exact: bool | None = None,
-    strata: ColumnLike | None = None,
+    strata: str | ColumnLike | None = None,
+    subject: str | ColumnLike | None = None,
     permutations: int = 999,
     seed: int = 0,
     threads: int | None = None,
 ) -> Permdisp:
-    """Test whether groups differ in spread, as vegan's `betadisper` and `permutest` do.
+    """Test whether groups differ in spread, by each sample's distance from its group's centre.
 
     Parameters
     ----------
     d : Distances or matrix
         Dissimilarities, with no pair missing.
-    groups : one value for each sample
+    groups : str or one value for each sample
         Each sample's group, joined by id where both sides have ids.
+    data : DataFrame, optional
+        The columns that `groups`, `strata` or `subject` names.
     center : {"median", "centroid"}, default "median"
         A group's centre: its spatial median, or its mean.
+    bias_adjust : bool, default True
+        Allow for small groups looking tighter than they are. False gives the defaults of vegan's
+        `betadisper` and `permutest`, which find false differences between groups of unequal size.
     exact : bool, optional
         True, the default up to 1,500 samples, finds a median on the real and the imaginary
         principal coordinates separately, as vegan does. False finds one from the distances
         alone: the same for Euclidean distances, and close to it for others.
-    strata : one value for each sample, optional
+    strata : str or one value for each sample, optional
         Blocks within which samples are permuted.
+    subject : str or one value for each sample, optional
+        Who or what was sampled repeatedly. Groups of whole subjects are tested on the subjects'
+        centroids, and other groups within subjects.
     permutations : int, default 999
         How many random orders give the p-value. 0 gives none.
     seed : int, default 0
@@ -132,122 +190,88 @@ def permdisp(
     Examples
     --------
     >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [9, 5], [5, 8]])
-    >>> mk.permdisp(d, list("aaabbb"), center="centroid").group_means.round(2).to_dict()
-    {'a': 1.02, 'b': 2.31}
+    >>> mk.permdisp(d, list("aaabbb"), center="centroid").group_means.round(1).to_dict()
+    {'a': 1.3, 'b': 2.8}
     """
     require_choice("center", center, ("median", "centroid"))
     with workers(threads):
         d = as_distances(d)
-        terms = [grouping(groups, d.given_ids, len(d), "groups")]
-        design = complete_design(d, terms, strata, "PERMDISP")
-        return run_permdisp(d, design, permutations, seed, center, exact)
+        design = group_design(d, groups, data, strata, subject, "PERMDISP")
+        return run_permdisp(design, d.given_ids, permutations, seed, center, exact, bias_adjust)
 
 
 def run_permdisp(
-    d: Distances,
     design: Design,
+    given_ids: GivenIds,
     permutations: int,
     seed: int,
     center: str = "median",
     exact: bool | None = None,
+    bias_adjust: bool = True,
 ) -> Permdisp:
-    groups = design.terms[0]
-    codes, sizes = groups.values, np.bincount(groups.values)
-    df = len(sizes) - 1, len(design) - len(sizes)
-    require_replicates(df[1], "PERMDISP")
-    if design.is_fixed(groups):
-        raise InputError(f"{groups.name!r} cannot be tested: {FIXED_BY_STRATA}")
-    exact = center == "centroid" or (len(design) <= EXACT_SAMPLES if exact is None else exact)
-    spread = _distances_to_centres(design, center == "median", exact)
-    means = np.bincount(codes, spread) / sizes
-    residuals = spread - means[codes]
-    within, between = residuals @ residuals, sizes @ (means - spread.mean()) ** 2
-    if within <= 1e-12 * (spread @ spread):
+    units, notes = _units(design, bias_adjust)
+    groups, median = single_factor(units, "PERMDISP"), center == "median"
+    exact = not median or (len(units) <= EXACT_SAMPLES if exact is None else exact)
+    spread = Spread(units.squares, groups, median, split=median and exact)
+    distances = spread.observed() * (spread.adjustment() if bias_adjust else 1)
+    means = np.bincount(groups.values, distances) / np.bincount(groups.values)
+    residuals = distances - means[groups.values]
+    if residuals @ residuals <= 1e-12 * (distances @ distances):
         raise InputError(
             "PERMDISP has no variation to work with: in each group, all samples are equally far "
             "from the centre. It needs groups of three or more distinct samples."
         )
-    f = between / df[0] / (within / df[1])
-
-    # vegan always permutes residuals. Within strata, that would count their differences as effects.
-    values = residuals if design.strata is None else spread - spread.mean()
-
-    def statistic(orders: Array) -> Array:
-        share = groups.between(values, orders) / (values @ values)
-        return f_ratio(share, df[0], 1 - share, df[1])
-
-    # Residuals in their own order do not give the observed F, so that takes the place of row 0.
-    null = permuted(statistic, len(design), permutations, seed, design.strata)[1:]
+    # vegan permutes the residual distances. Within strata, their differences would be effects.
+    null = (residuals if units.strata is None else distances).take
+    if bias_adjust and permutations:
+        null = spread.under_null(distances, units.blocks)  # type: ignore[assignment]
+    all_f = permuted(
+        lambda o: _anova(null(o), groups), len(units), permutations, seed, units.blocks
+    )
+    all_f[0] = _anova(distances[None], groups)[0]  # residuals in their own order do not give it
+    df = len(means) - 1, len(units) - len(means)
+    if units.subject is None:
+        index = frame_index(given_ids, design.squares.source.size, units.samples)
+    else:
+        index = pd.Index(units.subject.levels or [], name=units.subject.name)
     return Permdisp(
-        f=float(f),
-        p=float(p_values(np.r_[f, null])),
-        p_anova=float(fdtrc(*df, f)),
+        f=float(all_f[0]),
+        p=float(np.maximum(p_values(all_f), least_p(groups.values, units.blocks, True))),
+        p_anova=float(fdtrc(*df, all_f[0])),
         df=df,
-        distances=pd.Series(
-            spread, frame_index(d.given_ids, len(d), design.samples), name="distance"
-        ),
+        distances=pd.Series(distances, index, name="distance"),
         group_means=pd.Series(means, groups.levels, name=groups.name),
         center=center,
         exact=exact,
         permutations=permutations,
         left_out=design.left_out,
+        bias_adjust=bool(bias_adjust),
+        seed=seed,
+        scheme=design.scheme(design.terms[0]),
+        notes=notes,
+        design=design,
     )
 
 
-def _distances_to_centres(design: Design, median: bool, exact: bool) -> Array:
-    members = design.terms[0].members()
-    if median and exact:
-        real, imaginary = _principal_coordinates(design)
-
-        def measure(group: Array) -> Array:
-            return _to_median(_gram(real[group])) - _to_median(_gram(imaginary[group]))
-    else:
-
-        def measure(group: Array) -> Array:
-            gram = _double_centred(design, group)
-            return _to_median(gram) if median else gram.diagonal().copy()
-
-    squares = np.empty(len(design))
-    squares[np.concatenate(members)] = np.concatenate(each(measure, members, "PERMDISP"))
-    return np.sqrt(np.maximum(squares, 0))
+def _units(design: Design, bias_adjust: bool) -> tuple[Design, list[str]]:
+    """What is permuted, and a note on any groups that are left out."""
+    design = design.units()
+    groups = single_factor(design, "PERMDISP")
+    alone = np.bincount(groups.values) == 1
+    if not bias_adjust or not alone.any():
+        return design, []
+    names = listing((groups.levels or [])[code] for code in np.flatnonzero(alone))
+    if np.count_nonzero(~alone) < 2:
+        raise InputError(f"PERMDISP needs two groups with a spread, and {names} has one member.")
+    note = f"PERMDISP leaves out {names}, since a group of one has no spread."
+    return design.among(np.flatnonzero(~alone[groups.values])), [note]
 
 
-def _double_centred(design: Design, group: Array) -> Array:
-    """Inner products about the group's centroid, from the distances among its members."""
-    shares = np.full(len(group), 1 / len(group))
-    return double_centred(design.source.square(design.samples[group]), shares)
-
-
-def _principal_coordinates(design: Design) -> tuple[Array, Array]:
-    job = f"Exact PERMDISP of {len(design):,} samples"
-    require_memory(40 * len(design) ** 2, job, "Use exact=False.")
-    values, vectors = np.linalg.eigh(_double_centred(design, np.arange(len(design))))
-    vectors *= np.sqrt(abs(values))
-    rounding = 1e-12 * values[-1]
-    return vectors[:, values > rounding], vectors[:, values < -rounding]
-
-
-def _gram(points: Array) -> Array:
-    offsets = centred(points)
-    return offsets @ offsets.T
-
-
-def _to_median(gram: Array) -> Array:
-    """Squared distances to the spatial median, by Weiszfeld's iteration on inner products."""
-    lengths = squares = gram.diagonal().copy()
-    size = abs(lengths).mean()
-    if size == 0:
-        return squares
-    # Non-Euclidean distances give negative squares. Lifting them all keeps the weights finite.
-    lift = 1e-14 * size
-    large = len(gram) > EXACT_SAMPLES
-    for _ in range(100 if large else 2000):
-        checkpoint()
-        lift = max(lift, -2 * squares.min())
-        weights = (squares + lift) ** -0.5
-        weights /= weights.sum()
-        pull = gram @ weights
-        before, squares = squares, lengths - 2 * pull + weights @ pull
-        if abs(squares - before).max() < (1e-7 if large else 1e-10) * size:
-            break
-    return squares
+def _anova(distances: Array, groups: Variable) -> Array:
+    """F for each row."""
+    offsets = distances - distances.mean(axis=1, keepdims=True)
+    in_place = np.arange(offsets.size).reshape(offsets.shape)
+    total = np.sum(offsets**2, axis=1)
+    share = groups.between(offsets, in_place) / np.where(total > 0, total, 1)
+    count = len(groups.levels or ())
+    return f_ratio(share, count - 1, 1 - share, len(groups.values) - count)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import gammaln
 
 from mdskit.arrays import Array
 from mdskit.compute.jit import kernel
@@ -70,15 +71,31 @@ def p_values(statistics: Array) -> Array:
     return np.where(np.isnan(observed) | (len(statistics) == 1), np.nan, reached.mean(axis=0))
 
 
+def least_p(cells: Array, strata: Array | None, interchangeable: bool) -> float:
+    """The share of all orders that only repeat the observed split into `cells`.
+
+    If the cells are `interchangeable`, swapping two of the same make-up repeats it too.
+    """
+    strata = np.zeros_like(cells) if strata is None else strata
+    width = strata.max() + 1
+    places, counts = np.unique(cells * width + strata, return_counts=True)
+    log_share = gammaln(counts + 1).sum() - gammaln(np.bincount(strata) + 1).sum()
+    if interchangeable and log_share > -100:
+        make_up = np.zeros((cells.max() + 1, width))
+        make_up.flat[places] = counts
+        log_share += gammaln(np.unique(make_up, axis=0, return_counts=True)[1] + 1).sum()
+    return round(min(float(np.exp(log_share)), 1.0), 12)
+
+
+def least_p_notes(name: str, least: float, units: str = "samples") -> list[str]:
+    if least < 0.01:
+        return []
+    return [f"With so few {units}, the p of {name!r} cannot go below {least:.2g}."]
+
+
 def f_ratio(explained: Array, df: Array | int, residual: Array, residual_df: int) -> Array:
     """F from sums of squares given as shares of their total. It is infinite for a perfect fit."""
     residual = np.where(abs(residual) < 1e-12, 0.0, residual)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = explained / df / (residual / residual_df)
     return np.where(abs(explained) < 1e-12, 0.0, ratio)
-
-
-def p_text(p: float, permutations: int) -> str:
-    if np.isnan(p):
-        return "no p-value"
-    return f"p = {p:.3g} ({permutations:,} permutations)"

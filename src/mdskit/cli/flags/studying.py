@@ -19,6 +19,12 @@ class Studying:
     groups: Annotated[
         str | None, _flag("Colour by this column, and test it by PERMANOVA.", value="COLUMN")
     ] = None
+    formula: Annotated[
+        str | None, _flag('The terms to test, such as "a * b + c".', value="TERMS")
+    ] = None
+    subject: Annotated[str | None, _flag("Who or what was sampled repeatedly.", value="COLUMN")] = (
+        None
+    )
     strata: Annotated[
         str | None, _flag("Permute only within this column's levels.", value="COLUMN")
     ] = None
@@ -36,15 +42,24 @@ class Studying:
     ] = False
     ellipse: Annotated[str, _flag("Each group's outline.", value="data|mean|hull|none")] = "data"
     ellipse_level: Annotated[float, _flag("The ellipses' coverage.")] = 0.95
+    pairwise: Annotated[
+        bool | None,
+        _flag("Compare each two groups. By default, for 3 to 8.", "--pairwise/--no-pairwise"),
+    ] = None
+    anosim: Annotated[bool, _flag("Test the groups by ANOSIM too.", "--anosim")] = False
     permutations: Annotated[int, _flag("For each test.")] = 999
 
     @property
+    def has_groups(self) -> bool:
+        return self.groups is not None or self.formula is not None
+
+    @property
     def names_columns(self) -> bool:
-        return self.groups is not None or bool(self.arrows)
+        return self.has_groups or bool(self.arrows)
 
     def check_drawn(self, draws_map: bool) -> None:
         """Refuse flags for a drawing that will not be made."""
-        if self.groups is None:
+        if not self.has_groups:
             refuse(self, "ellipse", "ellipse_level", needs="--groups")
         if self.ellipse in ("hull", "none"):
             refuse(self, "ellipse_level", needs="--ellipse data or --ellipse mean")
@@ -57,13 +72,13 @@ class Studying:
         """Refuse flags for a test that will not run. A report shows every column."""
         if not self.names_columns and not has_report:
             refuse(self, "categorical", needs="--groups, --arrows or a report")
-        if self.groups is not None and has_distances:
+        if self.has_groups and has_distances:
             return
         matrix = "one matrix of distances to test groups on, which this command lacks"
         needs = "--groups" if has_distances else matrix
-        refuse(self, "covariates", needs=needs)
+        refuse(self, "formula", "covariates", "pairwise", "anosim", needs=needs)
         if not self.arrows:
-            refuse(self, "strata", "permutations", needs=f"--arrows, or {needs}")
+            refuse(self, "strata", "subject", "permutations", needs=f"--arrows, or {needs}")
 
     def options(self, metadata: Any, d: "Distances | None") -> dict[str, Any]:
         """Those of `mk.study`. Nothing unless a flag asks for it, because it is slow to import."""
@@ -84,7 +99,11 @@ class Studying:
         options = {
             "metadata": metadata,
             "groups": self.groups,
+            "formula": self.formula,
             "strata": self.strata,
+            "subject": self.subject,
+            "pairwise": self.pairwise,
+            "anosim": self.anosim,
             "covariates": columns(self.covariates),
             "arrows": columns(self.arrows),
             "categorical": columns(self.categorical),
@@ -99,14 +118,23 @@ class Studying:
 
     def _check_columns(self, d: "Distances", options: dict[str, Any]) -> None:
         """A misspelt column should not cost a whole fit."""
-        from mdskit.studies.study import known_about
+        from mdskit.stats.arguments import known_about
+        from mdskit.stats.terms import formula_terms
 
         known = known_about(d.given_ids, len(d), d, options["metadata"], options["categorical"])
         known.one(self.strata, "strata")
+        known.one(self.subject, "subject")
+        if self.formula is not None:
+            formula_terms(self.formula, known)
         for option in ("covariates", "arrows"):
             known.several(options[option], option)
         groups = known.one(self.groups, "groups")
-        if groups is not None and groups.levels is None and self.ellipse != "none":
+        if (
+            groups is not None
+            and groups.levels is None
+            and self.ellipse != "none"
+            and not self.formula
+        ):
             needs = f"groups, and {groups.name!r} is a gradient unless listed in --categorical"
             refuse(self, "ellipse", "ellipse_level", needs=needs)
 

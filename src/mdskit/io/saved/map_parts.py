@@ -1,11 +1,13 @@
 """Each kind of map, and its figures. A subclass comes before its base."""
 
 from mdskit.io.saved.part import Part
+from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.diagnosis.base import Diagnosis, SavedDiagnosis
 from mdskit.results.map import Map
 from mdskit.results.spectrum import SavedSpectrum, Spectrum
 from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.unfolding_map import UnfoldingMap
+from mdskit.stats.term_table import COLUMNS, TermTable
 
 _FIELDS = (
     "method coords labels settings converged n_iter approximate starts agreement notes warnings "
@@ -28,7 +30,28 @@ def _subjects_are_sound(m: SubjectsMap) -> bool:
     return _is_sound(m) and all(own.anchor_map.T.shape == m.coords.shape for own in m.subject_rules)
 
 
+def _model_is_sound(m: ConstrainedMap) -> bool:
+    widths = 1 + sum(len(recipe["cells"]) for recipe in m._removed_recipes)
+    rows = len(m), len(m._arrow_names), len(m._centroid_names), widths * bool(m._removed_recipes)
+    shapes = [part.shape for part in (m.fitted, m._arrows, m._centroids, m._removed)]
+    return _is_sound(m) and shapes == [(count, m.dims) for count in rows]
+
+
+_BIPLOT = "arrow_names arrows centroid_names centroids removed_recipes removed"
+
 MAP_PARTS = {
+    "constrained_map": Part(
+        ConstrainedMap,
+        f"{_FIELDS} fitted total conditioned constrained r2_adjusted constrained_eigenvalues "
+        f"constrained_dims tests {_BIPLOT}",
+        renamed=RENAMED | {name: f"_{name}" for name in _BIPLOT.split()},
+        is_sound=_model_is_sound,
+    ),
+    "term_table": Part(
+        TermTable,
+        "title rows numbers schemes allowed_for kinds notes n left_out by permutations seed",
+        is_sound=lambda tests: tests.numbers.shape == (len(tests.rows), len(COLUMNS)),
+    ),
     "subjects_map": Part(
         SubjectsMap,
         f"{_FIELDS} subjects subject_weights subject_stress subject_rules",

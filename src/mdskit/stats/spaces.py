@@ -1,0 +1,113 @@
+"""The linear models behind the tests, as the spaces that their columns span."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.stats.linear_algebra import centred, group_means, orthonormal, standardized
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """What one term adds to a model: a mean for each of its `cells`, or else `slopes`."""
+
+    cells: Array | None = None
+    slopes: Array | None = None
+
+    @property
+    def cell_count(self) -> int:
+        return 0 if self.cells is None else int(self.cells.max()) + 1
+
+    def columns(self) -> Array:
+        """Centred, and no longer than 1."""
+        if self.slopes is not None:
+            return self.slopes
+        assert self.cells is not None
+        return standardized(1.0 * (self.cells[:, None] == np.arange(1, self.cell_count)))
+
+    def averaged(self, subjects: Array) -> Effect:
+        """The same effect on the subjects' centroids."""
+        if self.cells is not None and is_constant_within(self.cells, subjects):
+            return Effect(self.cells[first_members(subjects)])
+        return Effect(slopes=centred(group_means(self.columns(), subjects)))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A mean for each group in `codes`, and orthonormal `columns` that sum to zero in each.
+
+    A pass over the pairs takes any number of groups for the price of one column.
+    """
+
+    codes: Array
+    columns: Array
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.bincount(self.codes)
+
+    @property
+    def rank(self) -> int:
+        """The overall mean counts as one."""
+        return len(self.sizes) + int(self.columns.shape[1])
+
+    @property
+    def leverages(self) -> Array:
+        return 1 / self.sizes[self.codes] + np.sum(self.columns**2, axis=1)
+
+    def residuals(self, values: Array) -> Array:
+        values = values - group_means(values, self.codes)[self.codes]
+        if self.columns.size:
+            values -= self.columns @ (self.columns.T @ values)
+        return values
+
+    def spanning_columns(self) -> Array:
+        """Centred columns that span it, with the overall mean."""
+        return np.hstack([Effect(self.codes).columns(), self.columns])
+
+    def shares_groups_with(self, other: Space) -> bool:
+        return np.array_equal(self.codes, other.codes)
+
+    def beyond(self, smaller: Space) -> Array:
+        """An orthonormal basis of what it adds to a space that it contains."""
+        if not self.shares_groups_with(smaller):
+            return orthonormal(smaller.residuals(self.spanning_columns()))
+        if not smaller.columns.size:
+            return self.columns
+        return orthonormal(smaller.residuals(self.columns))
+
+
+def span(effects: Sequence[Effect], count: int) -> Space:
+    """The effect with the most cells gives the groups, and the others become columns."""
+    widest = max(effects, key=lambda effect: effect.cell_count, default=Effect())
+    codes = np.zeros(count, np.intp) if widest.cells is None else widest.cells
+    groups = Space(codes, np.empty((count, 0)))
+    others = [
+        effect.columns()
+        for effect in effects
+        if effect.cells is None or not is_constant_within(effect.cells, codes)
+    ]
+    return Space(codes, orthonormal(groups.residuals(np.hstack(others)))) if others else groups
+
+
+def first_members(codes: Array) -> Array:
+    return np.unique(codes, return_index=True)[1]
+
+
+def is_constant_within(values: Array, codes: Array) -> bool:
+    """The codes run from 0 without gaps."""
+    return bool(np.all(values == values[first_members(codes)][codes]))
+
+
+def cells_of(keys: Sequence[Array]) -> Array:
+    """A code for each combination of values that occurs."""
+    cells = np.zeros(len(keys[0]), np.intp)
+    for key in keys:
+        distinct, codes = np.unique(key, return_inverse=True)
+        cells = np.unique(cells * len(distinct) + codes, return_inverse=True)[1]
+    return cells

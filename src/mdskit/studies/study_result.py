@@ -1,0 +1,309 @@
+"""`Study`: what is known about a map's samples, for the summary, figures and report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdskit.arrays import Array
+from mdskit.errors import listing
+from mdskit.notebook import as_html
+from mdskit.results.map import Map
+from mdskit.samples.metadata import Metadata
+from mdskit.samples.variables import Variable
+from mdskit.stats.envfit import EnvFit
+from mdskit.stats.outlines import outline, outline_name
+from mdskit.stats.permanova import Permanova
+from mdskit.stats.permdisp import Permdisp
+from mdskit.stats.term_table import plain_json
+from mdskit.studies import wording
+from mdskit.studies.arrows import fit_to_axes, overlay
+from mdskit.studies.group_tests import GroupTests
+
+
+@dataclass(eq=False, repr=False)
+class Study:
+    """A map with its metadata and tests, as `study` returns it.
+
+    Pass it to `Map.plot` or `Map.save` as `study=`, so that the tests run only once.
+
+    Attributes
+    ----------
+    m : Map
+        The map that was studied.
+    metadata : Metadata
+        The known columns, in the order of the samples.
+    groups, strata, subject : Variable or None
+        Each has a `name` and `values`, and `levels` unless it is a gradient.
+    covariates, arrows : list of Variable
+        What PERMANOVA allowed for, and what was fitted to the map.
+    species : DataFrame or None
+        Their places on the map, the most abundant first.
+    ellipse : str
+        How groups are outlined.
+    coverage : float
+        The ellipses' coverage, which was given as `level`.
+    permutations, seed : int
+        Those of the tests.
+    tests : GroupTests
+        What lies behind `permanova`, `permdisp`, `pairwise` and `untested`.
+    not_outlined : int or None
+        The number of the group that holds an unfolding's columns.
+
+    Examples
+    --------
+    >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])
+    >>> found = mk.study(mk.classical(d), groups=list("aaabbb"))
+    >>> round(found.permanova.r2, 2)
+    0.92
+    """
+
+    m: Map
+    metadata: Metadata
+    groups: Variable | None
+    strata: Variable | None
+    covariates: list[Variable]
+    arrows: list[Variable]
+    species: pd.DataFrame | None
+    ellipse: str
+    coverage: float
+    subject: Variable | None = None
+    permutations: int = 0
+    seed: int = 0
+    tests: GroupTests = field(default_factory=GroupTests)
+    not_outlined: int | None = None
+    _modelled: list[str] = field(default_factory=list)
+    _fits: dict[tuple[int, ...], EnvFit] = field(default_factory=dict)
+
+    @property
+    def permanova(self) -> Permanova | None:
+        """The test of the groups, if it ran."""
+        return self.tests.found.get("permanova")
+
+    @property
+    def permdisp(self) -> Permdisp | None:
+        """The test of their spread, if it ran."""
+        return self.tests.found.get("permdisp")
+
+    @property
+    def pairwise(self) -> pd.DataFrame | None:
+        """PERMANOVA's table for each two groups, with `permdisp_p` and `permdisp_p_adjusted`."""
+        return self.tests.pairwise
+
+    @property
+    def untested(self) -> list[str]:
+        """Why a test did not run."""
+        return self.tests.untested
+
+    @property
+    def envfit(self) -> EnvFit | None:
+        """The fit of `arrows` to all the map's axes."""
+        return self.arrow_fit(list(range(self.m.dims)))
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns of `metadata` that the study, or its dbRDA, names."""
+        own = [self.groups, self.strata, self.subject, *self.covariates, *self.arrows]
+        names = [*(variable.name for variable in own if variable), *self._modelled]
+        return [name for name in dict.fromkeys(names) if name in self.metadata.columns]
+
+    def _drawn(self, axes: Sequence[int] | None = None) -> list[int]:
+        return list(range(self.m.dims if self.m.dims <= 3 else 2) if axes is None else axes)
+
+    def arrow_fit(self, axes: Sequence[int]) -> EnvFit | None:
+        """The fit of `arrows` to some axes alone.
+
+        Parameters
+        ----------
+        axes : list of int
+            Positions of the axes, from 0.
+
+        Returns
+        -------
+        EnvFit or None
+            None if there are no arrows, or the axes are flat.
+        """
+        key, blocks = tuple(axes), (self.strata, self.subject)
+        if key not in self._fits and self.arrows and np.ptp(self.m.coords[:, key], axis=0).any():
+            counts = self.permutations, self.seed
+            self._fits[key] = fit_to_axes(self.m, list(key), self.arrows, *blocks, *counts)
+        return self._fits.get(key)
+
+    def outlines(self, axes: list[int]) -> dict[int, Array | None]:
+        """Each group's outline, for drawing.
+
+        Parameters
+        ----------
+        axes : list of int
+            Positions of one to three axes, from 0.
+
+        Returns
+        -------
+        dict
+            A line for each group's number. None if the group is too small or flat.
+        """
+        if self.groups is None or self.ellipse == "none":
+            return {}
+        points = self.m.coords[:, axes]
+        return {
+            group: outline(points[members], self.ellipse, self.coverage)
+            for group, members in enumerate(self.groups.members())
+            if group != self.not_outlined
+        }
+
+    def outline_name(self, dims: int) -> str:
+        """What the outlines are, in words.
+
+        Parameters
+        ----------
+        dims : int
+            How many axes are shown.
+
+        Returns
+        -------
+        str
+        """
+        return outline_name(self.ellipse, self.coverage, dims)
+
+    def fitted(self, axes: list[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Arrows and centroids for some axes, in their units. A dbRDA's own come first.
+
+        Parameters
+        ----------
+        axes : list of int
+            Positions of the axes, from 0.
+
+        Returns
+        -------
+        tips, centroids : DataFrame
+            Lengths are in proportion to the correlations, and as long as fits among the samples.
+        """
+        return overlay(self.m, list(axes), self.arrow_fit(axes))
+
+    def notes(self) -> list[str]:
+        """What became of the samples and groups."""
+        notes = list(self.metadata.notes)
+        if (groups := self.groups) is None:
+            return notes
+        if groups.levels is None:
+            notes.append(
+                f"{groups.name!r} is numeric, so it is taken as a gradient. If its numbers name "
+                "groups, list it in categorical (--categorical)."
+            )
+        if lacking := np.count_nonzero(~groups.known):
+            notes.append(
+                f"Samples with no {groups.name!r} ({lacking:,}) are drawn in grey, and left out "
+                "of outlines and tests."
+            )
+        if self.permanova is not None and (others := self.permanova.left_out - lacking):
+            notes.append(f"Samples that lack another value ({others:,}) were not tested.")
+        axes = self._drawn()
+        outlines, levels = self.outlines(axes), groups.levels or []
+        if bare := [levels[group] for group, line in outlines.items() if line is None]:
+            flat = ["at one spot", "on one line", "in one plane"][len(axes) - 1]
+            notes.append(
+                f"No {self.outline_name(len(axes))} for {listing(bare, 10)}: it takes "
+                f"{len(axes) + 1} or more samples, not all {flat}."
+            )
+        return notes
+
+    def findings(self, axes: Sequence[int] | None = None, pairs: bool = True) -> list[str]:
+        """The tests' results, or why there are none.
+
+        Parameters
+        ----------
+        axes : list of int, optional
+            Those that arrows are fitted to, from 0. By default, those that a figure shows.
+        pairs : bool, default True
+            Whether to give a line for each two groups.
+
+        Returns
+        -------
+        list of str
+        """
+        lines = wording.result_lines(self.m, self.tests, pairs)
+        return (
+            lines + wording.arrow_lines(self.m, self.arrow_fit(self._drawn(axes))) + self.untested
+        )
+
+    def caption(self) -> list[str]:
+        """The main test in a few words, with what it allowed for and how it permuted."""
+        return wording.caption(self.m, self.tests)
+
+    def methods(self) -> list[str]:
+        """What was tested and how, in sentences for a paper."""
+        return wording.methods(self.m, self.tests, self.arrow_fit(self._drawn()))
+
+    def row(self) -> dict[str, Any]:
+        """The groups' `term`, `f`, `r2`, `p` and `permdisp_p`, as far as they were tested."""
+        if (test := self.permanova) is None:
+            return {}
+        _, _, r2, f, p, _ = test.numbers[row := self.tests.row].tolist()
+        spread = {} if self.permdisp is None else {"permdisp_p": self.permdisp.p}
+        return {"term": test.rows[row], "f": f, "r2": r2, "p": p} | spread
+
+    def summary(self, axes: Sequence[int] | None = None) -> list[str]:
+        """The `notes` and then the `findings`, as `print` shows them.
+
+        Parameters
+        ----------
+        axes : list of int, optional
+            As for `findings`.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])
+        >>> found = mk.study(mk.classical(d), groups=list("aaabbb"))
+        >>> found.summary()[0].split(":")[0]
+        "PERMANOVA of 'groups'"
+        """
+        return self.notes() + self.findings(axes)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Study of {len(self.m):,} samples", *self.summary()])
+
+    def _repr_html_(self) -> str:
+        tables = [
+            test.table
+            for test in (self.permanova, self.arrow_fit(self._drawn()))
+            if test is not None
+        ]
+        return as_html(repr(self), *tables)
+
+    def to_json(self, axes: Sequence[int] | None = None) -> dict[str, Any]:
+        """The tests' results, in types that `json.dumps` takes.
+
+        Parameters
+        ----------
+        axes : list of int, optional
+            As for `findings`. Unless they are all the axes, their fit is "envfit_drawn".
+
+        Returns
+        -------
+        dict
+            An entry for each test that ran. A number that is missing or infinite is None.
+
+        Examples
+        --------
+        >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])
+        >>> found = mk.study(mk.classical(d), groups=list("aaabbb"))
+        >>> list(found.to_json())
+        ['permanova', 'permdisp']
+        """
+        found = {name: finding.to_json() for name, finding in self.tests.found.items()}
+        if self.pairwise is not None:
+            found["pairwise"] = self.pairwise.to_dict("records")
+        drawn = self.arrow_fit(self._drawn(axes))
+        for name, fit in {"envfit": self.envfit, "envfit_drawn": drawn}.items():
+            if fit is not None and (name == "envfit" or fit is not self.envfit):
+                table = fit.table.join(fit.arrows).rename_axis("variable")
+                found[name] = table.reset_index().to_dict("records")
+        return plain_json(found | ({"untested": self.untested} if self.untested else {}))
