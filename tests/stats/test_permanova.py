@@ -28,7 +28,8 @@ def test_permanova_matches_vegan(dune, case, terms, by, strata):
     assert list(got.table.index) == want["terms"] and list(got.table["df"]) == want["df"]
     for ours, theirs in [("ss", "ss"), ("r2", "r2"), ("f", "F")]:
         np.testing.assert_allclose(got.table[ours], np.array(want[theirs], float), rtol=1e-8)
-    assert all(map(near_p, got.table["p"][:-2], want["p"]))
+    if len(terms) == 1:  # beside other terms vegan permutes raw samples; see tests/vegan for ours
+        assert near_p(got.p, want["p"][0])
     assert (got.f, got.r2, got.p) == tuple(got.table.iloc[0][["f", "r2", "p"]])
     assert terms[0] in repr(got) and "nan" not in repr(got).lower()
 
@@ -37,8 +38,11 @@ def test_a_numeric_vector_is_a_gradient_but_class_labels_are_groups(dune):
     d, env = dune
     alone = mk.permanova(d, env["A1"], permutations=9999)
     assert near_p(alone.p, expected("permanova_dune_strata_a1")["p_unrestricted"])
-    assert mk.permanova(d, env["Moisture"]).table["df"].iloc[0] == 3
-    assert mk.permanova(d, env[["Moisture"]]).table["df"].iloc[0] == 1
+    column, frame = (mk.permanova(d, given) for given in (env["Moisture"], env[["Moisture"]]))
+    assert column.table.equals(frame.table) and "'Moisture' is a gradient" in repr(column)
+    assert mk.study(mk.classical(d), groups=env["Moisture"]).permanova.f == column.f
+    for labels in (list(env["Moisture"])[::-1], env["Moisture"].astype("category")):
+        assert "has 4 groups" in repr(mk.permanova(d, labels))
     assert mk.permanova(d, env["Use"].to_dict()).f == mk.permanova(d, list(env["Use"])[::-1]).f
 
 
@@ -75,15 +79,30 @@ def test_permanova_is_the_trace_of_hat_matrices(n, terms, by):
     assert table.loc["Residual", "ss"] == pytest.approx(np.trace(gram) - np.sum(hat(frame) * gram))
 
 
-def test_permuted_statistics_are_those_of_the_permuted_design():
-    d = square_distances(cloud(300))
-    frame = pd.DataFrame({"g": np.resize(list("abc"), 300), "x": cloud(300, 1, seed=3)[:, 0]})
-    f = [
-        mk.permanova(d, frame.iloc[order].reset_index(drop=True), permutations=0).table["f"][:2]
-        for order in orders_of(300, 30)
-    ]
-    p = mk.permanova(d, frame, permutations=30).table["p"][:2]
-    np.testing.assert_allclose(p, np.mean(np.array(f) >= np.array(f)[0], axis=0))
+@pytest.mark.parametrize("by", ["margin", "terms"])
+@pytest.mark.parametrize("stratified", [False, True])
+def test_p_is_that_of_permuting_the_residuals_of_the_points(by, stratified):
+    n, rng = 40, np.random.default_rng(1)
+    blocks = np.arange(n) % 4 * stratified
+    frame = pd.DataFrame({"a": rng.choice(list("abcde"), n), "b": rng.choice(list("uvwx"), n)})
+    frame["x"] = rng.normal(size=n) + blocks
+    frame["ab"] = frame["a"] + frame["b"]
+    points = cloud(n) + blocks[:, None]
+    got = mk.permanova(
+        square_distances(points), "a * b + x", data=frame, by=by, strata=blocks, permutations=199
+    )
+    earlier = {"a": ["b", "x"], "b": ["a", "x"], "x": ["ab"], "ab": ["a", "b", "x"]}
+    if by == "terms":
+        earlier |= {"a": [], "b": ["a"], "x": ["a", "b"]}
+    full, inside = hat(frame), np.eye(n) - hat(pd.DataFrame({"s": blocks.astype(str)}))
+    for row, (term, before) in enumerate(earlier.items()):
+        gain = hat(frame[[*before, term]]) - hat(frame[before])
+        others = full - gain
+        left = points - others @ np.linalg.pinv(inside @ others, rcond=1e-10) @ points
+        moved = left[np.argsort(orders_of(n, 199, strata=blocks))]
+        f = np.sum((gain @ moved) ** 2, (1, 2)) / np.sum((moved - full @ moved) ** 2, (1, 2))
+        assert got.table["p"].iloc[row] == np.mean(f >= f[0])
+        assert got.table["ss"].iloc[row] == pytest.approx(np.sum((gain @ points) ** 2))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -91,8 +110,10 @@ def test_ties_with_the_observed_statistic_count(dtype):
     d = square_distances([[0.1], [0.2], [0.35], [5.1], [5.3], [5.7]]).astype(dtype)
     groups = np.repeat([0, 1], 3)
     same_split = np.ptp(groups[orders_of(6, 999)][:, :3], axis=1) == 0
-    assert mk.permanova(d, groups).p == same_split.mean()
-    assert mk.permanova(d, pd.DataFrame({"x": groups})).p == same_split.mean()
+    assert same_split.mean() < 0.1 == mk.permanova(d, groups).p  # by chance, below the exact p
+    same_split = np.ptp(groups[orders_of(6, 999, seed=2)][:, :3], axis=1) == 0
+    assert mk.permanova(d, groups, seed=2).p == same_split.mean() > 0.1
+    assert mk.permanova(d, pd.DataFrame({"x": groups}), seed=2).p == same_split.mean()
     equal = (0.3 * (1 - np.eye(700))).astype(dtype)
     assert mk.permanova(equal, np.arange(700) % 3, permutations=99).p == 1
 

@@ -12,7 +12,7 @@ import mdskit as mk
 def test_permdisp_matches_vegan(dune, center):
     d, env = dune
     want = expected(f"betadisper_dune_{center}")
-    got = mk.permdisp(d, env["Management"], center=center, permutations=9999)
+    got = mk.permdisp(d, env["Management"], center=center, bias_adjust=False, permutations=9999)
     np.testing.assert_allclose(
         got.distances, want.get("distances_exact", want["distances"]), atol=1e-7
     )

@@ -36,7 +36,7 @@ def test_groups_are_tested_on_the_input_distances():
     env = reference_table("dune_env").iloc[::-1]
     study = mk.study(dune, metadata=env, groups="Management")
     assert study.permanova.f == pytest.approx(expected("permanova_dune_management")["F"][0])
-    assert "F(3, 16) = 2.767" in said(study) and "F(3, 16) = 1.951" in said(study)
+    assert "F(3, 16) = 2.767" in said(study) and "F(3, 16) = 1.568" in said(study)
     refined = mk.study(dune, metadata=env, groups="Management", covariates="A1", strata="Use")
     assert refined.permanova.f == pytest.approx(expected("permanova_dune_margin")["F"][0])
     assert refined.to_json()["permanova"]["strata"] == "Use" and "within 'Use'" in said(refined)
@@ -95,14 +95,15 @@ def test_the_summary_says_why_there_is_no_test(m, monkeypatch):
     holed[0, 1] = holed[1, 0] = np.nan
     for other, reason in [
         (replace(m, distances=mk.Distances(holed)), "pairs are missing"),
-        (replace(m, approximate=True), "landmarks"),
         (replace(m, distances=None), "saved map"),
     ]:
         study = mk.study(other, groups=groups)
         assert study.permanova is None and reason in said(study)
         assert reason in study.to_json()["untested"][0]
+    exact = mk.study(m, groups=groups).summary()
+    assert mk.study(replace(m, approximate=True), groups=groups).summary() == exact
     assert mk.study(m, groups=groups, test=False).summary() == []
-    monkeypatch.setattr("mdskit.studies.study.MOST_TESTED", 20)
+    monkeypatch.setattr("mdskit.studies.group_tests.MOST_TESTED", 20)
     assert "over 20" in said(mk.study(m, groups=groups))
 
 

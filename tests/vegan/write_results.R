@@ -9,11 +9,13 @@ pcoa <- wcmdscale(bray, eig = TRUE)
 map <- pcoa$points[, 1:2]
 from_first_site <- function(d) as.matrix(d)[1, 2:9]
 adonis <- function(by) {
-  table <- adonis2(bray ~ soil + pH + moisture, sites, by = by, permutations = 9999)
-  list(df = table$Df, ss = table$SumOfSqs, f = table$F[1:3], p = table$`Pr(>F)`[1:3])
+  table <- adonis2(bray ~ soil + pH + moisture, sites, by = by, permutations = 0)
+  list(df = table$Df, ss = table$SumOfSqs, f = table$F[1:3])
 }
-dispersion <- function(type) {
-  fit <- betadisper(bray, sites$soil, type)
+# With a Condition, vegan permutes residuals as mdskit does. Its adonis2 permutes raw samples.
+after_others <- function(formula) anova(dbrda(formula, sites), permutations = 9999)$`Pr(>F)`[1]
+dispersion <- function(type, adjust = FALSE) {
+  fit <- betadisper(bray, sites$soil, type, bias.adjust = adjust)
   list(f = anova(fit)$F[1], group_means = tapply(fit$distances, sites$soil, mean))
 }
 mantel_test <- function(method) {
@@ -21,6 +23,7 @@ mantel_test <- function(method) {
   list(r = test$statistic, p = test$signif)
 }
 fitted <- envfit(map, sites[c("pH", "moisture", "soil")], permutations = 0)
+model <- dbrda(bray ~ soil + moisture + Condition(pH), sites)
 turned <- procrustes(map, wcmdscale(vegdist(counts, "hellinger"), k = 2), symmetric = TRUE)
 
 results <- list(
@@ -43,9 +46,25 @@ results <- list(
   nmds_stress = metaMDS(bray, try = 100, trymax = 100, trace = 0)$stress,
   adonis2 = list(terms = adonis("terms"), margin = adonis("margin")),
   betadisper = list(centroid = dispersion("centroid"), median = dispersion("median")),
+  adjusted_betadisper = dispersion("centroid", TRUE),
   mantel = list(pearson = mantel_test("pearson"), spearman = mantel_test("spearman")),
   envfit = list(r2 = c(fitted$vectors$r, fitted$factors$r), pH = fitted$vectors$arrows["pH", ]),
-  procrustes = turned$ss
+  procrustes = turned$ss,
+  freedman_lane = list(
+    soil = after_others(bray ~ soil + Condition(pH + moisture)),
+    pH = after_others(bray ~ pH + Condition(soil + moisture)),
+    `soil:pH` = after_others(bray ~ soil:pH + Condition(soil + pH + moisture))
+  ),
+  dbrda = list(
+    eigenvalues = model$CCA$eig[1:3],
+    residual_eigenvalue = unname(model$CA$eig[1]),
+    r2 = unlist(RsquareAdj(model)),
+    sites = model$CCA$wa[1:5, 1] * sqrt(model$CCA$eig[1]),
+    arrow = model$CCA$biplot["moisture", 1:2]
+  ),
+  varpart = varpart(bray, ~soil, ~pH, ~moisture, data = sites)$part$indfract$Adj.R.square,
+  anosim = anosim(bray, sites$soil, permutations = 0)$statistic,
+  partial_mantel = mantel.partial(bray, dist(sites$pH), dist(sites$moisture), "spearman", 0)$statistic
 )
 as_json <- function(x, indent = "") {
   if (is.list(x)) {

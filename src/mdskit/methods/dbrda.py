@@ -143,7 +143,7 @@ def _fit(job: Job, design: Design, by: str, permutations: int, seed: int) -> Con
     rule.offset = whole[0] + squares.tile(slice(0, 1), slice(0, count))[0] @ rule.projection
     taken_out = design.conditions + design.terms * (leading < job.dims)
     recipes, removed = fit_removed(taken_out, whole - coords) if taken_out else ([], whole[:0])
-    arrow_names, arrows = biplot_arrows(design.terms, given, fitted)
+    arrow_names, arrows = biplot_arrows(design.terms, fitted)
     centroid_names, centroids = biplot_centroids(design.terms, coords)
     found = ConstrainedMap(
         "dbrda",

@@ -38,7 +38,8 @@ def summary_lines(m: Map) -> list[str]:
         lines.append(f"Approximate: fitted on {m.settings['landmarks']:,} landmarks.")
     if m.eigen is not None:
         lines.append(_explained(m))
-    if m.method == "dbrda":  # it does not try to keep the distances, so stress is no measure
+    # A dbRDA does not try to keep the distances, and a map read from elsewhere has none.
+    if m.method == "dbrda" or np.isnan(m.stress):
         return lines
     how = " (estimated on sampled pairs)" * m._diagnosis.estimated
     lines.append(f"Stress-1: {m.stress:.4f}{how}")

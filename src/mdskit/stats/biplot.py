@@ -4,17 +4,16 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.stats.linear_algebra import group_means, standardized
-from mdskit.stats.spaces import Space, cells_of, first_members
+from mdskit.stats.spaces import cells_of, first_members
 from mdskit.stats.terms import Term
 
 
-def biplot_arrows(terms: list[Term], given: Space, fitted: Array) -> tuple[list[str], Array]:
-    """Each slope's correlation with the axes, once the conditions are taken out of it."""
+def biplot_arrows(terms: list[Term], fitted: Array) -> tuple[list[str], Array]:
+    """Each slope's correlation with the axes."""
     sloping = [term for term in terms if term.effect.slopes is not None]
     names = [f"{term.name} {cell}".strip() for term in sloping for cell in _cell_names(term)]
-    left = given.residuals(np.hstack([fitted[:, :0], *(t.effect.columns() for t in sloping)]))
-    left[:, np.linalg.norm(left, axis=0) < 1e-9] = 0
-    return names, standardized(left).T @ standardized(fitted)
+    columns = np.hstack([fitted[:, :0], *(term.effect.columns() for term in sloping)])
+    return names, columns.T @ standardized(fitted)
 
 
 def biplot_centroids(terms: list[Term], coords: Array) -> tuple[list[list[str]], Array]:

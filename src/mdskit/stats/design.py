@@ -114,7 +114,7 @@ def _beside_subjects(
     """The strata, unless they only repeat the subjects."""
     if any(variable.name == subject.name for variable in modelled):
         raise InputError(
-            f"{subject.name!r} is the subject, which is allowed for already. Take it from the terms."
+            f"{subject.name!r} is the subject, which is allowed for already. Drop that term."
         )
     if strata is None:
         return None

@@ -206,10 +206,9 @@ def _few_changes(design: Design, row: _Row) -> list[str]:
 
 
 def _kinds(design: Design) -> str:
-    kinds = {
-        f"{v.name!r} is a gradient"
-        if v.levels is None
-        else f"{v.name!r} has {len(v.levels):,} groups": 0
-        for v in variables_in([*design.terms, *design.conditions])
-    }
+    variables = {v.name: v for v in variables_in([*design.terms, *design.conditions])}.values()
+    kinds = [f"{v.name!r} has {len(v.levels):,} groups" for v in variables if v.levels]
+    if gradients := [v.name for v in variables if v.levels is None]:
+        verb = "is a gradient" if len(gradients) == 1 else "are gradients"
+        kinds.append(f"{listing(gradients, 20)} {verb}")
     return "; ".join(kinds) + "."

@@ -104,9 +104,10 @@ class TermTable:
         for row, allowed in enumerate(self.allowed_for):
             df, _, r2, f, p, error_df = self.numbers[row]
             if not np.isnan(f):
+                after = f", allowing for {allowed}" if allowed else ""
                 lines.append(
-                    f"{self.title} of {self.rows[row]!r}{f', allowing for {allowed}' * bool(allowed)}"
-                    f": F({df:.0f}, {error_df:.0f}) = {f:.4g}, R² = {r2:.3g}, "
+                    f"{self.title} of {self.rows[row]!r}{after}: "
+                    f"F({df:.0f}, {error_df:.0f}) = {f:.4g}, R² = {r2:.3g}, "
                     + p_text(p, self.permutations, self.schemes[row])
                 )
         return lines + self.notes

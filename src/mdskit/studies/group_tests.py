@@ -97,7 +97,7 @@ class _Case:
 
 TESTS: dict[str, Callable[[_Case], Finding | None]] = {
     "PERMANOVA": lambda case: run_permanova(case.design, "margin", *case.counts),
-    "Depth": lambda case: check_depth(getattr(case.d, "depths", None), case.design),
+    "Depth": lambda case: check_depth(case.d.depths, case.design),
     "PERMDISP": lambda case: (
         None if case.alone is None else run_permdisp(case.alone, case.d.given_ids, *case.counts)
     ),

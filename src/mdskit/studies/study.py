@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_choice, require_count
@@ -15,14 +14,13 @@ from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.results.unfolding_map import UnfoldingMap
 from mdskit.samples.metadata import Metadata
-from mdskit.samples.table import as_table
 from mdskit.samples.variables import Variable
 from mdskit.stats.arguments import is_column, known_about
-from mdskit.stats.envfit import feature_scores
 from mdskit.stats.gaussian import require_coverage
 from mdskit.stats.outlines import KINDS
 from mdskit.stats.terms import Term, additive, formula_terms, variables_in
 from mdskit.studies.group_tests import Request, run_tests
+from mdskit.studies.species import Species
 from mdskit.studies.study_result import Study
 
 __all__ = ["Study", "as_study", "known_about", "study"]
@@ -39,7 +37,7 @@ def study(
     covariates: str | Sequence[str] | FrameLike = (),
     arrows: str | Sequence[str] | FrameLike = (),
     categorical: str | Sequence[str] = (),
-    species: TableLike | None = None,
+    species: TableLike | bool | None = None,
     ellipse: str = "data",
     level: float = 0.95,
     pairwise: bool | None = None,
@@ -72,8 +70,9 @@ def study(
         Columns to fit to the map: an arrow if numeric, else centroids.
     categorical : str or list of str, optional
         Columns whose numbers name groups.
-    species : table, optional
-        Abundances. The 40 most abundant are drawn at their weighted averages.
+    species : table or True, optional
+        Abundances, or True for the table that the map was made from. The 20 that best follow the
+        axes are drawn at their weighted averages.
     ellipse : {"data", "mean", "hull", "none"}, default "data"
         How each group is outlined. "mean" is the confidence region for its mean.
     level : float, default 0.95
@@ -115,7 +114,7 @@ def study(
         known.one(strata, "strata", categorical=True),
         known.several(covariates, "covariates"),
         known.several(arrows, "arrows"),
-        None if species is None else _species(m, species),
+        None if species is None or species is False else Species.of(m, species),
         ellipse,
         float(level),
         known.one(subject, "subject", categorical=True),
@@ -148,7 +147,8 @@ def _groups(known: Metadata, given: Any, terms: list[Term] | None) -> Variable |
     groups = known.one(given, "groups")
     if groups is None or isinstance(given, str) or not is_column(given):
         return groups
-    return groups if groups.name in known.categorical else known.several(given, "groups")[0]
+    (as_column,) = known.several(given, "groups")
+    return groups if groups.name in known.categorical or as_column.is_date else as_column
 
 
 def _check_options(found: Study, terms: list[Term] | None, needs_groups: bool) -> None:
@@ -189,10 +189,3 @@ def as_study(m: Map, **options: Any) -> Study:
     if options or not np.array_equal(ready.m.coords, m.coords):
         raise InputError("A ready study goes with its own map, and with no other study options.")
     return ready
-
-
-def _species(m: Map, table: TableLike) -> pd.DataFrame:
-    features = as_table(table)
-    totals = np.asarray(features.values.sum(axis=0))
-    scores = feature_scores(m, features).rename(index=str)
-    return scores.iloc[np.argsort(totals, kind="stable")[::-1]].dropna()

@@ -23,6 +23,7 @@ from mdskit.stats.term_table import plain_json
 from mdskit.studies import wording
 from mdskit.studies.arrows import fit_to_axes, overlay
 from mdskit.studies.group_tests import GroupTests
+from mdskit.studies.species import Species
 
 
 @dataclass(eq=False, repr=False)
@@ -41,8 +42,6 @@ class Study:
         Each has a `name` and `values`, and `levels` unless it is a gradient.
     covariates, arrows : list of Variable
         What PERMANOVA allowed for, and what was fitted to the map.
-    species : DataFrame or None
-        Their places on the map, the most abundant first.
     ellipse : str
         How groups are outlined.
     coverage : float
@@ -68,7 +67,7 @@ class Study:
     strata: Variable | None
     covariates: list[Variable]
     arrows: list[Variable]
-    species: pd.DataFrame | None
+    _species: Species | None
     ellipse: str
     coverage: float
     subject: Variable | None = None
@@ -103,6 +102,25 @@ class Study:
     def envfit(self) -> EnvFit | None:
         """The fit of `arrows` to all the map's axes."""
         return self.arrow_fit(list(range(self.m.dims)))
+
+    @property
+    def species(self) -> pd.DataFrame | None:
+        """Their places on the map, the most abundant first."""
+        return None if self._species is None else self._species.scores
+
+    def species_shown(self, axes: list[int]) -> pd.DataFrame | None:
+        """The places of the species that best follow some axes, the best first.
+
+        Parameters
+        ----------
+        axes : list of int
+            Positions of the axes, from 0.
+
+        Returns
+        -------
+        DataFrame or None
+        """
+        return None if self._species is None else self._species.shown(axes)
 
     @property
     def named_columns(self) -> list[str]:

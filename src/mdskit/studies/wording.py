@@ -83,7 +83,8 @@ def _caption_lines(test: TermTable, row: int, spread: Permdisp | None) -> list[s
     result = f"{test.title}{whose} F = {f:,.2f}, R² = {r2:.3f}, p = {p:.3g}"
     how = f"{test.permutations:,} permutations{test.schemes[row]}"
     if allowed := test.allowed_for[row]:
-        how = f"Allowing for {allowed if len(allowed) <= _LONGEST_ALLOWED else 'the other terms'}; {how}"
+        short = len(allowed) <= _LONGEST_ALLOWED
+        how = f"Allowing for {allowed if short else 'the other terms'}; {how}"
     return [result if spread is None else f"{result}; PERMDISP p = {spread.p:.3g}", how]
 
 

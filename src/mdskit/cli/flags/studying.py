@@ -5,11 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from mdskit.cli.flags.declaring import changed, flag, refuse
-from mdskit.errors import InputError
 
 if TYPE_CHECKING:
     from mdskit.pairs.distances import Distances
-    from mdskit.samples.table import Table
 
 _flag = partial(flag, panel="Groups and tests")
 
@@ -107,11 +105,15 @@ class Studying:
             "covariates": columns(self.covariates),
             "arrows": columns(self.arrows),
             "categorical": columns(self.categorical),
-            "species": _own_table(d) if self.species else None,
+            "species": self.species or None,
             "ellipse": self.ellipse,
             "level": self.ellipse_level,
             "permutations": self.permutations,
         }
+        if self.species:
+            from mdskit.studies.species import own_table
+
+            own_table(d)  # refuses distances before the fit
         if d is not None:
             self._check_columns(d, options)
         return options
@@ -137,12 +139,3 @@ class Studying:
         ):
             needs = f"groups, and {groups.name!r} is a gradient unless listed in --categorical"
             refuse(self, "ellipse", "ellipse_level", needs=needs)
-
-
-def _own_table(d: "Distances | None") -> "Table":
-    from mdskit.pairs.sources.features import Features
-    from mdskit.samples.table import Table
-
-    if d is None or not isinstance(d.source, Features):
-        raise InputError("--species needs a table of features as the input, not distances.")
-    return Table(d.source.table, d.given_ids, d.source.feature_names)
