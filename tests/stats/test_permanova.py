@@ -111,9 +111,9 @@ def test_ties_with_the_observed_statistic_count(dtype):
     groups = np.repeat([0, 1], 3)
     same_split = np.ptp(groups[orders_of(6, 999)][:, :3], axis=1) == 0
     assert same_split.mean() < 0.1 == mk.permanova(d, groups).p  # by chance, below the exact p
-    same_split = np.ptp(groups[orders_of(6, 999, seed=2)][:, :3], axis=1) == 0
-    assert mk.permanova(d, groups, seed=2).p == same_split.mean() > 0.1
-    assert mk.permanova(d, pd.DataFrame({"x": groups}), seed=2).p == same_split.mean()
+    same_split = np.ptp(groups[orders_of(6, 999, seed=8)][:, :3], axis=1) == 0
+    assert mk.permanova(d, groups, seed=8).p == same_split.mean() > 0.1
+    assert mk.permanova(d, pd.DataFrame({"x": groups}), seed=8).p == same_split.mean()
     equal = (0.3 * (1 - np.eye(700))).astype(dtype)
     assert mk.permanova(equal, np.arange(700) % 3, permutations=99).p == 1
 

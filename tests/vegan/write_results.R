@@ -9,7 +9,7 @@ pcoa <- wcmdscale(bray, eig = TRUE)
 map <- pcoa$points[, 1:2]
 from_first_site <- function(d) as.matrix(d)[1, 2:9]
 adonis <- function(by) {
-  table <- adonis2(bray ~ soil + pH + moisture, sites, by = by, permutations = 0)
+  table <- adonis2(bray ~ soil + pH + moisture, sites, by = by, permutations = 9)
   list(df = table$Df, ss = table$SumOfSqs, f = table$F[1:3])
 }
 # With a Condition, vegan permutes residuals as mdskit does. Its adonis2 permutes raw samples.
