@@ -23,8 +23,10 @@ nav:
   - Reading the diagnostics: diagnostics.md
   - Input files: files.md
   - Distances from features: distances.md
+  - A microbiome study: microbiome.md
   - Outputs and saved maps: outputs.md
-  - Figures and the report: figures.md
+  - Figures: figures.md
+  - The report: report.md
   - Groups and tests: groups.md
   - Judges and preferences: judges.md
   - From scikit-learn, scikit-bio or R: switching.md

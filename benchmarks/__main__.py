@@ -15,6 +15,7 @@ NAMES = (
     "distances",
     "group_tests",
     "judges",
+    "report",
     "scale",
     "survey",
     "steps",

@@ -20,6 +20,7 @@ from .pairs.distances import Distances as Distances
 from .pairs.from_features import distances as distances
 from .pairs.similarity import from_similarity as from_similarity
 from .plots.draw import plot_scree as plot_scree
+from .plots.panels import panels as panels
 from .results.map import Map as Map
 from .results.subjects_map import SubjectsMap as SubjectsMap
 from .results.unfolding_map import UnfoldingMap as UnfoldingMap
