@@ -11,6 +11,7 @@ from .io.read_metadata import read_metadata as read_metadata
 from .io.read_subjects import read_subjects as read_subjects
 from .io.saved_map import load as load
 from .methods.classical import classical as classical
+from .methods.dbrda import dbrda as dbrda
 from .methods.indscal import indscal as indscal
 from .methods.isomap import isomap as isomap
 from .methods.metric import metric as metric
@@ -21,10 +22,14 @@ from .pairs.from_features import distances as distances
 from .pairs.similarity import from_similarity as from_similarity
 from .plots.draw import plot_scree as plot_scree
 from .plots.panels import panels as panels
+from .plots.varpart import plot_varpart as plot_varpart
+from .results.constrained_map import ConstrainedMap as ConstrainedMap
 from .results.map import Map as Map
 from .results.subjects_map import SubjectsMap as SubjectsMap
 from .results.unfolding_map import UnfoldingMap as UnfoldingMap
 from .samples.table import Table as Table
+from .stats.anosim import Anosim as Anosim
+from .stats.anosim import anosim as anosim
 from .stats.envfit import EnvFit as EnvFit
 from .stats.envfit import envfit as envfit
 from .stats.envfit import feature_scores as feature_scores
@@ -39,6 +44,8 @@ from .stats.permdisp import Permdisp as Permdisp
 from .stats.permdisp import permdisp as permdisp
 from .stats.procrustes import Procrustes as Procrustes
 from .stats.procrustes import procrustes as procrustes
+from .stats.term_table import TermTable as TermTable
+from .stats.varpart import varpart as varpart
 from .studies.scree import scree as scree
 from .studies.study import Study as Study
 from .studies.study import study as study
