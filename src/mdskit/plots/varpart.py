@@ -1,5 +1,7 @@
 """The fractions of `varpart`, as a Venn diagram."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,7 +10,9 @@ from matplotlib.patches import Ellipse, Patch
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.plots import style
-from mdskit.plots.text import shortened
+from mdskit.plots.canvas import Canvas
+from mdskit.plots.legend import Key
+from mdskit.plots.paper import file_bytes
 from mdskit.stats.varpart import subsets
 
 _SHAPES = {
@@ -50,21 +54,24 @@ def plot_varpart(
     >>> len(mk.plot_varpart(fractions).patches)
     2
     """
-    return draw_varpart(fractions, style.Canvas(ax, title))
+    return draw_varpart(fractions, Canvas(ax, title))
 
 
-def draw_varpart(fractions: pd.DataFrame, canvas: style.Canvas) -> Axes:
+def varpart_bytes(fractions: pd.DataFrame, suffix: str) -> bytes:
+    return file_bytes(draw_varpart(fractions, Canvas(pyplot=False)).figure, suffix)
+
+
+def draw_varpart(fractions: pd.DataFrame, canvas: Canvas) -> Axes:
     count = {4: 2, 8: 3, 16: 4}.get(len(fractions))
     if count is None or not {"r2_adjusted", "p"} <= set(getattr(fractions, "columns", ())):
         raise InputError("plot_varpart takes the whole frame that mk.varpart gives.")
-    ax, shares = canvas.axes(6.6, 4.4), fractions["r2_adjusted"].to_numpy()
-    entries = []
+    ax, shares = canvas.axes(4.8, 4), fractions["r2_adjusted"].to_numpy()
+    key = Key()
     for i, (x, y, long, short, angle) in enumerate(_SHAPES[count]):
         colour, p = style.colour(i), fractions["p"].iloc[i]
-        look = {"edgecolor": colour, "facecolor": (colour, 0.13), "linewidth": 1.2}
-        ax.add_patch(Ellipse((x, y), 2 * long, 2 * short, angle=angle, **look))  # type: ignore[arg-type]
-        name = shortened(str(fractions.index[i]))
-        entries.append((Patch(**look), name + f" (alone: p = {p:.3g})" * bool(p >= 0)))  # type: ignore[arg-type]
+        look: dict[str, Any] = {"edgecolor": colour, "facecolor": (colour, 0.13), "linewidth": 1.2}
+        ax.add_patch(Ellipse((x, y), 2 * long, 2 * short, angle=angle, **look))
+        key.add(Patch(**look), str(fractions.index[i]) + f" (alone: p = {p:.3g})" * bool(p >= 0))
     for share, (x, y) in zip(shares, _middles(count), strict=False):
         text = f"{round(share, 3) + 0:.1%}".replace("-", "\N{MINUS SIGN}")
         size = style.FONT_SIZE - 1.5 * (count == 4)
@@ -72,7 +79,7 @@ def draw_varpart(fractions: pd.DataFrame, canvas: style.Canvas) -> Axes:
     ax.autoscale_view()
     ax.set_aspect("equal")
     ax.set_axis_off()
-    style.legend(ax, entries)
+    canvas.explain(ax, key)
     canvas.head(ax, [f"Variation explained (adjusted R²); residual {shares[-1]:.1%}"])
     return ax
 

@@ -214,8 +214,7 @@ class ConstrainedMap(Map):
             lines.append(f"Not constrained, but showing what is left: {', '.join(rest)}.")
         return lines
 
-    def record(self) -> dict[str, Any]:
-        """What a JSON file holds beyond that of any map."""
+    def _own_record(self) -> dict[str, Any]:
         names = "total", "conditioned", "constrained", "r2", "r2_adjusted", "constrained_dims"
         return plain_json(
             {name: getattr(self, name) for name in names}

@@ -11,6 +11,20 @@ if TYPE_CHECKING:
 
 _flag = partial(flag, panel="Groups and tests")
 
+Subject = Annotated[str | None, _flag("Who or what was sampled repeatedly.", value="COLUMN")]
+Strata = Annotated[str | None, _flag("Permute only within this column's levels.", value="COLUMN")]
+Categorical = Annotated[
+    list[str] | None, _flag("Columns whose numbers name groups.", value="COLUMNS")
+]
+Permutations = Annotated[int, _flag("For each test.")]
+
+
+def columns(given: list[str] | None, metadata: Any, d: "Distances | None") -> list[str]:
+    """Names with commas between them, unless a column has just that name."""
+    tables = metadata, getattr(d, "metadata", None)
+    known = {name for table in tables for name in getattr(table, "columns", ())}
+    return [name for text in given or [] for name in ([text] if text in known else text.split(","))]
+
 
 @dataclass
 class Studying:
@@ -20,21 +34,15 @@ class Studying:
     formula: Annotated[
         str | None, _flag('The terms to test, such as "a * b + c".', value="TERMS")
     ] = None
-    subject: Annotated[str | None, _flag("Who or what was sampled repeatedly.", value="COLUMN")] = (
-        None
-    )
-    strata: Annotated[
-        str | None, _flag("Permute only within this column's levels.", value="COLUMN")
-    ] = None
+    subject: Subject = None
+    strata: Strata = None
     covariates: Annotated[
         list[str] | None, _flag("Allow for these in the test.", value="COLUMNS")
     ] = None
     arrows: Annotated[
         list[str] | None, _flag("Fit these to the map, and draw them.", value="COLUMNS")
     ] = None
-    categorical: Annotated[
-        list[str] | None, _flag("Columns whose numbers name groups.", value="COLUMNS")
-    ] = None
+    categorical: Categorical = None
     species: Annotated[
         bool, _flag("Draw a table's features as weighted averages.", "--species")
     ] = False
@@ -45,7 +53,7 @@ class Studying:
         _flag("Compare each two groups. By default, for 3 to 8.", "--pairwise/--no-pairwise"),
     ] = None
     anosim: Annotated[bool, _flag("Test the groups by ANOSIM too.", "--anosim")] = False
-    permutations: Annotated[int, _flag("For each test.")] = 999
+    permutations: Permutations = 999
 
     @property
     def has_groups(self) -> bool:
@@ -82,18 +90,6 @@ class Studying:
         """Those of `mk.study`. Nothing unless a flag asks for it, because it is slow to import."""
         if metadata is None and not changed(self):
             return {}
-        known = {
-            *getattr(metadata, "columns", ()),
-            *getattr(getattr(d, "metadata", None), "columns", ()),
-        }
-
-        def columns(given: list[str] | None) -> list[str]:
-            return [
-                name
-                for text in given or []
-                for name in ([text] if text in known else text.split(","))
-            ]
-
         options = {
             "metadata": metadata,
             "groups": self.groups,
@@ -102,9 +98,9 @@ class Studying:
             "subject": self.subject,
             "pairwise": self.pairwise,
             "anosim": self.anosim,
-            "covariates": columns(self.covariates),
-            "arrows": columns(self.arrows),
-            "categorical": columns(self.categorical),
+            "covariates": columns(self.covariates, metadata, d),
+            "arrows": columns(self.arrows, metadata, d),
+            "categorical": columns(self.categorical, metadata, d),
             "species": self.species or None,
             "ellipse": self.ellipse,
             "level": self.ellipse_level,

@@ -1,5 +1,7 @@
 """Each kind of map, and its figures. A subclass comes before its base."""
 
+import numpy as np
+
 from mdskit.io.saved.part import Part
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.diagnosis.base import Diagnosis, SavedDiagnosis
@@ -23,7 +25,15 @@ RENAMED = {
 
 def _is_sound(m: Map) -> bool:
     placeable = m._placer is None or m._placer.anchor_coords.shape[1] == m.dims
-    return m.coords.ndim == 2 and len(m.ids) == len(m) == len(m.point_stress) and placeable
+    joined = m.edges is None or (
+        m.edges.shape[1:] == (2,) and np.isin(m.edges, range(len(m))).all()
+    )
+    return (
+        bool(joined)
+        and m.coords.ndim == 2
+        and len(m.ids) == len(m) == len(m.point_stress)
+        and placeable
+    )
 
 
 def _subjects_are_sound(m: SubjectsMap) -> bool:
@@ -64,7 +74,7 @@ MAP_PARTS = {
         renamed=RENAMED,
         is_sound=_is_sound,
     ),
-    "map": Part(Map, _FIELDS, renamed=RENAMED, is_sound=_is_sound),
+    "map": Part(Map, _FIELDS, added="edges", renamed=RENAMED, is_sound=_is_sound),
     "diagnosis": Part(
         Diagnosis, "stress point_stress linear_fit estimated", loaded_as=SavedDiagnosis
     ),
