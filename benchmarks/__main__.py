@@ -14,6 +14,7 @@ NAMES = (
     "reading",
     "distances",
     "group_tests",
+    "calibration",
     "judges",
     "report",
     "scale",

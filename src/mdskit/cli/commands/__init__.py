@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mdskit import __version__
-from mdskit.cli.commands import distances, fits, place, scree, show
+from mdskit.cli.commands import distances, fits, mantel, models, place, scree, show
 from mdskit.cli.parsing import Command, Program, grouped
 
 app = typer.Typer(
@@ -31,6 +31,9 @@ _add(fits.nonmetric, "nmds")
 _add(fits.isomap)
 _add(fits.indscal)
 _add(fits.unfold)
+_add(models.dbrda)
+_add(models.varpart)
+_add(mantel.mantel)
 _add(place.place)
 _add(show.show)
 _add(scree.scree)
