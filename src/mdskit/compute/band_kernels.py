@@ -15,8 +15,6 @@ from mdskit.compute.jit import kernel
 Fused = tuple[int, ...]
 VECTORS = 4
 """How many vectors `squared_product` multiplies at once."""
-_COLUMNS = 1024
-"""So many samples stay in the CPU's nearest cache from row to row."""
 
 
 def fused_axes(dims: int) -> Fused:
@@ -35,13 +33,11 @@ def _pair(distance: Any, target: Any, weight: Any) -> tuple[Any, Any]:
 
 
 @kernel
-def _further_squares(
-    points: Array, origin: Array, i: int, axis: int, squares: Array, left: int = 0
-) -> None:
+def _further_squares(points: Array, origin: Array, i: int, axis: int, squares: Array) -> None:
     for j in range(len(squares)):
         squares[j] = 0
     for a in range(axis, len(points)):
-        along, own = points[a, left:], origin[a, i]
+        along, own = points[a], origin[a, i]
         for j in range(len(squares)):
             squares[j] += (along[j] - own) * (along[j] - own)
 
@@ -65,61 +61,59 @@ def stress_band(
     """
     real = maps.dtype.type
     zero, tiny, factor = real(0), real(1e-36), band.dtype.type(scale)
-    dims, columns = maps.shape[1], min(first + len(band), band.shape[1])
-    scratch, bounds = np.empty(_COLUMNS, maps.dtype), np.empty(2 * _COLUMNS, np.float32)
-    both, a1, a2 = bounds.view(np.uint64), min(1, dims - 1), min(2, dims - 1)
+    dims = maps.shape[1]
+    scratch, bounds = np.empty(band.shape[1], maps.dtype), np.empty(2 * band.shape[1], np.float32)
     for m in range(len(maps)):
         coords, out = maps[m], sums[m]
-        for left in range(0, columns, _COLUMNS):
-            x, y, z = coords[0, left:], coords[a1, left:], coords[a2, left:]
-            pull_x, pull_y, pull_z = out[0, left:], out[a1, left:], out[a2, left:]
-            for r in range(max(left - first, 0), len(band)):
-                i, row = first + r, band[r, left:]
-                width = min(i - left, len(row), _COLUMNS)
-                xi, yi, zi = coords[0, i], coords[a1, i], coords[a2, i]
-                stress = own_x = own_y = own_z = zero
-                if len(fused) > 3:
-                    _further_squares(coords, coords, i, len(fused) - 1, scratch[:width], left)
-                if limits is not None:  # by itself, since a look-up would not vectorise
-                    table = limits[m].reshape(-1).view(np.uint64)
-                    for j in range(width):
-                        both[j] = table[row[j]]
+        x, y, z = coords[0], coords[min(1, dims - 1)], coords[min(2, dims - 1)]
+        pull_x, pull_y, pull_z = out[0], out[min(1, dims - 1)], out[min(2, dims - 1)]
+        for r in range(len(band)):
+            i, row = first + r, band[r]
+            width = min(i, len(row))
+            xi, yi, zi = x[i], y[i], z[i]
+            stress = own_x = own_y = own_z = zero
+            if len(fused) > 3:
+                _further_squares(coords, coords, i, len(fused) - 1, scratch[:width])
+            if limits is not None:  # both at once, and before the loop, which must vectorise
+                table, both = limits[m].reshape(-1).view(np.uint64), bounds.view(np.uint64)
                 for j in range(width):
-                    dx = x[j] - xi
-                    dy = y[j] - yi if len(fused) > 1 else zero
-                    dz = z[j] - zi if len(fused) > 2 else zero
-                    square = dx * dx + dy * dy + dz * dz
-                    distance = np.sqrt(square + (scratch[j] if len(fused) > 3 else zero) + tiny)
-                    if limits is None:
-                        target = real(row[j] * factor)
-                        target = target if target == target else distance
-                    else:
-                        low, high = real(bounds[2 * j]), real(bounds[2 * j + 1])
-                        target = low if distance < low else distance
-                        target = high if target > high else target
-                    weight = real(1 if weights is None else weights[r, np.uint64(left + j)])
-                    misfit, force = _pair(distance, target, weight)
-                    stress += misfit
-                    own_x += force * dx
-                    pull_x[j] += force * dx
-                    if len(fused) > 1:
-                        own_y += force * dy
-                        pull_y[j] += force * dy
-                    if len(fused) > 2:
-                        own_z += force * dz
-                        pull_z[j] += force * dz
-                    if len(fused) > 3:
-                        scratch[j] = force
-                out[0, i] -= own_x
-                out[a1, i] -= own_y
-                out[a2, i] -= own_z
-                out[dims, i] += stress
-                for a in range(3, dims if len(fused) > 3 else 0):
-                    along, pull, here, own = coords[a, left:], out[a, left:], coords[a, i], zero
-                    for j in range(width):
-                        own += scratch[j] * (along[j] - here)
-                        pull[j] += scratch[j] * (along[j] - here)
-                    out[a, i] -= own
+                    both[j] = table[row[j]]
+            for j in range(width):
+                dx = x[j] - xi
+                dy = y[j] - yi if len(fused) > 1 else zero
+                dz = z[j] - zi if len(fused) > 2 else zero
+                square = dx * dx + dy * dy + dz * dz
+                distance = np.sqrt(square + (scratch[j] if len(fused) > 3 else zero) + tiny)
+                if limits is None:
+                    target = real(row[j] * factor)
+                    target = target if target == target else distance
+                else:
+                    low, high = real(bounds[2 * j]), real(bounds[2 * j + 1])
+                    target = low if distance < low else distance
+                    target = high if target > high else target
+                weight = real(1 if weights is None else weights[r, j])
+                misfit, force = _pair(distance, target, weight)
+                stress += misfit
+                own_x += force * dx
+                pull_x[j] += force * dx
+                if len(fused) > 1:
+                    own_y += force * dy
+                    pull_y[j] += force * dy
+                if len(fused) > 2:
+                    own_z += force * dz
+                    pull_z[j] += force * dz
+                if len(fused) > 3:
+                    scratch[j] = force
+            pull_x[i] -= own_x
+            pull_y[i] -= own_y
+            pull_z[i] -= own_z
+            out[dims, i] += stress
+            for a in range(3, dims if len(fused) > 3 else 0):
+                along, pull, here, own = coords[a], out[a], coords[a, i], zero
+                for j in range(width):
+                    own += scratch[j] * (along[j] - here)
+                    pull[j] += scratch[j] * (along[j] - here)
+                pull[i] -= own
 
 
 @kernel

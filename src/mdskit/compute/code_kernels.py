@@ -12,27 +12,26 @@ from mdskit.compute.jit import kernel
 Coder = tuple[Array, Array, int, int]
 """The edges; the code at each value of a float's leading bits; the offset and shift of those."""
 
-_COLUMNS = 1024
-"""So many samples' coordinates stay in the CPU's nearest cache from row to row."""
-
 
 @kernel
 def _encode(values: Array, coder: Coder, codes: Array) -> None:
     edges, shortcuts, offset, shift = coder
-    one, last = np.uint32(1), len(shortcuts) - 2
+    one, last, places = np.uint32(1), len(shortcuts) - 2, np.empty(len(codes), np.uint32)
     for j in range(len(codes)):
-        value = np.float64(values[j])
-        leading = ((value.view(np.int64) & (2**63 - 1)) - offset) >> shift  # -0.0 has a sign bit
-        place = np.uint32(min(max(leading, 0), last))
-        low = np.uint32(shortcuts[place])
-        low = np.uint32(low + (value >= edges[low + one]))  # which nearly always settles it
-        if value >= edges[low + one]:
-            high = np.uint32(shortcuts[place + one])
+        bits = np.float64(values[j]).view(np.int64) & (2**63 - 1)  # -0.0 has a sign bit
+        places[j] = min(max(bits - offset, 0) >> shift, last)
+    for j in range(len(codes)):
+        codes[j] = shortcuts[places[j]]
+    for j in range(len(codes)):  # which nearly always settles it
+        codes[j] += values[j] >= edges[codes[j] + one]
+    for j in range(len(codes)):
+        if not values[j] < edges[codes[j] + one]:
+            low, high = np.uint32(codes[j]), np.uint32(shortcuts[places[j] + one])
             while low < high:
                 middle = np.uint32((low + high + one) >> one)
-                above = value >= edges[middle]
+                above = values[j] >= edges[middle]
                 low, high = middle if above else low, high if above else np.uint32(middle - one)
-        codes[j] = low * (value == value)
+            codes[j] = low * (values[j] == values[j])
 
 
 @kernel
@@ -52,18 +51,16 @@ def code_band(
 
 
 @kernel
-def _distances(coords: Array, own: Array, left: int, out: Array) -> None:
-    """From the point `own` to the samples from `left` on."""
-    for j in range(len(out)):
-        out[j] = 0
+def _distances(coords: Array, own: Array, out: Array) -> None:
+    """From the point `own` to the first samples. It takes two axes at a time."""
+    real = coords.dtype.type
     for a in range(0, len(coords), 2):
         b = min(a + 1, len(coords) - 1)
-        x, y, xi, yi = coords[a, left:], coords[b, left:], own[a], own[b]
-        counts = coords.dtype.type(b - a)
+        x, y, xi, yi, counts = coords[a], coords[b], own[a], own[b], real(b - a)
         for j in range(len(out)):
-            out[j] += (x[j] - xi) * (x[j] - xi) + counts * (y[j] - yi) * (y[j] - yi)
-    for j in range(len(out)):
-        out[j] = np.sqrt(out[j])
+            square = (x[j] - xi) * (x[j] - xi) + counts * (y[j] - yi) * (y[j] - yi)
+            square += out[j] if a else real(0)
+            out[j] = np.sqrt(square) if a + 2 >= len(coords) else square
 
 
 @kernel
@@ -76,26 +73,24 @@ def sums_by_code(
     at cells[c, 0]. That column then takes each cell's weight.
     """
     real, split = maps.dtype.type, sums.shape[2] > 1
-    distances, shares = np.empty(_COLUMNS, maps.dtype), np.empty(_COLUMNS, np.uint32)
+    distances, shares = np.empty(codes.shape[1], maps.dtype), np.empty(codes.shape[1], np.uint32)
     for m in range(len(maps)):
         coords, own = maps[m], sums[m].reshape(-1)
-        for left in range(0, first + len(codes), _COLUMNS):
-            for r in range(max(left - first, 0), len(codes)):
-                row, d = codes[r, left:], distances[: min(first + r - left, _COLUMNS)]
-                _distances(coords, coords[:, first + r], left, d)
-                if not split:
-                    for j in range(len(d)):
-                        weight = 1 if weights is None else weights[r, np.uint64(left + j)]
-                        own[row[j]] += real(weight) * d[j]
-                    continue
+        for r in range(len(codes)):
+            row, d = codes[r], distances[: first + r]
+            _distances(coords, coords[:, first + r], d)
+            if not split:
                 for j in range(len(d)):
-                    share = d[j] / (real(1) + d[j]) * real(2**16)  # maps are of about unit size
-                    shares[j] = np.int32(share if share < real(2**16 - 1) else real(2**16 - 1))
-                for j in range(len(d)):
-                    weight = 1 if weights is None else weights[r, np.uint64(left + j)]
-                    cell = cells[row[j], 0] + (cells[row[j], 1] * shares[j] >> np.uint64(16))
-                    own[cell + cell] += real(weight) * d[j]
-                    own[cell + cell + np.uint64(1)] += weight
+                    own[row[j]] += real(1 if weights is None else weights[r, j]) * d[j]
+                continue
+            for j in range(len(d)):
+                share = d[j] / (real(1) + d[j]) * real(2**16)  # maps are of about unit size
+                shares[j] = np.int32(share if share < real(2**16 - 1) else real(2**16 - 1))
+            for j in range(len(d)):
+                weight = real(1 if weights is None else weights[r, j])
+                cell = cells[row[j], 0] + (cells[row[j], 1] * shares[j] >> np.uint64(16))
+                own[cell + cell] += weight * d[j]
+                own[cell + cell + np.uint64(1)] += weight
 
 
 @kernel
@@ -125,19 +120,20 @@ def limits_of(levels: Array, masses: Array, cells: Array, tied: Array, limits: A
 
 
 @kernel
-def tile_distances(down: Array, across: Array) -> Array:
-    """Between the samples of two maps."""
-    tile = np.empty((down.shape[1], across.shape[1]))
-    for r in range(len(tile)):
-        _distances(across, down[:, r], 0, tile[r])
-    return tile
-
-
-@kernel
 def disparities(values: Array, distances: Array, coder: Coder, table: Array, out: Array) -> None:
     """`table` has each code's mean value, its limits there, and their slope."""
-    codes = np.empty(len(values), np.uint16)
+    codes = np.empty(len(out), np.uint16)
     _encode(values, coder, codes)
     for p, code in enumerate(codes):
         rise = table[code, 3] * (values[p] - table[code, 0])  # NaN for a missing pair
         out[p] = min(max(distances[p], table[code, 1]), table[code, 2]) + rise
+
+
+@kernel
+def tile_disparities(tile: Array, down: Array, across: Array, coder: Coder, table: Array) -> Array:
+    """Between the samples of two maps. The tile may have further columns."""
+    out, distances = np.empty((len(tile), across.shape[1])), np.zeros(across.shape[1])
+    for r in range(len(tile)):
+        _distances(across, down[:, r], distances)
+        disparities(tile[r], distances, coder, table, out[r])
+    return out

@@ -84,8 +84,8 @@ class Transform:
 
     def __call__(self, values: Array, distances: Array) -> Array:
         out = np.empty(values.shape)
-        flat = frozen(values.ravel()), frozen(distances.ravel())
-        kernels.disparities(*flat, self.coder, frozen(self.table), out.reshape(-1))
+        flat = frozen(values.astype(float).ravel()), distances.flatten()
+        kernels.disparities(*flat, self.coder, self.table, out.reshape(-1))
         return out
 
 
@@ -105,13 +105,15 @@ class Disparities(Source):
         self.source.require_unchanged()
 
     def band(self, rows: slice) -> Array:
-        return self._with_diagonal(rows, slice(0, rows.stop))
+        return self._of(self.source.band(rows), rows, slice(0, rows.stop))
 
     def block(self, rows: Selection, columns: Selection) -> Array:
-        tile = self._with_diagonal(rows, columns)
+        tile = self._of(self.source.block(rows, columns), rows, columns)
         tile[on_diagonal(rows, columns)] = 0
         return tile
 
-    def _with_diagonal(self, rows: Selection, columns: Selection) -> Array:
+    def _of(self, tile: Array, rows: Selection, columns: Selection) -> Array:
         sides = (np.array(self.coords[:, side], float, order="C") for side in (rows, columns))
-        return self.transform(self.source.block(rows, columns), kernels.tile_distances(*sides))
+        return kernels.tile_disparities(
+            frozen(tile), *sides, self.transform.coder, self.transform.table
+        )

@@ -27,7 +27,7 @@ _OUTLIERS, _MOST_SINGLE = 6, 12_000
 def coder_for(source: Source) -> Coder:
     edges = _edges(source)
     low, high = edges[[min(3, len(edges) - 2), -2]].view(np.int64).tolist()  # bits rise with values
-    shift = max((high - low).bit_length() - min(len(edges).bit_length() + 3, 17), 0)
+    shift = max((high - low).bit_length() - min(len(edges).bit_length() + 4, 18), 0)
     starts = (low + (np.arange(((high - low) >> shift) + 2) << shift)).view(float)
     shortcuts = edges.searchsorted(starts, side="right") - 1
     shortcuts[0] = 1
