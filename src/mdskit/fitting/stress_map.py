@@ -149,7 +149,9 @@ def _from_landmarks(job: Job, problem: Problem) -> Array | None:
     _, diagnosis, rule = solve(
         job, part, Effort(default_starts(few.size, False), MAX_ITER, None), None
     )
-    coords = _placer(source, rule, chosen, diagnosis.stress).place(source, executor)
+    placer = _placer(source, rule, chosen, diagnosis.stress)
+    rule.rough_step_size = 1.0  # descent removes the noise, but cannot carry a sample across
+    coords = placer.place(source, executor)
     coords[chosen.samples] = rule.anchor_map.T
     return np.nan_to_num(coords)  # a sample that knows no landmark starts in the middle
 
