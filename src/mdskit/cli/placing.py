@@ -2,42 +2,81 @@
 
 from dataclasses import replace
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import mdskit as mk
 from mdskit.arrays import Array
 from mdskit.cli.flags.declaring import refuse
 from mdskit.cli.flags.reading import Layout
-from mdskit.errors import InputError, require_choice
+from mdskit.errors import InputError, listing, require_choice
 from mdskit.io.read import read_distances_to
+from mdskit.io.read_subjects import _subject_names
 from mdskit.io.shapes.meaning import MatrixOptions
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.similarity import convert_rows
 from mdskit.pairs.sources.features import Features
 from mdskit.results.map import Map
+from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.transform import dense_with_gaps
 from mdskit.samples.ids import GivenIds
 from mdskit.samples.table import Table
 
 
+New = Table | Distances
+
+
+def _features(m: Map) -> Features | None:
+    anchors = m._placer and m._placer.anchors
+    return anchors if isinstance(anchors, Features) else None
+
+
 def _fitted_columns(m: Map) -> GivenIds:
-    if m._placer is not None and isinstance(m._placer.anchors, Features):
-        return m._placer.anchors.feature_names
-    return getattr(m, "column_labels", m.given_ids)
+    if (features := _features(m)) is None:
+        return getattr(m, "given_column_ids", m.given_ids)
+    screening = features.recipe.screening
+    return list(screening.taxa) if screening and screening.rank else features.feature_names
 
 
 def _takes_features(m: Map) -> bool:
-    return m.method == "unfold" or (
-        m._placer is not None and isinstance(m._placer.anchors, Features)
-    )
+    return m.method == "unfold" or _features(m) is not None
 
 
-def read_new(m: Map, file: str, layout: Layout, values: str | None) -> Table | Distances:
-    if m._placer is None:
-        raise InputError("This map needs a table from each subject. Use Map.transform in Python.")
+def read_new(
+    m: Map, files: list[str], layout: Layout, values: str | None
+) -> tuple[New | dict[str, New], New]:
+    """What `Map.place` takes, and the table or matrix in it that describes the new samples."""
     rule = _conversion(m, values)
+    if isinstance(m, SubjectsMap):
+        subjects = _read_subjects(m, files, layout, rule)
+        return subjects, next(iter(subjects.values()))
+    if len(files) > 1:
+        raise InputError("Give one file of new samples. Only INDSCAL takes one for each subject.")
+    found = _read(m, files[0], layout, rule)
+    return found, found
+
+
+def _read_subjects(
+    m: SubjectsMap, files: list[str], layout: Layout, rule: dict[str, Any]
+) -> dict[str, New]:
+    """A file for each subject, named after them as for the fit, or one list for all."""
+    paths = [Path(file) for file in files]
+    names = _subject_names(paths)
+    if set(names) <= set(m.subjects):
+        return {name: _read(m, file, layout, rule) for name, file in zip(names, files, strict=True)}
+    if len(files) > 1:
+        raise InputError(
+            f"Name each file after its subject: {listing(m.subjects)}. The map has no subject "
+            f"{listing([name for name in names if name not in m.subjects])}."
+        )
+    refuse(layout, "samples", "layer", needs="a file for each subject")
+    similarity, top = rule.get("rule"), rule.get("top")
+    return dict(mk.read_subjects(files, format=layout.format, similarity=similarity, top=top))
+
+
+def _read(m: Map, file: str, layout: Layout, rule: dict[str, Any]) -> New:
     if _takes_features(m):
-        found: Table | Distances = mk.read_table(file, **layout.options())
+        found: New = mk.read_table(file, **layout.options())
     else:
         options = MatrixOptions(rule.get("rule"), rule.get("top"))
         found = read_distances_to(file, layout.format, layout.samples, options, layout.layer)
@@ -45,20 +84,24 @@ def read_new(m: Map, file: str, layout: Layout, values: str | None) -> Table | D
         refuse(layout, "samples", needs="a table, and this is a matrix or list of pairs")
         return found
     found = found if layout.samples else _facing(m, found)
-    return (
-        replace(found, values=convert_rows(dense_with_gaps(found.values), **rule))
-        if rule
-        else found
-    )
+    if (features := _features(m)) is not None and features.recipe.screening:
+        return features.recipe.screening.deep_samples(found)
+    if rule:
+        return replace(found, values=convert_rows(dense_with_gaps(found.values), **rule))
+    return found
 
 
-def column_notes(m: Map, given: Table | Distances) -> list[str]:
-    fitted, own = set(_fitted_columns(m) or ()), set(getattr(given, "feature_names", None) or ())
-    if not (_takes_features(m) and fitted and own) or fitted == own:
+def reading_notes(m: Map, given: New) -> list[str]:
+    """What was done to a table of features, and how its columns compare with the map's."""
+    if not (_takes_features(m) and isinstance(given, Table)):
         return []
+    fitted, own = set(_fitted_columns(m) or ()), set(given.feature_names or ())
+    if not (fitted and own) or fitted == own:
+        return given.notes
     return [
+        *given.notes,
         f"Columns: {len(fitted & own):,} shared with the map, "
-        f"{len(fitted - own):,} absent, {len(own - fitted):,} new."
+        f"{len(fitted - own):,} absent, {len(own - fitted):,} new.",
     ]
 
 
@@ -83,11 +126,16 @@ def _conversion(m: Map, values: str | None) -> dict[str, Any]:
             "This map was made from similarities. Say what the new file holds, with "
             "--values similarities or --values distances."
         )
+    if values == "similarities" and isinstance(m, SubjectsMap) and m.similarity == {}:
+        raise InputError(
+            "The subjects' similarities were not all converted alike. Convert the new ones as "
+            "each subject's were, and give --values distances."
+        )
     return m.similarity if m.similarity and values == "similarities" else {}
 
 
 def select_placed(
-    coords: Array, ids: list[str], given: Table | Distances, where: list[str] | None, metadata: Any
+    coords: Array, ids: list[str], given: New, where: list[str] | None, metadata: Any
 ) -> tuple[Array, list[str], list[str]]:
     """The placed samples that meet --where, with its note."""
     if not where:

@@ -9,8 +9,8 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError
 from mdskit.pairs.sources.source import Source
-from mdskit.solvers.spectral.eigen import estimated_negative_sum
 from mdskit.solvers.spectral.gram import Gram
+from mdskit.solvers.spectral.negative_sum import estimated_negative_sum
 from mdskit.solvers.spectral.pca import Scatter
 
 EXACT_UP_TO = 2_000
@@ -47,7 +47,7 @@ class Spectrum:
         if not self.estimated:
             return float(self.values[self.values > 0].sum())
         with workers():
-            negative = estimated_negative_sum(operator, operator.trace, np.random.default_rng(0))
+            negative = estimated_negative_sum(operator, np.random.default_rng(0))
         return (operator.trace + negative) * self.unit
 
     @property

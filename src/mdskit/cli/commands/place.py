@@ -22,11 +22,12 @@ from mdskit.io.write.atomic import write_all
 
 def place(
     saved: SavedMap,
-    file: Annotated[
-        str,
+    files: Annotated[
+        list[str],
         typer.Argument(
-            metavar="FILE",
-            help="The new samples' features, or their distances to the fitted samples.",
+            metavar="FILE...",
+            help="The new samples' features, or their distances to the fitted samples. For "
+            "INDSCAL, a file named after each subject, or one table of subject, id, id and value.",
         ),
     ],
     layout: Layout,
@@ -49,20 +50,20 @@ def place(
     scheduler: Scheduler = None,
 ) -> None:
     """Put new samples on a saved map, without changing it."""
-    from mdskit.cli.placing import column_notes, read_new, select_placed
+    from mdskit.cli.placing import read_new, reading_notes, select_placed
     from mdskit.io.write import write_tables
     from mdskit.io.write.write_map import write_coordinates
     from mdskit.output import FIGURES, apostrophe_notes
 
     paths = output or []
     suffixes = {path.suffix.lower() for path in paths}
-    check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), saved, file, selecting.metadata)
+    check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), saved, *files, selecting.metadata)
     _check_flags(selecting, drawing, studying, has_figure=bool(suffixes & set(FIGURES)))
     with running.workers(), backend_at(scheduler) as backend:
         m, metadata = mk.load(saved), selecting.read()
-        given = read_new(m, file, layout, values)
+        new, given = read_new(m, files, layout, values)
         coords, ids, notes = select_placed(
-            *m.place(given, backend=backend), given, selecting.where, metadata
+            *m.place(new, backend=backend), given, selecting.where, metadata
         )
         options = drawing.options() | (
             studying.options(metadata, None) if changed(studying) else {}
@@ -81,7 +82,7 @@ def place(
             write_coordinates(sys.stdout.buffer, ".csv", ids, coords, verbatim=True)
     count = f"{len(ids):,} new sample{'s' * (len(ids) != 1)}"
     placed = f"Placed {count} on the map ({m.title} of {len(m):,} samples)"
-    summarise([placed, *notes, *column_notes(m, given), *apostrophe_notes(ids, suffixes)], paths)
+    summarise([placed, *notes, *reading_notes(m, given), *apostrophe_notes(ids, suffixes)], paths)
 
 
 def _check_flags(

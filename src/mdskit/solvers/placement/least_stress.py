@@ -99,7 +99,7 @@ class StressPlacement:
             maps = frozen(np.ascontiguousarray(np.hstack([self.anchor_map, points.T])[None]))
             sums = np.zeros((1, dims + 1, count + len(points)))
             band = frozen(targets), None if weights is None else frozen(weights[rows])
-            stress_band(*band, count, self.scale, maps, sums, fused_axes(dims))
+            stress_band(*band, count, self.scale, maps, sums, fused_axes(dims), None)
             own = sums[0, :, count:] / totals[rows]
             return own[dims], 2 * own[:dims].T
 

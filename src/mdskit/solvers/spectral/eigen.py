@@ -1,8 +1,7 @@
 """Eigenpairs of a symmetric operator, from products with blocks of vectors. Vectors are rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -33,7 +32,7 @@ class Eigenpairs:
 
 
 @dataclass
-class _Ritz:
+class Ritz:
     """The best eigenpairs within a Krylov space, largest first."""
 
     values: Array
@@ -68,7 +67,7 @@ def leading_eigenpairs(
     start = operator.head_start(rng.standard_normal((width, n)))
     if near is not None:
         start[: len(near)] = near
-    search = _krylov(operator, start, sign, max(100, 12 * width))
+    search = krylov(lambda block: sign * operator.times(block), start, max(100, 12 * width))
     with progress_bar("Finding the axes", 1) as report:
         for step, ritz in enumerate(search, 1):
             error = np.max(ritz.residuals[:count] / _gaps(ritz.values)[:count])
@@ -89,7 +88,7 @@ def _gaps(values: Array) -> Array:
     return np.maximum(np.minimum(steps[:-1], steps[1:]), floor)
 
 
-def _krylov(operator: Operator, start: Array, sign: int, room: int) -> Iterator[_Ritz]:
+def krylov(times: Callable[[Array], Array], start: Array, room: int) -> Iterator[Ritz]:
     """Block Lanczos. When `room` vectors are used up, it restarts from the best half."""
     width, n = start.shape
     basis, projected = np.empty((room, n)), np.zeros((room, room))
@@ -98,7 +97,7 @@ def _krylov(operator: Operator, start: Array, sign: int, room: int) -> Iterator[
         basis[used : used + width] = block
         used += width
         known = basis[:used]
-        image = sign * operator.times(block)
+        image = times(block)
         overlap = image @ known.T
         projected[used - width : used, :used] = overlap
         image -= overlap @ known
@@ -106,9 +105,9 @@ def _krylov(operator: Operator, start: Array, sign: int, room: int) -> Iterator[
         values, mixes = values[::-1], mixes.T[::-1]
         tails = mixes[:, -width:]
         residuals = np.sqrt(np.abs(np.sum(tails @ (image @ image.T) * tails, axis=1)))
-        yield _Ritz(values, mixes, residuals, known)
+        yield Ritz(values, mixes, residuals, known)
         # Twice, because a block that has run out of rank is scaled-up rounding noise.
-        block = _orthonormal(image)
+        block = _orthonormal(image, least=1e-10)
         block = _orthonormal(block - (block @ known.T) @ known)
         if used + width > room:
             used = room // 2
@@ -116,29 +115,9 @@ def _krylov(operator: Operator, start: Array, sign: int, room: int) -> Iterator[
             projected[:used, :used] = np.diag(values[:used])
 
 
-def _orthonormal(vectors: Array) -> Array:
+def _orthonormal(vectors: Array, least: float = 0.1) -> Array:
+    """Products are many times quicker than QR, but lose the digits of the `least` eigenvalue."""
+    values, mixes = np.linalg.eigh(vectors @ vectors.T)
+    if values[0] > least * values[-1]:
+        return (mixes / np.sqrt(values)).T @ vectors
     return np.ascontiguousarray(np.linalg.qr(vectors.T)[0].T)
-
-
-def estimated_negative_sum(operator: Operator, trace: float, rng: np.random.Generator) -> float:
-    """The size of the negative eigenvalues' sum, by stochastic block Lanczos quadrature.
-
-    A Ritz value that has converged is one eigenvalue, and counts once. That takes the large ones,
-    which would cause most of the variance, out of the random estimate.
-    """
-    n, width, most_steps = operator.size, 16, 60
-    probes = rng.choice([-1.0, 1.0], (width, n))
-    estimates: list[float] = []
-    with progress_bar("Estimating the share explained", most_steps) as report:
-        for ritz in islice(_krylov(operator, probes, 1, width * most_steps), most_steps):
-            shares = n / width * np.sum(ritz.mixes[:, :width] ** 2, axis=1)
-            random = ritz.residuals >= 0.01 * np.abs(ritz.values)
-            parts = np.where(random, shares, 1) * ritz.values
-            # The known trace shows how the probes erred, and the negative side takes its share.
-            noise = parts * ritz.values * random
-            blame = noise[ritz.values < 0].sum() / (noise.sum() or 1)
-            estimates.append(max(blame * (parts.sum() - trace) - parts[parts < 0].sum(), 0))
-            if len(estimates) > 5 and np.ptp(estimates[-5:]) < 0.003 * (trace + estimates[-1]):
-                break
-            report(len(estimates))
-    return estimates[-1]

@@ -1,5 +1,6 @@
 """Classical scaling: the double-centred matrix as an operator, its axes, and its corrections."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -25,10 +26,12 @@ class Gram:
         self.weights = np.ones(self.size) if weights is None else weights
         self._shares, self._roots = self.weights / self.weights.sum(), np.sqrt(self.weights)
 
-    def times(self, vectors: Array) -> Array:
+    def times(self, vectors: Array, product: Callable[[Array], Array] | None = None) -> Array:
+        """`product` stands in for the passes' own, of vectors with the squared dissimilarities."""
         scaled = vectors * self._roots
-        product = self.passes.squared_product(scaled - scaled.sum(axis=1)[:, None] * self._shares)
-        return -0.5 * self._roots * (product - (product @ self._shares)[:, None])
+        scaled -= scaled.sum(axis=1)[:, None] * self._shares
+        image = (product or self.passes.squared_product)(scaled)
+        return -0.5 * self._roots * (image - (image @ self._shares)[:, None])
 
     def dense(self) -> Array:
         matrix = double_centred(self.passes.source.square(scale=self.passes.scale), self._shares)

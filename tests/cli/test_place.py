@@ -1,0 +1,63 @@
+"""`mdskit place` on the kinds of map that need more than one plain table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from support import cloud, labelled, square_distances
+
+import mdskit as mk
+
+pytestmark = pytest.mark.usefixtures("in_a_copy_of_the_examples")
+
+STRETCHES = {"ann": [2, 1], "bo": [1, 2], "cy": [1, 1]}
+SEEN = {name: labelled(square_distances(cloud(10, 2) * by)) for name, by in STRETCHES.items()}
+
+
+def placed():
+    return pd.read_csv("placed.csv", index_col=0)
+
+
+@pytest.fixture
+def judged():
+    m = mk.indscal({name: own.iloc[:8, :8] for name, own in SEEN.items()}, starts=1)
+    m.save("map.npz")
+    for name, own in SEEN.items():
+        own.iloc[8:, :8].to_csv(f"{name}.csv")
+    return m.transform([own.iloc[8:, :8] for own in SEEN.values()])
+
+
+@pytest.mark.parametrize("files", ["cy.csv ann.csv bo.csv", "bo.csv", "long.csv"])
+def test_indscal_takes_a_file_for_each_subject_or_one_list(judged, command, files):
+    lists = {name: own.iloc[8:, :8].stack() for name, own in SEEN.items()}
+    pd.concat(lists, names=["judge", "a", "b"]).rename("difference").to_csv("long.csv")
+    command(f"place map.npz {files} -o placed.csv -o placed.svg")
+    assert list(placed().index) == ["s8", "s9"]
+    assert_allclose(placed(), judged, atol=1e-3)
+
+
+def test_files_are_matched_to_subjects_by_name_alone(judged, refused):
+    refused("place map.npz ann.csv cities.csv", "Name each file after its subject.*'cities'")
+    mk.classical(SEEN["ann"]).save("plain.npz")
+    refused("place plain.npz ann.csv bo.csv", "Give one file")
+
+
+def test_an_unfolding_takes_a_table_either_way_round(command):
+    ranks = pd.read_csv("ranks.csv", index_col=0)
+    m = mk.unfold(ranks[:12], starts=1)
+    m.save("map.npz")
+    ranks[12:15].T.to_csv("new.csv")
+    command("place map.npz new.csv -o placed.csv")
+    assert_allclose(placed(), m.transform(ranks[12:15]), atol=1e-6)
+
+
+def test_samples_too_shallow_for_a_rarefied_map_are_left_out_and_named(command):
+    counts = pd.read_csv("counts.csv", index_col=0)
+    depth = int(counts.sum(axis=1).min())
+    mk.classical(mk.distances(counts, "braycurtis", rarefy=depth)).save("map.npz")
+    new = counts[:3].copy()
+    new.iloc[1] = np.minimum(new.iloc[1], 1)
+    new.to_csv("new.csv")
+    said = command("place map.npz new.csv -o placed.csv")
+    assert list(placed().index) == list(counts.index[[0, 2]])
+    assert f"reads: {counts.index[1]!r}" in " ".join(said.stderr.split())
