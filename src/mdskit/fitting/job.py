@@ -76,12 +76,13 @@ class Job:
         warn(message)
 
     def landmarks(
-        self, wanted: Any, exact_is_cheap: bool = False, usual: int = tuning.AUTO_LANDMARKS
+        self, wanted: Any, exact_is_cheap: bool = False, usual: int | None = None
     ) -> Landmarks | None:
         """None for an exact fit. The choice depends on the data alone, not on the machine."""
         if isinstance(wanted, str) and wanted == "auto":
             exact = exact_is_cheap or self.source.size <= tuning.EXACT_FIT_UP_TO
-            wanted = None if exact or not landmarks_reach_everyone(self.source) else usual
+            exact = exact or not landmarks_reach_everyone(self.source)
+            wanted = None if exact else usual or tuning.AUTO_LANDMARKS
         elif wanted is not None:
             require_count('landmarks, if not "auto" or None,', wanted, self.dims + 2)
         if wanted is None or wanted >= self.source.size:

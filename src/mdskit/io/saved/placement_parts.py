@@ -47,7 +47,7 @@ PLACEMENT_PARTS = {
     "settling": Part(
         StressPlacement,
         "anchors scale curve sammon_least anchor_weights rough_heat",
-        added="sammon_power",
+        added="sammon_power tie_stretch",
         renamed={"anchors": "anchor_map", "rough_heat": "rough_step_size"},
     ),
     "curve": Part(Curve, "knots heights", added="limits", is_sound=_curve_is_sound),

@@ -102,10 +102,11 @@ def _split(
         _nearest_leaders, batches, anchors_in(source, leaders), label="Sorting the samples"
     )
     nearest, is_twin = (np.concatenate(part) for part in zip(*found, strict=True))
-    staying = np.ones(source.size, bool)
-    for leader in np.unique(nearest[is_twin, 0]):
-        staying[np.flatnonzero(is_twin & (nearest[:, 0] == leader))[MOST_TWINS:]] = False
-    crowd, rest = np.flatnonzero(~staying), np.flatnonzero(staying)
+    hub = np.full(source.size, -1)
+    for leader in np.flatnonzero(np.bincount(nearest[is_twin, 0]) > MOST_TWINS):
+        same = np.flatnonzero(is_twin & (nearest[:, 0] == leader))
+        hub[same[MOST_TWINS:]] = same[0]
+    crowd, rest = np.flatnonzero(hub >= 0), np.flatnonzero(hub < 0)
     order = np.argsort(nearest[rest].ravel(), kind="stable")
     ends = np.cumsum(np.bincount(nearest[rest].ravel(), minlength=len(leaders)))
     cells = []
@@ -113,7 +114,7 @@ def _split(
         samples = rest[own // _OVERLAP]
         asks_here = asking[samples] & (own % _OVERLAP == 0)
         cells.append(_Cell(source, samples, asks_here, len(samples) < 0.9 * source.size))
-    twins = crowd, leaders[nearest[crowd, 0]], np.zeros(len(crowd))
+    twins = crowd, hub[crowd], np.zeros(len(crowd))
     return [cell for cell in cells if cell.asking.any()], twins
 
 

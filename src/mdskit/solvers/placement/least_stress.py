@@ -41,6 +41,8 @@ class StressPlacement:
     rough_step_size: float | None = None
     """The first step of `place_roughly`, on a map whose samples were placed that way."""
     sammon_power: int = 1
+    tie_stretch: float = 1.0
+    """What the fit asked of a free tie, as a multiple of its distance. It kept the map's size."""
 
     @cached_property
     def _schedules(self) -> list[tuple[Array, Array]]:
@@ -88,18 +90,21 @@ class StressPlacement:
         if self.anchor_weights is not None:
             weights = self.anchor_weights * (np.ones_like(tile) if weights is None else weights)
         totals = np.sum(np.where(np.isnan(tile), 0, 1 if weights is None else weights), axis=1)
-        dims, count = self.anchor_map.shape
+        (dims, count), stretch = self.anchor_map.shape, self.tie_stretch
 
         def stress(points: Array, active: Array) -> tuple[Array, Array]:
             rows = slice(None) if len(active) == len(tile) else active
-            targets = lows[rows]
+            targets, own_weights = lows[rows], None if weights is None else frozen(weights[rows])
             if highs is not None:
                 squares = sum(map(np.square, points.T[..., None] - self.anchor_map[:, None]))
-                targets = np.clip(np.sqrt(squares) / self.scale, targets, highs[rows])
+                targets = np.clip(np.sqrt(squares) * (stretch / self.scale), targets, highs[rows])
             maps = frozen(np.ascontiguousarray(np.hstack([self.anchor_map, points.T])[None]))
             sums = np.zeros((1, dims + 1, count + len(points)))
-            band = frozen(targets), None if weights is None else frozen(weights[rows])
+            band = frozen(targets), own_weights
             stress_band(*band, count, self.scale, maps, sums, fused_axes(dims), None)
+            if highs is not None:  # with this term, the pulls are the gradient as targets move too
+                room = (highs[rows] ** 2 - targets**2) * (1 if own_weights is None else own_weights)
+                sums[0, dims, count:] += np.nansum(room, axis=1) * self.scale**2 * (1 - 1 / stretch)
             own = sums[0, :, count:] / totals[rows]
             return own[dims], 2 * own[:dims].T
 
