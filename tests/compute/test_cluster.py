@@ -8,28 +8,37 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
-from support import EXAMPLES, cloud, run_command, square_distances, with_gaps
+from support import EXAMPLES, cloud, square_distances, with_gaps
+from typer.testing import CliRunner
 
 import mdskit as mk
+from mdskit.cli.commands import app
 from mdskit.compute.cluster import _Held
+from mdskit.solvers import tuning
 
-ROWS = cloud(2600, 6)
+ROWS = cloud(1400, 6)
 MATRIX = square_distances(ROWS)
+
+
+LOCAL = {
+    "threads_per_worker": 1,
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "worker_dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+}
 
 
 @pytest.fixture(scope="module")
 def client():
-    local = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "worker_dashboard_address": "127.0.0.1:0",
-    }
-    local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
-        Client(cluster) as client,
-    ):
+    with LocalCluster(n_workers=2, **LOCAL) as cluster, Client(cluster) as client:
         yield client
+
+
+@pytest.fixture(autouse=True)
+def small_fits_take_the_large_ones_path(monkeypatch):
+    monkeypatch.setattr(tuning, "FLOAT32_COPY_UP_TO", 1000)
+    monkeypatch.setattr(tuning, "EXACT_NEIGHBORS_UP_TO", 1000)
 
 
 def tasks_run(client):
@@ -38,15 +47,17 @@ def tasks_run(client):
 
 JOBS = {
     "classical": lambda **o: mk.classical(MATRIX, **o),
-    "metric": lambda **o: mk.metric(MATRIX, **o),
-    "gaps and weights": lambda **o: mk.metric(with_gaps(MATRIX, 0.2), weights="sammon", **o),
+    "metric": lambda **o: mk.metric(MATRIX, starts=1, **o),
+    "gaps and weights": lambda **o: mk.metric(
+        with_gaps(MATRIX, 0.2), weights="sammon", starts=1, **o
+    ),
     "features": lambda **o: mk.metric(
         mk.distances(cloud(12_100, 3)), landmarks=None, tol=1e-3, **o
     ),
     "pca": lambda **o: mk.classical(mk.distances(ROWS), **o),
-    "landmarks": lambda **o: mk.nonmetric(mk.distances(ROWS), landmarks=300, **o),
-    "stored landmarks": lambda **o: mk.metric(MATRIX, landmarks=300, **o),
-    "isomap": lambda **o: mk.isomap(mk.distances(ROWS), landmarks=500, **o),
+    "landmarks": lambda **o: mk.nonmetric(mk.distances(ROWS), landmarks=150, starts=1, **o),
+    "stored landmarks": lambda **o: mk.metric(MATRIX, landmarks=150, starts=1, **o),
+    "isomap": lambda **o: mk.isomap(mk.distances(cloud(4000, 3)), landmarks=30, **o),
 }
 
 
@@ -63,15 +74,39 @@ def test_the_workers_give_the_local_result(client, job):
 def test_dask_and_zarr_arrays_are_accepted(client, method, tmp_path):
     da.from_array(ROWS, chunks=(700, 6)).to_zarr(tmp_path / "rows.zarr")
     rows = mk.distances(da.from_zarr(tmp_path / "rows.zarr"))
-    landmarks = 300 if method is mk.metric else None
+    landmarks = 60 if method is mk.metric else None
     assert_allclose(
         method(rows, landmarks=landmarks, backend=client).coords,
         method(mk.distances(ROWS), landmarks=landmarks).coords,
         atol=1e-4,
     )
-    points = da.from_array(ROWS, chunks=(1300, 6))
+    points = da.from_array(ROWS, chunks=(700, 6))
     matrix = da.blockwise(cdist, "ij", points, "ik", points, "jk", concatenate=True, dtype=float)
-    assert method(matrix.persist(), backend=client).stress == pytest.approx(method(MATRIX).stress)
+    once = {"starts": 1} if method is mk.metric else {}
+    there = method(matrix.persist(), backend=client, **once)
+    assert there.stress == pytest.approx(method(MATRIX, **once).stress)
+
+
+def test_the_command_takes_a_scheduler(client):
+    line = ["metric", str(EXAMPLES / "cities.csv")]
+    plain = CliRunner().invoke(app, line)
+    spread = CliRunner().invoke(app, [*line, "--scheduler", client.scheduler.address])
+    assert (spread.exit_code, spread.stdout) == (0, plain.stdout)
+
+
+def test_a_client_that_may_not_reach_the_workers_goes_by_the_scheduler(client):
+    with Client(client.scheduler.address, direct_to_workers=False, set_as_default=False) as far:
+        assert_allclose(JOBS["classical"](backend=far).coords, JOBS["classical"]().coords)
+        assert set(far.rpc.available) <= {client.scheduler.address}
+
+
+def test_a_cluster_that_adapts_from_no_workers_starts_one():
+    with (
+        LocalCluster(n_workers=0, processes=False, protocol="inproc", **LOCAL) as cluster,
+        Client(cluster, set_as_default=False) as idle,
+    ):
+        cluster.adapt(minimum=0, maximum=1, interval="50ms", wait_count=100)
+        assert_allclose(JOBS["classical"](backend=idle).coords, JOBS["classical"]().coords)
 
 
 def test_a_fit_survives_the_death_of_a_worker(client, monkeypatch):
@@ -84,11 +119,5 @@ def test_a_fit_survives_the_death_of_a_worker(client, monkeypatch):
         return run_once(*arguments)
 
     monkeypatch.setattr(_Held, "_run_once", die_on_the_way)
-    assert_allclose(mk.metric(MATRIX, backend=client).coords, mk.metric(MATRIX).coords, atol=1e-8)
+    assert_allclose(JOBS["metric"](backend=client).coords, JOBS["metric"]().coords, atol=1e-8)
     assert len(passes) > 9
-
-
-def test_the_command_takes_a_scheduler(client):
-    plain = run_command("metric", EXAMPLES / "cities.csv")
-    spread = run_command("metric", EXAMPLES / "cities.csv", "--scheduler", client.scheduler.address)
-    assert (spread.returncode, spread.stdout) == (0, plain.stdout)

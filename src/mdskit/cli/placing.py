@@ -42,6 +42,19 @@ def _takes_features(m: Map) -> bool:
     return m.method == "unfold" or _features(m) is not None
 
 
+def placing_columns(m: Map) -> list[str]:
+    """The metadata that a constrained map needs about new samples."""
+    return getattr(m, "placing_columns", [])
+
+
+def placing_options(m: Map, given: New, metadata: Any) -> dict[str, Any]:
+    if not placing_columns(m):
+        return {}
+    from mdskit.cli.where import own_metadata
+
+    return {"data": own_metadata(given) if metadata is None else metadata}
+
+
 def read_new(
     m: Map, files: list[str], layout: Layout, values: str | None
 ) -> tuple[New | dict[str, New], New]:
@@ -76,7 +89,7 @@ def _read_subjects(
 
 def _read(m: Map, file: str, layout: Layout, rule: dict[str, Any]) -> New:
     if _takes_features(m):
-        found: New = mk.read_table(file, **layout.options())
+        found: New = mk.read_table(file, about=placing_columns(m), **layout.options())
     else:
         options = MatrixOptions(rule.get("rule"), rule.get("top"))
         found = read_distances_to(file, layout.format, layout.samples, options, layout.layer)

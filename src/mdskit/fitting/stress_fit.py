@@ -105,8 +105,9 @@ def judged(
     if stress.is_ratio:
         return diagnosis, StressPlacement(anchor_map, 1 / size)
     # Disparities are the distances' projection, which is shorter than the targets they settled on.
-    curve = diagnosis.curve(1 / size / (1 - diagnosis.stress**2))
-    return diagnosis, StressPlacement(anchor_map, 1.0, curve)
+    stretch = 1 / (1 - diagnosis.stress**2)
+    curve = diagnosis.curve(stretch / size)
+    return diagnosis, StressPlacement(anchor_map, 1.0, curve, tie_stretch=stretch)
 
 
 def _search(job: Job, stress: Stress, effort: Effort, init: Array | None) -> SearchResult:

@@ -37,7 +37,7 @@ def place(
     running: Running,
     output: Annotated[
         list[Path] | None,
-        outputs("Coordinates (.csv .tsv .xlsx .parquet) or a figure (.png .svg .pdf)."),
+        outputs("Coordinates (.csv .tsv .xlsx .parquet) or a figure (.png .svg .pdf .tiff .eps)."),
     ] = None,
     values: Annotated[
         str | None,
@@ -50,7 +50,13 @@ def place(
     scheduler: Scheduler = None,
 ) -> None:
     """Put new samples on a saved map, without changing it."""
-    from mdskit.cli.placing import read_new, reading_notes, select_placed
+    from mdskit.cli.placing import (
+        placing_columns,
+        placing_options,
+        read_new,
+        reading_notes,
+        select_placed,
+    )
     from mdskit.io.write import write_tables
     from mdskit.io.write.write_map import write_coordinates
     from mdskit.output import FIGURES, apostrophe_notes
@@ -58,16 +64,17 @@ def place(
     paths = output or []
     suffixes = {path.suffix.lower() for path in paths}
     check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), saved, *files, selecting.metadata)
-    _check_flags(selecting, drawing, studying, has_figure=bool(suffixes & set(FIGURES)))
+    _check_flags(drawing, studying, has_figure=bool(suffixes & set(FIGURES)))
     with running.workers(), backend_at(scheduler) as backend:
         m, metadata = mk.load(saved), selecting.read()
+        shown = studying.names_columns or drawing.names_columns
+        selecting.check_used(shown or bool(placing_columns(m)), "--groups, --color or --arrows")
         new, given = read_new(m, files, layout, values)
-        coords, ids, notes = select_placed(
-            *m.place(new, backend=backend), given, selecting.where, metadata
-        )
-        options = drawing.options() | (
-            studying.options(metadata, None) if changed(studying) else {}
-        )
+        found = m.place(new, backend=backend, **placing_options(m, given, metadata))
+        coords, ids, notes = select_placed(*found, given, selecting.where, metadata)
+        options = drawing.options()
+        if changed(studying) or drawing.names_columns:
+            options |= studying.options(metadata, None)
 
         def write(suffix: str, file: BinaryIO) -> None:
             if suffix in FIGURES:
@@ -85,13 +92,11 @@ def place(
     summarise([placed, *notes, *reading_notes(m, given), *apostrophe_notes(ids, suffixes)], paths)
 
 
-def _check_flags(
-    selecting: Selecting, drawing: Drawing, studying: Studying, has_figure: bool
-) -> None:
+def _check_flags(drawing: Drawing, studying: Studying, has_figure: bool) -> None:
     if not has_figure:
         for group in (drawing, studying):
             refuse(group, *changed(group), needs="a figure, such as -o map.png")
     studying.check_drawn(has_figure)
     refuse(studying, "strata", "covariates", "permutations", needs="a test, and place runs none")
-    studying.check_tested(has_distances=False, has_report=False)
-    selecting.check_used(studying.names_columns, "--groups or --arrows")
+    studying.check_tested(has_distances=False, has_report=drawing.names_columns)
+    refuse(drawing, "columns", needs="a report, and place writes none")
