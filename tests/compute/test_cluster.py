@@ -80,11 +80,12 @@ def test_dask_and_zarr_arrays_are_accepted(client, method, tmp_path):
         method(mk.distances(ROWS), landmarks=landmarks).coords,
         atol=1e-4,
     )
-    points = da.from_array(ROWS, chunks=(700, 6))
+    many = cloud(2600, 6)  # a smaller matrix would be gathered
+    points = da.from_array(many, chunks=(1300, 6))
     matrix = da.blockwise(cdist, "ij", points, "ik", points, "jk", concatenate=True, dtype=float)
     once = {"starts": 1} if method is mk.metric else {}
     there = method(matrix.persist(), backend=client, **once)
-    assert there.stress == pytest.approx(method(MATRIX, **once).stress)
+    assert there.stress == pytest.approx(method(square_distances(many), **once).stress)
 
 
 def test_the_command_takes_a_scheduler(client):
@@ -102,7 +103,7 @@ def test_a_client_that_may_not_reach_the_workers_goes_by_the_scheduler(client):
 
 def test_a_cluster_that_adapts_from_no_workers_starts_one():
     with (
-        LocalCluster(n_workers=0, processes=False, protocol="inproc", **LOCAL) as cluster,
+        LocalCluster(n_workers=0, processes=False, protocol="tcp", **LOCAL) as cluster,
         Client(cluster, set_as_default=False) as idle,
     ):
         cluster.adapt(minimum=0, maximum=1, interval="50ms", wait_count=100)

@@ -112,7 +112,7 @@ def test_a_wide_roll_is_unrolled_whether_or_not_all_pairs_are_compared(monkeypat
 @pytest.mark.usefixtures("in_cells")
 def test_cells_cope_with_pieces_and_crowds_of_duplicates():
     line = np.r_[np.arange(2000.0), 3000 + np.arange(1500), np.full(2500, 7.0)]
-    with pytest.warns(mk.MDSWarning, match="components is 2, of 4,500, 1,500 samples.*More neigh"):
+    with pytest.warns(mk.MDSWarning, match=r"is 2, of 4,500, 1,500 samples.*More neighbors"):
         m = mk.isomap(mk.distances(line[:, None]), dims=1, landmarks=20)
     assert_allclose(np.abs(m.coords[:, 0] - m.coords[0, 0]), line, atol=1e-6)
     assert len(m._placer.rule.graph.values) < 20 * len(line)

@@ -22,7 +22,6 @@ from mdskit.results.transform import dense_with_gaps
 from mdskit.samples.ids import GivenIds
 from mdskit.samples.table import Table
 
-
 New = Table | Distances
 
 
