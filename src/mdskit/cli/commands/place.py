@@ -74,7 +74,7 @@ def place(
         coords, ids, notes = select_placed(*found, given, selecting.where, metadata)
         options = drawing.options()
         if changed(studying) or drawing.names_columns:
-            options |= studying.options(metadata, None)
+            options["study"] = mk.study(m, **studying.options(metadata, None))
 
         def write(suffix: str, file: BinaryIO) -> None:
             if suffix in FIGURES:
