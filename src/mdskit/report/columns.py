@@ -19,7 +19,7 @@ from mdskit.stats.gaussian import Gaussian
 from mdskit.stats.linear_algebra import centred
 from mdskit.studies.study import Study
 
-_GRADIENT_STOPS = 17
+_GRADIENT_STOPS = 128
 
 
 def drawn_variables(study: Study, looks: Looks) -> list[Variable]:

@@ -29,9 +29,9 @@ FIGURES = {
 }
 """The kinds of figure to include, where the map has them, with their captions."""
 _SCRIPTS = (
-    *("base", "state", "looks", "view", "outlines", "plot", "labels", "overlay", "legend"),
-    *("search", "card", "rankings", "subjects", "selection", "picture", "gestures", "controls"),
-    "main",
+    *("base", "state", "looks", "view", "outlines", "plot", "labels", "overlay", "box"),
+    *("legend", "search", "card", "rankings", "subjects", "selection", "picture", "gestures"),
+    *("controls", "main"),
 )
 """The files in script/, which share one scope in this order."""
 _REFITTED_UP_TO = 200

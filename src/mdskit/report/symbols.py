@@ -30,4 +30,4 @@ def symbol_paths() -> dict[str, str]:
         large = marker.get_transform() + Affine2D().scale(100, -100)
         corners = np.asarray(marker.get_path().to_polygons(large)[0])
         paths[symbol] = "M" + "L".join(f"{x / 10:.1f},{y / 10:.1f}" for x, y in corners) + "Z"
-    return paths
+    return paths | {"circle": "M5,0A5,5 0 1,1 0,-5A5,5 0 0,1 5,0Z"}  # arcs are shorter

@@ -37,7 +37,7 @@ function filled(node, attributes, children) {
     if (typeof value === "function") node.addEventListener(name, value);
     else if (value !== undefined) node.setAttribute(name, value);
   }
-  node.append(...children.flat(Infinity).filter(Boolean));
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
 }
 const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);

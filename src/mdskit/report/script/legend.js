@@ -5,7 +5,7 @@ function levelEntries(k) {
   const key = (level) => {
     const colour = k !== state.colour ? look.faint : level === null ? look.missing : column.colours[level];
     if (k !== state.colour && column !== shapeColumn()) return svg("circle", { r: 5, fill: "none", stroke: colour, "stroke-dasharray": "3 2" });
-    return symbolMark(column === shapeColumn() ? symbolOf(level) : isSolid() && crowded ? "square" : "circle", colour);
+    return symbolMark(column === shapeColumn() ? symbolOf(level) : "circle", colour);
   };
   const listed = (column.levels ?? []).slice(0, look.mostGroups);
   const entries = listed.map((text, level) => ({ text, short: column.shortLevels[level], hides: levelKey(k, level), key: () => key(level) }));

@@ -9,6 +9,7 @@ function draw() {
   drawLegend();
   drawCard();
   drawSelection();
+  drawBox();
   drawOverlay();
   dropTip();
   return drawPlot();

@@ -1,4 +1,4 @@
-// Saving the view: Plotly's own picture, with the overlay as it is on screen and a legend.
+// Saving the view: the axes, the samples, the overlay as it is on screen, and a legend.
 
 const DPI = 300;
 const PRINT_SCALE = DPI / 96; // a CSS pixel is 1/96 inch
@@ -23,16 +23,26 @@ function legendPicture(height) {
   return { group, width: width && Math.ceil(width) + 20 };
 }
 
+/** The samples as shapes. Plotly's export would make a crowd one image, and take seconds over it. */
+function dotsPicture() {
+  const [at, column] = [pixels(), columns[state.colour]];
+  const onGradient = (row) => column.colours[Math.round(shareOf(column, row) * (column.colours.length - 1))];
+  const placed = (row) => `translate(${at[row][0].toFixed(1)},${at[row][1].toFixed(1)})scale(${(sizeOf(row) / 10).toFixed(2)})`;
+  const batch = ({ rows, colour, symbol }) => svg("g", { fill: colour ?? undefined }, inView(rows).map((row) => symbolMark(symbol, colour ? undefined : onGradient(row), { transform: placed(row) })));
+  return svg("g", { "clip-path": "url(#plot-area)", "fill-opacity": DOT_OPACITY }, layers().map(batch));
+}
+
 async function picture() {
   const [width, height] = state.room;
-  const overlay = [...element("overlay").children].map((node) => node.cloneNode(true));
-  const legend = legendPicture(height);
-  const figure = { data: traces(), layout: layout(), config: { plotGlPixelRatio: PRINT_SCALE } };
+  const [box, overlay] = ["box", "overlay"].map((id) => [...element(id).children].map((node) => node.cloneNode(true)));
+  const [legend, samples] = [legendPicture(height), dotsPicture()];
+  const figure = { data: links().map((own) => ({ ...own, type: "scatter" })), layout: layout() };
   const plot = await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true });
   const size = { width: width + legend.width, height };
   legend.group.setAttribute("transform", `translate(${width + 10},0)`);
   const plotted = [...new DOMParser().parseFromString(plot, "image/svg+xml").documentElement.children];
-  const whole = svg("svg", { ...size, viewBox: `0 0 ${size.width} ${height}` }, svg("rect", { ...size, fill: "#fff" }), plotted, overlay, legend.group);
+  const parts = [svg("rect", { ...size, fill: "#fff" }), svg("g", { "clip-path": "url(#plot-area)" }, box), plotted, samples, overlay, legend.group];
+  const whole = svg("svg", { ...size, viewBox: `0 0 ${size.width} ${height}` }, parts);
   return { ...size, blob: new Blob([new XMLSerializer().serializeToString(whole)], { type: "image/svg+xml" }) };
 }
 

@@ -1,7 +1,7 @@
 // From the map's coordinates to pixels, for one, two or three axes. Scales are always equal.
 
-/** Half of Plotly's vertical field of view in 3-D. */
-const HALF_ANGLE = Math.PI / 8;
+/** In 3-D, how far away the eye is, in diagonals of the box. */
+const EYE_DISTANCE = 2.5;
 
 const margins = () => (isSolid() ? { l: 0, r: 0, t: 0, b: 0 } : { l: state.axes.length > 1 ? 56 : 12, r: 6, t: 6, b: 44 });
 
@@ -53,19 +53,20 @@ function lens(view = state.view) {
     const project = (x, y) => [area.middle[0] + (x - centre[0]) / units[0], area.middle[1] - (y - centre[1]) / units[1]];
     return { centre, units, project, right: [1, 0], up: [0, 1] };
   }
-  const { sin, cos, tan } = Math;
+  const { sin, cos, hypot } = Math;
   const back = [cos(view.tilt) * cos(view.turn), cos(view.tilt) * sin(view.turn), sin(view.tilt)];
   const right = [-sin(view.turn), cos(view.turn), 0];
   const up = [-sin(view.tilt) * cos(view.turn), -sin(view.tilt) * sin(view.turn), cos(view.tilt)];
-  const distance = (Math.hypot(...sides) / 2 / sin(HALF_ANGLE) / view.zoom) * Math.max(1.05, (1.3 * area.height) / area.width);
-  const focal = area.height / 2 / tan(HALF_ANGLE);
+  const distance = EYE_DISTANCE * hypot(...sides);
+  const unit = Math.max((1.05 * hypot(sides[0], sides[1])) / (area.width - 80), (0.9 * hypot(...sides)) / (area.height - 50)) / view.zoom;
+  /** A pixel, and then the depth. */
   const project = (x, y, z) => {
     const offset = [x - centre[0], y - centre[1], z - centre[2]];
     const depth = distance - dot(offset, back);
-    const scale = depth > 0 ? focal / depth : NaN; // what is behind the eye has no pixel
-    return [area.middle[0] + scale * dot(offset, right), area.middle[1] - scale * dot(offset, up)];
+    const scale = depth > 0 ? distance / depth / unit : NaN; // what is behind the eye has no pixel
+    return [area.middle[0] + scale * dot(offset, right), area.middle[1] - scale * dot(offset, up), depth];
   };
-  return { centre, units: [distance / focal, distance / focal], project, right, up, eye: centre.map((value, k) => value + distance * back[k]) };
+  return { centre, units: [unit, unit], project, right, up, eye: centre.map((value, k) => value + distance * back[k]) };
 }
 
 /** Each sample's pixel. */
@@ -104,7 +105,7 @@ const turned = (view, dx, dy) => ({ ...view, turn: view.turn - dx / 150, tilt: M
 
 /** Closer by `factor`, while whatever is at the pixel `fixed` stays there. */
 function zoomed(view, factor, fixed = plotArea().middle) {
-  const zoom = Math.max(0.25, Math.min(isSolid() ? 50 : 1e5, view.zoom * factor));
+  const zoom = Math.max(0.25, Math.min(1e5, view.zoom * factor));
   const [dx, dy] = plotArea().middle.map((middle, k) => (middle - fixed[k]) * (1 - view.zoom / zoom));
   return { ...panned(view, dx, dy), zoom };
 }
