@@ -184,27 +184,26 @@ def test_any_column_colours_shapes_and_outlines(browser):
     assert len(page.each(POINTS)) == 24 and len(page.each("#overlay .outline")) == 2
 
 
-def test_three_axes(browser):
-    page = browser.open(site_page(axes=[1, 2, 3], ellipse="hull", arrows=None, labels=False))
-    eye = "_fullLayout.scene._scene.getCamera().eye"
-    first = page.plotted(eye)
+def test_three_axes(either):
+    page = either.open(site_page(axes=[1, 2, 3], ellipse="hull", labels=False))
+    first = sorted(page.centres(POINTS))
     page.drag((400, 600), (480, 630))
-    turned = page.plotted(eye)
-    page.choose("#colour", "side")
-    assert page.plotted(eye) == pytest.approx(turned) and turned != pytest.approx(first, abs=0.1)
-
-    # The page works out where each point is, and Plotly must have drawn it there.
+    turned = sorted(page.centres(POINTS))
     page.choose("#colour", "none")
-    page.click("[data-hides=outlines]")
-    page.find("site3")
-    x, y = page.centres("#overlay .current")[0]
-    spot = page.page.screenshot(clip={"x": x - 1, "y": y - 1, "width": 3, "height": 3})
-    assert (0, 114, 178) in [colour for _, colour in Image.open(io.BytesIO(spot)).getcolors()]
-    page.click("[data-tool=box]")
-    page.drag((x - 4, y - 4), (x + 4, y + 4))
-    assert [row[0] for row in page.table("#rows")] == ["site3"]
+    np.testing.assert_allclose(np.sort(page.centres(POINTS), axis=0), np.sort(turned, axis=0), atol=2)
+    assert abs(np.subtract(first, turned)).max() > 10
+    assert [title[:4] for title in page.each("#box .title")] == ["PCo1", "PCo2", "PCo3"]
 
-    page.click("[data-hides=outlines]")
+    # It is a true perspective view: some camera takes every sample to its pixel.
+    pixels, places = np.array(page.centres(POINTS)), np.c_[site_map().coords[:, :3], np.ones(24)]
+    x, y = (pixels - pixels.mean(axis=0)).T[:, :, None] / 100
+    rules = np.block([[places, 0 * places, -x * places], [0 * places, places, -y * places]])
+    *_, next_least, least = np.linalg.svd(rules, compute_uv=False)
+    assert least < 0.01 * next_least
+
+    page.click("[data-tool=box]")
+    page.drag(pixels[12] - 4, pixels[12] + 4)
+    assert IDS[12] in [row[0] for row in page.table("#rows")] and page.rings("selected") < 3
     page.click("#labels")
     page.click("#legend button")
     assert len(page.each("#overlay .outline")) == 2 and len(page.labels()) > 8

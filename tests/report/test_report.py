@@ -201,3 +201,29 @@ def test_a_sampled_map_keeps_its_outliers(monkeypatch):
     html = report_html(mk.classical(mk.distances(points)))
     assert "124" in data_in(html)["ids"] and "a random 20 samples" in html
     assert "One sample lies" in html
+
+
+def test_a_dbrda_shows_its_tests_and_arrows_and_no_stress(m, options):
+    metadata = options["metadata"].assign(depth=m.coords[:, 0])
+    model = mk.dbrda(m.distances, "side + depth", data=metadata, permutations=19)
+    html = report_html(model, metadata=metadata)
+    words = unescape(html.split('<script id="data"')[0])
+    assert f"explains {model.r2:.1%} of the variation" in words and "Stress" not in words
+    assert "<h3>dbRDA</h3>" in words and "Freedman and Lane" in words
+    arrows, centroids = data_in(html)["marks"]["0,1"]
+    assert arrows["texts"] == ["depth"] and centroids["texts"] == ["side: left", "side: right"]
+    assert {*columns_in(html)} == {"side", "depth"}
+
+
+def test_arrows_that_are_not_significant_look_different(m, options):
+    metadata = options["metadata"].assign(third=m.coords[:, 2])
+    marks = data_in(report_html(m, metadata=metadata, arrows="third", permutations=99))["marks"]
+    assert [mark["name"] for mark in marks["0,1"] + marks["0,2"]] == ["Arrows, p > 0.05", "Arrows"]
+
+
+def test_a_graphs_edges_are_drawn():
+    import networkx
+
+    m = mk.classical(mk.distances(networkx.path_graph(4), "shortest-path"), dims=1)
+    (edges,) = data_in(report_html(m))["links"]
+    assert sorted(map(sorted, zip(edges["from"], edges["to"], strict=True))) == [[0, 1], [1, 2], [2, 3]]

@@ -33,11 +33,11 @@ def further_variables(study: Study, columns: Any, *joining: Any) -> Iterator[Var
     `joining` are the options `paths` and `order`.
     """
     known = study.metadata
-    yield from filter(None, [study.strata, *study.covariates, *study.arrows])
+    yield from filter(None, [study.strata, study.subject, *study.covariates, *study.arrows])
     listed = [given if isinstance(given, list | tuple) else [given] for given in joining]
     names = [name for own in listed if len(own) != known.count for name in own]
     names = [name for name in names if isinstance(name, str) and name in known.columns]
-    for name in [*names, *known.categorical, *asked_columns(study, columns)]:
+    for name in [*names, *study.named_columns, *known.categorical, *asked_columns(study, columns)]:
         try:
             yield known.variable(name, as_written=True)
         except InputError:  # an infinite value has no place on a gradient

@@ -3,11 +3,9 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
@@ -15,10 +13,11 @@ from mdskit.io.write.write_tables import is_formula
 from mdskit.plots import palette, style
 from mdskit.plots.captions import axis_titles
 from mdskit.plots.looks import Looks
-from mdskit.plots.map_figure import MOST_SPECIES, named_samples
+from mdskit.plots.map_figure import named_samples
 from mdskit.plots.text import told_apart
 from mdskit.report import judges
 from mdskit.report.columns import column_data, drawn_variables
+from mdskit.report.marks import marks_by_axes
 from mdskit.report.nearest import can_search_all, nearest
 from mdskit.report.symbols import SYMBOLS, symbol_paths
 from mdskit.results.subjects_map import SubjectsMap
@@ -73,7 +72,7 @@ def map_data(
     m = study.m
     first = style.chosen_axes(axes, m.dims, 3)
     offered = sorted([*first, *(a for a in range(m.dims) if a not in first)][:MOST_AXES])
-    named = named_samples(study, labels, slice(None))
+    named = named_samples(study, labels, slice(None), looks)
     page = MapData(study, looks, np.arange(len(m)), offered, _MOST_BYTES)
     if len(m) > MOST_SAMPLES:
         drawn = np.random.default_rng(0).choice(len(m), MOST_SAMPLES, replace=False)
@@ -89,11 +88,7 @@ def map_data(
         look=_look(looks),
         hulls=study.ellipse == "hull",
         outlineNames=[outline_name(study.ellipse, study.coverage, dims) for dims in (1, 2, 3)],
-        marks={
-            ",".join(map(str, places)): _marks(study, [offered[place] for place in places])
-            for count in (1, 2, 3)
-            for places in combinations(range(len(offered)), count)
-        },
+        marks=marks_by_axes(study, offered, first),
         subjects=judges.subjects(m, offered) if isinstance(m, SubjectsMap) else None,
     )
     _add_columns(page, further)
@@ -177,30 +172,11 @@ def _add_columns(page: MapData, further: Iterable[Variable]) -> None:
         page.notes.append(f"Columns left out to keep the page small: {listing(omitted, 10)}.")
 
 
-def _marks(study: Study, axes: list[int]) -> list[dict[str, Any]]:
-    """The named things that lie over the samples, for one choice of axes."""
-
-    def marks(name: str, places: pd.DataFrame, colour: str, **more: Any) -> dict[str, Any]:
-        named = {"texts": told_apart(places.index), "places": places.to_numpy().tolist()}
-        return {"name": name, "colour": colour} | named | more
-
-    arrows, centroids = study.fitted(axes)
-    tail = study.m.coords[:, axes].mean(axis=0).tolist()
-    found = [
-        marks("Arrows", arrows, style.INK, tail=tail),
-        marks("Centroids", centroids, style.INK, symbol="star"),
-    ]
-    if study.species is not None:
-        species = study.species.iloc[:MOST_SPECIES, axes]
-        found.append(marks("Species", species, style.SPECIES, symbol="cross", italic=True))
-    return [mark for mark in found if mark["texts"]]
-
-
 def _add_links(page: MapData) -> None:
     """Lines between samples: a graph's edges, and the steps along paths."""
     steps = [np.c_[path[:-1], path[1:]] for path in page.looks.paths]
     kinds = {
-        "Edges": getattr(page.study.m, "edges", None),
+        "Edges": page.study.m.edges,
         f"Paths: {page.looks.path_name}": np.concatenate(steps) if steps else None,
     }
     page.data["links"] = []

@@ -14,11 +14,14 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.plots.draw import data_url, figure_bytes
 from mdskit.plots.looks import looks_of
+from mdskit.plots.style import chosen_axes
 from mdskit.report import judges, words
 from mdskit.report.columns import further_variables
 from mdskit.report.map_data import map_data
+from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.results.subjects_map import SubjectsMap
+from mdskit.results.summary import summary_lines
 from mdskit.stats.outlines import outlyingness
 from mdskit.studies.study import Study, as_study
 
@@ -35,9 +38,8 @@ _SCRIPTS = (
 )
 """The files in script/, which share one scope in this order."""
 _REFITTED_UP_TO = 200
-_PAIRWISE_GROUPS, _PAIRWISE_SAMPLES = 10, 5_000
 _OUTLIERS = 10
-_HEADINGS = {"ss": "SS", "r2": "R²", "f": "F", "p_adjusted": "p (Holm)"}
+_HEADINGS = {"ss": "SS", "r2": "R²", "f": "F", "p_adjusted": "p (Holm)", "permdisp_p": "PERMDISP p", "permdisp_p_adjusted": "PERMDISP p (Holm)",}
 
 
 @dataclass
@@ -92,7 +94,7 @@ def report_html(
     # A section that has no text is left out.
     sections = [
         _subjects(m),
-        _tests(study),
+        _tests(study, chosen_axes(axes, m.dims, 3)),
         _diagnostics(m),
         outliers,
         _Section("Methods", [words.methods(study)]),
@@ -128,13 +130,16 @@ def _subjects(m: Map) -> _Section:
     return section
 
 
-def _tests(study: Study) -> _Section:
-    section = _Section("Tests", study.findings())
+def _tests(study: Study, axes: list[int]) -> _Section:
+    m, section = study.m, _Section("Tests", study.findings(axes, pairs=False))
+    if isinstance(m, ConstrainedMap):
+        section.texts[:0] = m._own_summary()
+        if m.tests is not None:
+            section.add_table("dbRDA", m.tests.table.reset_index(names="term"))
     if (test := study.permanova) is not None:
         section.add_table("PERMANOVA", test.table.reset_index(names="term"))
-        groups = len(test.design.terms[0].levels or ())
-        if 2 < groups <= _PAIRWISE_GROUPS and len(test.design) <= _PAIRWISE_SAMPLES:
-            section.add_table("Pairwise PERMANOVA", test.pairwise())
+    if study.pairwise is not None:
+        section.add_table("Pairwise PERMANOVA", study.pairwise)
     if study.permdisp is not None:
         spreads = study.permdisp.group_means.rename("mean distance to the median")
         section.add_table("PERMDISP", spreads.rename_axis("group").reset_index())
@@ -142,6 +147,10 @@ def _tests(study: Study) -> _Section:
 
 
 def _diagnostics(m: Map) -> _Section:
+    if isinstance(m, ConstrainedMap):  # it aims at no distances, so stress is no measure of it
+        section = _Section("Diagnostics", summary_lines(m)[1:])
+        section.add_figure(m, "scree", "The share of the variation that each axis explains.")
+        return section
     lines = m.summary().splitlines()[1:]
     section = _Section("Diagnostics", [line for line in lines if line not in m.notes])
     for kind, caption in FIGURES.items():

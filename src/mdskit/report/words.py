@@ -5,9 +5,11 @@ from typing import Any
 from mdskit import __version__
 from mdskit.errors import listing
 from mdskit.plots.captions import about, stress_text
+from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.studies.study import Study
 
+_TOLD_IN_WORDS = ("distance", "steps", "formula", "condition", "columns")
 # The usual rules of thumb for Stress-1.
 _VERDICTS = (
     (0.05, "An excellent fit", "Distances on the map can be read almost as they stand."),
@@ -31,6 +33,8 @@ _VERDICTS = (
 
 
 def verdict(m: Map) -> str:
+    if isinstance(m, ConstrainedMap):
+        return _model_verdict(m)
     name, advice = next((name, advice) for most, name, advice in _VERDICTS if m.stress < most)
     if m.warnings:  # a collapsed map has the lowest stress of all
         sentences = [f"{stress_text(m)}, but read the warnings below before you trust the map."]
@@ -53,6 +57,16 @@ def verdict(m: Map) -> str:
     if m.approximate:
         sentences.append("The map is approximate, since it was fitted on landmarks.")
     return " ".join(sentences)
+
+
+def _model_verdict(m: ConstrainedMap) -> str:
+    if m.tests is None:
+        return f"This map shows what is left when {m.settings['condition']!r} is taken out."
+    return (
+        f"The model {m.settings['formula']!r} explains {m.r2:.1%} of the variation (adjusted R² = "
+        f"{m.r2_adjusted:.3f}). Its axes were chosen to show its effects, so judge those by the "
+        "tests, and not by how far apart the groups look."
+    )
 
 
 def contents(study: Study, data: dict[str, Any]) -> str:
@@ -79,39 +93,26 @@ def methods(study: Study) -> str:
     settings = ", ".join(
         f"{name} = {value}"
         for name, value in m.settings.items()
-        if value is not None and value is not False and name not in ("distance", "steps")
+        if value is not None and value is not False and name not in _TOLD_IN_WORDS
     )
     sentences = [
         f"{m.title} of {len(m):,} samples was computed in {m.dims} dimension{'s' * (m.dims > 1)}"
         f"{_input(m)} with mdskit {__version__} ({settings}).",
-        *m.notes,
-        f"Kruskal's Stress-1 was {m.stress:.4f}{sampled}.",
+        *(note for note in m.notes if f"features, with {m.settings.get('distance')}" not in note),
     ]
+    if not (constrained := isinstance(m, ConstrainedMap)):
+        sentences.append(f"Kruskal's Stress-1 was {m.stress:.4f}{sampled}.")
     if m.explained is not None:
-        sentences.append("An axis's share is its eigenvalue over the sum of the positive ones.")
-    if (test := study.permanova) is not None:
-        first, *others = (term.name for term in test.design.terms)
-        after = f", after allowing for {', '.join(others)}" * bool(others)
-        within = "" if study.strata is None else f" within {study.strata.name}"
-        sentences.append(
-            f"The effect of {first} was tested by PERMANOVA on the input distances{after}, with "
-            f"{test.permutations:,} permutations{within} (seed {test.seed})."
-        )
-    if (spread := study.permdisp) is not None:
-        how = "" if spread.exact else ", found from the distances alone"
-        sentences.append(
-            f"Spread was compared by PERMDISP, around the groups' spatial medians{how}."
-        )
+        whole = "the total variation" if constrained else "the sum of the positive ones"
+        sentences.append(f"An axis's share is its eigenvalue over {whole}.")
+    sentences += study.methods()
     if study.groups and study.groups.levels and study.ellipse != "none":
         source = " (Hotelling's T²)" * (study.ellipse == "mean")
         sentences.append(
             f"Each group is outlined by its {study.outline_name(min(m.dims, 2))}{source}."
         )
-    if study.arrows:
-        sentences.append(
-            "Variables were fitted to the map by least squares. An arrow's length is proportional "
-            "to its correlation with the axes shown."
-        )
+    if study.arrows or (isinstance(m, ConstrainedMap) and len(m.arrows)):
+        sentences.append("An arrow's length is proportional to its correlation with the axes.")
     if study.species is not None:
         sentences.append("Species lie at the abundance-weighted averages of the samples.")
     return " ".join(sentences)

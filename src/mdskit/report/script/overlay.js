@@ -27,7 +27,7 @@ function markParts() {
       const at = project(...point);
       if (Number.isNaN(at[0])) return [];
       const drawing = tails ? arrow(project(...tails[k]), at, colour, dashed) : symbolMark(symbol, colour, { transform: `translate(${at[0]},${at[1]}) scale(0.65)` });
-      return { drawing, label: { text: texts[k], at, gap: 6, colour, ...(italic ? { style: "italic" } : { weight: "bold" }) } };
+      return { drawing, label: { text: texts[k], at, gap: 6, colour, ...(italic ? { style: "italic" } : { weight: dashed ? "normal" : "bold" }) } };
     }),
   );
 }

@@ -1,0 +1,49 @@
+"""Arrows, centroids and species, for every choice of axes that the page offers."""
+
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from mdskit.plots import style
+from mdskit.plots.arrows import SIGNIFICANT, not_significant
+from mdskit.plots.text import told_apart
+from mdskit.studies.study import Study
+
+_MOST_TESTED = 100_000
+"""Samples times choices of axes. Beyond it, arrows are tested only on the first axes shown."""
+
+
+def marks_by_axes(study: Study, offered: list[int], first: list[int]) -> dict[str, Any]:
+    """The key is the axes' places among those `offered`, in rising order, such as "0,2"."""
+    views = [view for count in (1, 2, 3) for view in combinations(range(len(offered)), count)]
+    costly = study.arrows and study.permutations and len(study.m) * len(views) > _MOST_TESTED
+    untested, found = replace(study, permutations=0, _fits={}), {}
+    for view in views:
+        axes = [offered[place] for place in view]
+        skipped = bool(costly) and axes != sorted(first)
+        found[",".join(map(str, view))] = _marks(untested if skipped else study, axes, skipped)
+    return found
+
+
+def _marks(study: Study, axes: list[int], skipped_tests: bool) -> list[dict[str, Any]]:
+    def marks(name: str, places: pd.DataFrame, colour: str, **more: Any) -> dict[str, Any]:
+        named = {"texts": told_apart(places.index), "places": places.to_numpy().tolist()}
+        return {"name": name, "colour": colour} | named | more
+
+    arrows, centroids = study.fitted(axes)
+    doubted, tail = not_significant(study, axes), study.m.coords[:, axes].mean(axis=0).tolist()
+    found = []
+    for name, places, look in [
+        ("Arrows", arrows, {"tail": tail}),
+        ("Centroids", centroids, {"symbol": "star"}),
+    ]:
+        weak = places.index.isin(doubted)
+        found += [
+            marks(name + ", not tested here" * skipped_tests, places[~weak], style.INK, **look),
+            marks(f"{name}, p > {SIGNIFICANT}", places[weak], "#888888", dashed=True, **look),
+        ]
+    if (species := study.species_shown(axes)) is not None:
+        found.append(marks("Species", species, style.SPECIES, symbol="cross", italic=True))
+    return [mark for mark in found if mark["texts"]]
