@@ -190,7 +190,9 @@ def test_three_axes(either):
     page.drag((400, 600), (480, 630))
     turned = sorted(page.centres(POINTS))
     page.choose("#colour", "none")
-    np.testing.assert_allclose(np.sort(page.centres(POINTS), axis=0), np.sort(turned, axis=0), atol=2)
+    np.testing.assert_allclose(
+        np.sort(page.centres(POINTS), axis=0), np.sort(turned, axis=0), atol=2
+    )
     assert abs(np.subtract(first, turned)).max() > 10
     assert [title[:4] for title in page.each("#box .title")] == ["PCo1", "PCo2", "PCo3"]
 

@@ -152,7 +152,7 @@ def test_a_large_page_drops_what_it_has_no_room_for(monkeypatch):
 def test_the_methods_name_the_distance_and_its_steps():
     d = mk.distances(abs(cloud(8)), "braycurtis", preprocess="sqrt")
     methods = unescape(report_html(mk.classical(d))).split("<h2>Methods")[1]
-    assert f"from Bray-Curtis distances, after square roots," in methods
+    assert "from Bray-Curtis distances, after square roots," in methods
 
 
 def test_the_page_has_the_verdict_tests_and_methods(m, options, monkeypatch):
@@ -226,4 +226,8 @@ def test_a_graphs_edges_are_drawn():
 
     m = mk.classical(mk.distances(networkx.path_graph(4), "shortest-path"), dims=1)
     (edges,) = data_in(report_html(m))["links"]
-    assert sorted(map(sorted, zip(edges["from"], edges["to"], strict=True))) == [[0, 1], [1, 2], [2, 3]]
+    assert sorted(map(sorted, zip(edges["from"], edges["to"], strict=True))) == [
+        [0, 1],
+        [1, 2],
+        [2, 3],
+    ]

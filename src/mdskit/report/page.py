@@ -39,7 +39,14 @@ _SCRIPTS = (
 """The files in script/, which share one scope in this order."""
 _REFITTED_UP_TO = 200
 _OUTLIERS = 10
-_HEADINGS = {"ss": "SS", "r2": "R²", "f": "F", "p_adjusted": "p (Holm)", "permdisp_p": "PERMDISP p", "permdisp_p_adjusted": "PERMDISP p (Holm)",}
+_HEADINGS = {
+    "ss": "SS",
+    "r2": "R²",
+    "f": "F",
+    "p_adjusted": "p (Holm)",
+    "permdisp_p": "PERMDISP p",
+    "permdisp_p_adjusted": "PERMDISP p (Holm)",
+}
 
 
 @dataclass
