@@ -72,19 +72,23 @@ def in_blocks(rng, effect):
     return p_of(d, "g + x", {"g": g, "x": x, "block": block}, strata="block")
 
 
-def repeated(term, lost, rng, effect, test=None):
-    """12 subjects at 4 times. `lost` is the chance that each time is missing, in each group."""
+def repeated(term, lost, rng, effect, test=None, first_group=6):
+    """12 subjects at 4 times. `lost` is the chance that each time is missing, in each group.
+
+    A `test` that takes only groups gets no trend in time.
+    """
     who, time = np.divmod(np.arange(48), 4)
-    g = who % 2
+    g = (who >= first_group).astype(int)
     kept = rng.random(48) >= np.array(lost)[g, time]
     who, time, g = who[kept], time[kept], g[kept]
-    sizes = {"g": 0, "time": 0.2, "g:time": 0} | {term: (0.25 if term == "g" else 0.11) * effect}
+    effects = {"g": 0, "time": 2 * (test is None), "g:time": 0, "spread": 0} | {term: effect}
     d = community(
         rng,
         by_level(rng, who, 0.35),
-        by_level(rng, g, sizes["g"]),
-        along(rng, time, sizes["time"]),
-        along(rng, (time - 1.5) * g, 1.5 * sizes["g:time"]),
+        by_level(rng, g, 0.25 * effects["g"]),
+        along(rng, time, 0.11 * effects["time"]),
+        along(rng, (time - 1.5) * g, 0.17 * effects["g:time"]),
+        noise=0.5 * (1 + 0.5 * effects["spread"] * (g == 0))[:, None],
     )
     if test is not None:
         return test(d, g, subject=who, **QUICK).p
@@ -128,6 +132,7 @@ def own_fraction(rng, effect):
 
 NONE, SOME = [[0] * 4] * 2, [[0, 0.3, 0.3, 0.3]] * 2
 LATE_IN_ONE_GROUP = [[0] * 4, [0, 0.1, 0.5, 0.7]]
+ONCE_IN_ONE_GROUP = [[0, 1, 1, 1], [0] * 4]
 
 DESIGNS = {
     "PERMANOVA: groups of 5 and 20": partial(one_way, mk.permanova, (5, 20)),
@@ -138,6 +143,9 @@ DESIGNS = {
     "PERMANOVA: between 12 subjects": partial(repeated, "g", NONE),
     "PERMANOVA: between subjects, samples lost at random": partial(repeated, "g", SOME),
     "PERMANOVA: between subjects, one group drops out": partial(repeated, "g", LATE_IN_ONE_GROUP),
+    "PERMANOVA: 4 subjects sampled once, and 8 four times": partial(
+        repeated, "g", ONCE_IN_ONE_GROUP, first_group=4
+    ),
     "PERMANOVA: time within subjects, samples lost": partial(repeated, "time", SOME),
     "PERMANOVA: group by time, samples lost": partial(repeated, "g:time", SOME),
     "PERMDISP: groups of 5 and 40": partial(spread, (5, 40)),
@@ -147,6 +155,9 @@ DESIGNS = {
     "PERMDISP: 6 and 24, in strata": partial(spread, (6, 24), blocks=3),
     "PERMDISP: 3 and 20 normal points, 2 variables": partial(normal_spread, (3, 20), 2),
     "PERMDISP: 5 and 40 normal points, 200 variables": partial(normal_spread, (5, 40), 200),
+    "PERMDISP: 4 subjects sampled once, and 8 four times": partial(
+        repeated, "spread", ONCE_IN_ONE_GROUP, test=mk.permdisp, first_group=4
+    ),
     "dbRDA: a model with a condition": partial(
         beside_gradient, formula="g", term="Model", test=mk.dbrda, condition="x", dims=1
     ),
@@ -170,14 +181,8 @@ def run() -> None:
     heading("False positives in 1,000 runs, and power in 200, with 99 permutations")
     for name in DESIGNS:
         false, power = rejections(name, 0, 1000), rejections(name, 1, 200)
-        row(
-            name,
-            f"{false:.1%}",
-            "The nominal 5%",
-            f"Power {power:.0%}",
-            "At most 8%",
-            false <= 0.08,
-        )
+        found = f"{false:.1%}", "The nominal 5%", f"Power {power:.0%}"
+        row(name, *found, "At most 8%", false <= 0.08)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ class Design:
         if not self.is_between_subjects(self.terms[0]):
             return replace(self, strata=self.subject, subject=None)
         codes = self.subject.values
-        return self.among(first_members(codes), self.squares.of_centroids(codes))
+        return self.among(first_members(codes), self.squares.of_subjects(codes, centroids=False))
 
     def scheme(self, term: Term) -> str:
         """How the test of a term permutes, as words that follow "999 permutations"."""

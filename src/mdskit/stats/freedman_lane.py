@@ -99,22 +99,28 @@ def _nuisance(hypothesis: Hypothesis, full: Space, blocks: Space) -> Array:
 
 
 def _removals(squares: Squares, nuisances: list[Array], blocks: Space) -> list[tuple[Array, Array]]:
-    """Q and W for each set of columns.
-
-    Their effects are estimated within the strata, or differences between strata would leak in.
-    """
-    bases, duals = [], [np.empty((len(squares), 0))]
-    for columns in nuisances:
-        left, sizes, right = np.linalg.svd(blocks.residuals(columns), full_matrices=False)
-        kept = sizes > 1e-9
-        bases.append(columns @ (right[kept].T / sizes[kept]))
-        duals.append(left[:, kept])
+    """Q and W for each set of columns."""
+    if not nuisances:
+        return []
+    bases, duals = zip(*(within_blocks(columns, blocks) for columns in nuisances), strict=True)
     ends = np.cumsum([dual.shape[1] for dual in duals])
-    images = np.split(squares.gram_times(np.hstack(duals)), ends[1:-1], axis=1)
-    return [
-        (q, image - q @ (dual.T @ image) / 2)
-        for q, dual, image in zip(bases, duals[1:], images, strict=False)
-    ]
+    images = np.split(squares.gram_times(np.hstack(duals)), ends[:-1], axis=1)
+    return [(own[0], removal(*own)) for own in zip(bases, duals, images, strict=True)]
+
+
+def within_blocks(columns: Array, blocks: Space) -> tuple[Array, Array]:
+    """Q and T, such that Q T' gives the columns' effect as it is estimated within blocks.
+
+    An estimate across blocks would let the differences between them leak in.
+    """
+    left, sizes, right = np.linalg.svd(blocks.residuals(columns), full_matrices=False)
+    kept = sizes > 1e-9
+    return columns @ (right[kept].T / sizes[kept]), left[:, kept]
+
+
+def removal(q: Array, dual: Array, image: Array) -> Array:
+    """W, from Q, T and G T."""
+    return image - q @ (dual.T @ image) / 2
 
 
 def _overlap(space: Space, q: Array, w: Array, orders: Array) -> Array:

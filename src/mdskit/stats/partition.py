@@ -16,9 +16,11 @@ from mdskit.stats.pair_sums import observed_sums
 from mdskit.stats.permute import least_p, least_p_notes
 from mdskit.stats.spaces import Effect, Space, cells_of, first_members, span
 from mdskit.stats.squares import Squares
-from mdskit.stats.terms import variables_in
+from mdskit.stats.subjects import comparable_centroids
+from mdskit.stats.terms import Term, variables_in
 
 WHOLE_MODEL = "Model"
+_STRATA = -1
 
 
 @dataclass
@@ -44,6 +46,7 @@ class _Units:
     squares: Squares
     effects: dict[int, Effect]
     strata: Array | None
+    least_p: float
     fixed: tuple[Effect, ...] = ()
 
 
@@ -62,7 +65,9 @@ def partition(
     effects = {i: term.effect for i, term in enumerate(terms)}
     options = title, permutations, seed
     if design.subject is None:
-        units = _Units("samples", design.squares, effects, design.blocks)
+        units = _Units(
+            "samples", design.squares, effects, design.blocks, _least_p(effects, design.blocks)
+        )
         residual_df, residual, total = _test(design, rows, units, *options)
         others = [_Row("Residual", frozenset(), frozenset(), residual_df, residual)]
     else:
@@ -94,8 +99,10 @@ def _rows(design: Design, by: str | None, between: set[int], whole_model: bool) 
     def comes_before(other: int, i: int) -> bool:
         if other == i or terms[other].contains(terms[i]):
             return False
-        # Subjects that were sampled at different times differ for that reason, in any order.
-        return by == "margin" or other < i or (i in between and other not in between)
+        if i in between and other not in between:
+            # Subjects that were sampled at different times differ for that reason, in any order.
+            return _is_shared(design, terms[other])
+        return by == "margin" or other < i
 
     places = range(len(terms))
     rows = [
@@ -119,7 +126,10 @@ def _test_with_subjects(
     assert design.subject is not None
     codes, name = design.subject.values, design.subject.name
     inner = {i: effect for i, effect in effects.items() if i not in between}
-    within = _Units(f"samples in each {name!r}", design.squares, inner, codes, (Effect(codes),))
+    least = _least_p(inner, codes)
+    within = _Units(
+        f"samples in each {name!r}", design.squares, inner, codes, least, (Effect(codes),)
+    )
     inner_rows = [row for row in rows if not row.tested <= between]
     residual_df, residual, total = _test(design, inner_rows, within, *options)
     for row in inner_rows:
@@ -127,16 +137,33 @@ def _test_with_subjects(
     _, (subject_ss,) = observed_sums(design.squares, [span(within.fixed, len(design))])
     subjects = _Row(name, frozenset(), frozenset(), int(codes.max()), subject_ss)
     if outer_rows := [row for row in rows if row.tested <= between]:
-        units = _Units(
-            f"subjects ({name!r})",
-            design.squares.of_centroids(codes),
-            {i: effect.averaged(codes) for i, effect in effects.items()},
-            None if design.blocks is None else design.blocks[first_members(codes)],
-        )
+        units = _whole_subjects(design, residual / residual_df if residual_df else None)
         subjects.df, subjects.ss, among_centroids = _test(design, outer_rows, units, *options)
         for row in (*outer_rows, subjects):  # each subject counts once, on the samples' scale
             row.ss *= subject_ss / among_centroids
     return [subjects, _Row("Residual", frozenset(), frozenset(), residual_df, residual)], total
+
+
+def _whole_subjects(design: Design, noise: float | None) -> _Units:
+    assert design.subject is not None
+    codes, terms = design.subject.values, [*design.terms, *design.conditions]
+    firsts = first_members(codes)
+    between = {
+        i: t.among(firsts).effect for i, t in enumerate(terms) if design.is_between_subjects(t)
+    }
+    shared = [t.effect for i, t in enumerate(terms) if i not in between and _is_shared(design, t)]
+    strata = None if design.blocks is None else design.blocks[firsts]
+    least = _least_p(between, strata)
+    if strata is not None:
+        between[_STRATA] = Effect(strata)
+    squares, effects, rest = comparable_centroids(design.squares, codes, between, shared, noise)
+    fixed = (rest,) if strata is None else (rest, effects.pop(_STRATA))
+    return _Units(f"subjects ({design.subject.name!r})", squares, effects, strata, least, fixed)
+
+
+def _is_shared(design: Design, term: Term) -> bool:
+    """Whether an effect within subjects is the same for all, and so can be taken out of each."""
+    return not any(term.contains(t) and design.is_between_subjects(t) for t in design.terms)
 
 
 def _test(
@@ -155,7 +182,9 @@ def _test(
     for row in rows:
         hypothesis = Hypothesis(space(row.before), space(row.before | row.tested))
         row.df = hypothesis.df
-        if full.rank == count:
+        if all(design.is_fixed(design.terms[i]) for i in row.tested):
+            row.notes.append(f"{row.name!r} cannot be tested: {FIXED_BY_STRATA}")
+        elif full.rank == count:
             row.notes.append(too_few(title, units.name))
         elif row.df == 0:
             row.notes.append(
@@ -166,27 +195,19 @@ def _test(
             testable.append((row, hypothesis))
     hypotheses = [hypothesis for _, hypothesis in testable]
     found = freedman_lane(units.squares, hypotheses, full, units.strata, permutations, seed)
-    least = _least_p(units) if testable and permutations else 0.0
     for (row, _), ss, f, p in zip(testable, found.ss, found.f, found.p, strict=True):
-        row.ss, row.error_df = ss, count - full.rank
-        if not units.fixed and all(design.is_fixed(design.terms[i]) for i in row.tested):
-            row.notes.append(f"{row.name!r} cannot be tested: {FIXED_BY_STRATA}")
-        else:
-            row.f, row.p = f, np.maximum(p, least)
-            row.notes += least_p_notes(row.name, least, units.name.split()[0])
+        row.ss, row.f, row.p, row.error_df = ss, f, np.maximum(p, units.least_p), count - full.rank
+        row.notes += least_p_notes(row.name, units.least_p, units.name.split()[0])
     return count - full.rank, found.residual, found.total
 
 
-def _least_p(units: _Units) -> float:
-    effects = units.effects.values()
-    keys = [
-        key
-        for effect in effects
-        for key in ([effect.cells] if effect.cells is not None else effect.columns().round(12).T)
-    ]
-    cells = cells_of(keys)
-    one_split = len(keys) == 1 and any(effect.cells is not None for effect in effects)
-    return least_p(cells, units.strata, one_split or cells.max() == 1)
+def _least_p(effects: dict[int, Effect], strata: Array | None) -> float:
+    splits = [effect.cells for effect in effects.values() if effect.cells is not None]
+    slopes = [c for e in effects.values() if e.slopes is not None for c in e.slopes.round(12).T]
+    if not effects:
+        return 0.0
+    cells = cells_of(splits + slopes)
+    return least_p(cells, strata, (len(splits) == 1 and not slopes) or cells.max() == 1)
 
 
 def _few_changes(design: Design, row: _Row) -> list[str]:

@@ -174,8 +174,8 @@ def permdisp(
     strata : str or one value for each sample, optional
         Blocks within which samples are permuted.
     subject : str or one value for each sample, optional
-        Who or what was sampled repeatedly. Groups of whole subjects are tested on the subjects'
-        centroids, and other groups within subjects.
+        Who or what was sampled repeatedly. Groups of whole subjects are tested with each subject
+        as one unit, and other groups within subjects.
     permutations : int, default 999
         How many random orders give the p-value. 0 gives none.
     seed : int, default 0

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.stats.linear_algebra import centred, group_means, orthonormal, standardized
+from mdskit.stats.linear_algebra import group_means, orthonormal, standardized
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +29,6 @@ class Effect:
             return self.slopes
         assert self.cells is not None
         return standardized(1.0 * (self.cells[:, None] == np.arange(1, self.cell_count)))
-
-    def averaged(self, subjects: Array) -> Effect:
-        """The same effect on the subjects' centroids."""
-        if self.cells is not None and is_constant_within(self.cells, subjects):
-            return Effect(self.cells[first_members(subjects)])
-        return Effect(slopes=centred(group_means(self.columns(), subjects)))
 
 
 @dataclass(frozen=True, eq=False)

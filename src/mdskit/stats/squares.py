@@ -67,12 +67,18 @@ class Squares:
         matrix *= -0.5
         return matrix
 
-    def of_centroids(self, codes: Array) -> Squares:
+    def of_subjects(self, codes: Array, centroids: bool) -> Squares:
+        """Those between the subjects' centroids, or else the means over their samples' pairs.
+
+        Unlike the first, the second are no larger for subjects with fewer samples.
+        """
         sizes, everyone = np.bincount(codes), slice(0, len(self))
         job = f"Comparing {len(sizes):,} subjects"
         require_memory(8 * len(sizes) * (len(self) + 3 * len(sizes)), job, "Use fewer.")
         averaging = csr_array((1 / sizes[codes], (codes, np.arange(len(self)))))
         parts = each(lambda rows: (averaging @ self.tile(rows, everyone).T).T, self._bands())
         means = averaging @ np.vstack(parts)
-        means -= means.diagonal() / 2 + means.diagonal()[:, None] / 2
+        if centroids:
+            means -= means.diagonal() / 2 + means.diagonal()[:, None] / 2
+        np.fill_diagonal(means, 0)
         return Squares.of((means + means.T) / 2)

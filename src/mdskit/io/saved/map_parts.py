@@ -25,15 +25,10 @@ RENAMED = {
 
 def _is_sound(m: Map) -> bool:
     placeable = m._placer is None or m._placer.anchor_coords.shape[1] == m.dims
-    joined = m.edges is None or (
-        m.edges.shape[1:] == (2,) and np.isin(m.edges, range(len(m))).all()
-    )
-    return (
-        bool(joined)
-        and m.coords.ndim == 2
-        and len(m.ids) == len(m) == len(m.point_stress)
-        and placeable
-    )
+    edges = np.empty((0, 2)) if m.edges is None else m.edges
+    joined = edges.shape[1:] == (2,) and bool(np.all((edges >= 0) & (edges < len(m))))
+    whole = m.coords.ndim == 2 and len(m.ids) == len(m) == len(m.point_stress)
+    return whole and placeable and joined
 
 
 def _subjects_are_sound(m: SubjectsMap) -> bool:
