@@ -24,6 +24,7 @@ from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.curve import Curve
 from mdskit.solvers.ranking import ranked
+from mdskit.solvers.stress.codes import CodedPasses
 from mdskit.solvers.stress.disparities import level_for
 from mdskit.solvers.stress.indscal_loss import SubjectsLoss
 from mdskit.solvers.stress.objective import BandStress, CodedStress, fitted_stress
@@ -132,6 +133,18 @@ def test_values_are_ranked_exactly_however_close_they_are(seed, spread):
     assert_array_equal(rising, np.sort(values))
     assert_array_equal(values[order], rising)
     assert len(set(order)) == len(values)
+
+
+@quick
+@given(seeds, st.sampled_from([0, 1e-13, 1, 30]), st.sampled_from([1, 15]))
+def test_a_pairs_code_is_its_place_among_the_edges(seed, spread, decimals):
+    values = np.random.default_rng(seed).lognormal(0, spread, 150 * 149 // 2).round(decimals)
+    values[:3] = np.nan, -0.0, 0.0
+    passes = CodedPasses(Passes(Square(squareform(values), 1)))
+    ((codes, _, _),), below = passes.stripes[0], np.tri(150, k=-1, dtype=bool)
+    values = squareform(values)[below]
+    wanted = passes.coder[0].searchsorted(values, side="right") - 1
+    assert_array_equal(codes[below], np.where(np.isnan(values), 0, wanted))
 
 
 @pytest.mark.parametrize("ties", ["primary", "secondary"])

@@ -150,7 +150,9 @@ def _from_landmarks(job: Job, problem: Problem) -> Array | None:
         job, part, Effort(default_starts(few.size, False), MAX_ITER, None), None
     )
     placer = _placer(source, rule, chosen, diagnosis.stress)
-    rule.rough_step_size = 1.0  # descent removes the noise, but cannot carry a sample across
+    # Descent removes the noise of long steps, which it could not take itself. But it crawls
+    # towards a perfect map, so on one of those the samples are placed in full.
+    rule.rough_step_size = 1.0 if diagnosis.stress > tuning.PLACED_IN_FULL_BELOW_STRESS else None
     coords = placer.place(source, executor)
     coords[chosen.samples] = rule.anchor_map.T
     return np.nan_to_num(coords)  # a sample that knows no landmark starts in the middle

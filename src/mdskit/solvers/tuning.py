@@ -49,6 +49,9 @@ LISTED_UP_TO = 3_000
 LANDMARK_START_ABOVE, STARTING_LANDMARKS = 3_000, 1_000
 """Beyond, a fitted transform starts from a fit of landmarks, which costs less than a few passes."""
 
+PLACED_IN_FULL_BELOW_STRESS = 0.002
+"""If those landmarks fit this well, a descent for each other sample is cheaper than more passes."""
+
 NEARLY_EXACT_STRESS = 0.02
 """A metric map this good starts an ordinal fit. Ranks alone would accept a distorted one."""
 

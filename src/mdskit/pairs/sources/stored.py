@@ -12,6 +12,11 @@ from mdskit.compute.jit import frozen, kernel
 from mdskit.pairs.sources.source import Source, on_diagonal, positions
 from mdskit.samples.containers import is_dask
 
+KEPT_UP_TO = 12_000
+"""So many samples' slow tiles are stored, which takes about a gigabyte."""
+GATHERED_UP_TO = 2_500
+"""A Dask matrix of so many samples is fetched whole."""
+
 
 def float_type(array: Any) -> type:
     return np.float32 if array.dtype == np.float32 else np.float64
@@ -93,10 +98,32 @@ class Triangle(Source):
         _gather_triangle(self.values, self._offsets, self.lower, rows, columns, tile)
         return tile
 
+    def band(self, rows: slice) -> Array:
+        if self.lower:
+            return super().band(rows)
+        tile = np.empty((rows.stop - rows.start, rows.stop), self.values.dtype)
+        _upper_band(self.values, self._offsets, rows.start, tile)
+        return tile
+
     def pair_at(self, place: int) -> tuple[int, int]:
         row_starts = self._offsets + (0 if self.lower else np.arange(1, self.size + 1))
         row = int(np.searchsorted(row_starts, place, side="right")) - 1
         return row, int(place - self._offsets[row])
+
+
+@kernel
+def _upper_band(values: Array, offsets: Array, first: int, tile: Array) -> None:
+    """Each column is a short run of `values`. Reading eight at once overlaps their cache misses."""
+    whole = first // 8 * 8
+    for c in range(0, whole, 8):
+        runs = offsets[c : c + 8]
+        for r in range(len(tile)):
+            out = tile[r, c : c + 8]
+            for k in range(8):
+                out[k] = values[np.uint64(runs[k] + first + r)]
+    for r in range(len(tile)):
+        for c in range(whole, tile.shape[1]):
+            tile[r, c] = values[offsets[c] + first + r] if c < first + r else 0
 
 
 @kernel
@@ -227,12 +254,12 @@ def is_sparse_share(known: int, size: int) -> bool:
 
 def kept(source: Source) -> Source:
     """The source in the form that suits many passes: stored, if that takes a gigabyte or less."""
-    if isinstance(source, Square) and is_dask(source.matrix) and source.size <= 2_500:
+    if isinstance(source, Square) and is_dask(source.matrix) and source.size <= GATHERED_UP_TO:
         return replace(source, matrix=source.matrix.compute())  # one round trip, not one a band
     dense_list = isinstance(source, KnownPairs) and not is_sparse_share(
         len(source.values), source.size
     )
     slow_tiles = source.computed or isinstance(source, Selected | Masked)
-    if dense_list or (slow_tiles and source.size <= 12_000):
+    if dense_list or (slow_tiles and source.size <= KEPT_UP_TO):
         return Square(source.square(), source.missing)
     return source

@@ -24,7 +24,7 @@ class Fitted(NamedTuple):
     distance: Array
     disparity: Array
 
-    def pick(self, which: Array | slice) -> "Fitted":
+    def pick(self, which: Array | slice | tuple[Array, ...]) -> "Fitted":
         return Fitted(*(column[which] for column in self))
 
     @property
@@ -72,6 +72,10 @@ class Diagnosis(ABC):
     @abstractmethod
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
         """A task's results on all the pairs, a chunk at a time."""
+
+    def worst(self, count: int) -> Fitted:
+        """The pairs that add most to the stress, the worst first."""
+        return stacked(self.over_pairs(lambda part: part.worst(count))).worst(count)
 
     @abstractmethod
     def sample(self, most: int) -> Fitted:

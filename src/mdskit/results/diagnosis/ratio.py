@@ -10,7 +10,7 @@ import numpy as np
 from mdskit.arrays import Array, Result
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import TILE_CELLS, Source
-from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distance_tiles, shares
+from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distance_tiles, shares, stacked
 from mdskit.solvers.pair_list import list_pairs, random_pairs
 from mdskit.solvers.passes import Passes
 
@@ -72,6 +72,18 @@ class RatioDiagnosis(Diagnosis):
         return self._sums.squared_distances
 
     def over_pairs(self, task: Callable[[Fitted], Result]) -> list[Result]:
+        return self._over_tiles(lambda tile, known: task(tile.pick(known)))
+
+    def worst(self, count: int) -> Fitted:
+        def worst_of(tile: Fitted, known: Array) -> Fitted:
+            misfit = np.where(known, tile.misfit, -1)
+            bar = np.sort(misfit.max(axis=1))[-count] if count <= len(misfit) else 0
+            return tile.pick(np.nonzero(misfit >= max(bar, 0))).worst(count)
+
+        return stacked(self._over_tiles(worst_of)).worst(count)
+
+    def _over_tiles(self, task: Callable[[Fitted, Array], Result]) -> list[Result]:
+        """The task gets whole tiles, and which of their cells are known pairs."""
         _require_unchanged(self.source, self.passes.weights)
         source, weights, _ = self.passes.source, self.passes.weights, self._sums
         on_map = map_distance_tiles(self.coords)
@@ -79,12 +91,14 @@ class RatioDiagnosis(Diagnosis):
         def visit(rows: slice) -> Result:
             left = slice(0, rows.stop)
             values = source.block(rows, left)
-            weight = np.ones(values.shape) if weights is None else weights.block(rows, left)
+            weight = (
+                np.broadcast_to(1.0, values.shape) if weights is None else weights.block(rows, left)
+            )
             first, second = np.broadcast_arrays(*np.ogrid[rows, left])
             known = (second < first) & (weight > 0) & ~np.isnan(values)
             distance = on_map(rows, left)
             disparity = self._disparities(values, distance)
-            return task(Fitted(first, second, values, weight, distance, disparity).pick(known))
+            return task(Fitted(first, second, values, weight, distance, disparity), known)
 
         return each(visit, spans(source.size, TILE_CELLS // source.size), "Comparing pairs")
 

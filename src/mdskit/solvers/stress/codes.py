@@ -44,8 +44,9 @@ def _edges(source: Source) -> Array:
     edges = seen[np.r_[True, seen[1:] > seen[:-1]]]
     if len(edges) > min(_MOST_TIES, len(seen) / 2):
         is_last_word = n > tuning.LISTED_UP_TO  # no exact regression will follow
-        single = _BINS // 2 if is_last_word else min(_OUTLIERS * n, _MOST_SINGLE)
-        even = np.linspace(1, len(seen), int(np.clip(n * n / 2 / _PAIRS_PER_BIN, 1024, _BINS)))
+        single, bins = min(_OUTLIERS * n, _MOST_SINGLE), n * n // 2 // _PAIRS_PER_BIN
+        single, bins = (_BINS // 2, 2 * _BINS) if is_last_word else (single, min(bins, _BINS))
+        even = np.linspace(1, len(seen), max(bins, 1024))
         from_top = np.r_[even, 1:single, single**2 / np.arange(1, single)].clip(max=len(seen))
         edges = seen[-from_top.round().astype(int)]
         if is_last_word:  # so no code may span a wide gap

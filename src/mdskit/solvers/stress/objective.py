@@ -20,6 +20,9 @@ from mdskit.solvers.stress.disparities import level_for
 from mdskit.solvers.stress.level import Level
 from mdskit.solvers.stress.monotone import Monotone
 
+_FLOOR_OF_CODES = 1e-7
+"""A staircase of so many steps is about this far from the smooth curve that it stands for."""
+
 
 class Loss(ABC):
     """About the square of Stress-1, as a function of a (dims, columns) array of unit size."""
@@ -108,9 +111,10 @@ class CodedStress(Stress):
         self._coded = CodedPasses(passes, executor)
         self.binned = Binned(self._coded, level, ties)
         self.size, self.pair_count = passes.size, int(self._coded.counts.sum())
-        self.floor = Monotone.floor if level == "ordinal" else Level.floor
         self.ends_exactly = self.size <= tuning.LISTED_UP_TO
-        self.rough_below = 1e-4 if self.ends_exactly else 0.0
+        self.floor, self.rough_below = _FLOOR_OF_CODES, 0.0
+        if self.ends_exactly:
+            self.floor, self.rough_below = (Monotone if level == "ordinal" else Level).floor, 1e-4
 
     @cached_property
     def listed(self) -> "ListStress":
