@@ -104,5 +104,6 @@ def test_pieces_are_fitted_apart_and_do_not_overlap(dims):
 
 def test_ordinal_pieces_share_the_paths_units():
     m = mk.nonmetric(d := paths(PIECES), starts=1)
-    lengths = np.linalg.norm(np.subtract(*m.coords[d.edges.T]), axis=1)
-    assert lengths.min() > 0.7 and lengths.max() < 1.5 and m.stress < 0.1
+    for piece in (slice(2, 22), slice(23, 30)):
+        assert pdist(m.coords[piece]).sum() == pytest.approx(d.to_numpy()[piece, piece].sum() / 2)
+    assert m.stress < 0.1

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
+from mdskit.cli.flags.selecting import own_metadata
 from mdskit.errors import InputError, concerning, listing
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.measures.rows import some_samples
@@ -38,10 +39,6 @@ def subset(data: Any, conditions: list[str], metadata: Any) -> tuple[Any, set[st
     d = data.subset(keep)
     d.notes = [*data.notes, note]
     return d, set(ids[~keep]), []
-
-
-def own_metadata(data: Distances | Table) -> Any:
-    return data.metadata() if isinstance(data, Table) else data.metadata
 
 
 def chosen(

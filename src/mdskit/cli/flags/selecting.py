@@ -43,12 +43,13 @@ class Selecting(Describing):
 
     def select(self, data: Any, metadata: Any) -> "Selection":
         """`data` is `Distances`, a `Table`, or `Distances` for each subject."""
+        own = own_metadata(_parts(data)[0])
         if not self.where:
-            return Selection(data, metadata, set(), [])
+            return Selection(data, metadata, set(), [], own)
         from mdskit.cli.where import subset
 
         kept, left_out, notes = subset(data, self.where, metadata)
-        return Selection(kept, _without(left_out, metadata, data), left_out, notes)
+        return Selection(kept, _without(left_out, metadata, data), left_out, notes, own)
 
     def read_each(
         self, file: str, options: dict[str, Any], metadata: Any, seed: int
@@ -73,7 +74,8 @@ class Selecting(Describing):
         for own in each:
             d = mk.distances(table, **measuring_part(own))
             left_out = set(ids_of(found.given_ids, found.values.shape[0])) - set(d.ids)
-            selections.append(Selection(d, _without(left_out, metadata, found), left_out, []))
+            kept = _without(left_out, metadata, found)
+            selections.append(Selection(d, kept, left_out, [], chosen.own_metadata))
         return selections
 
     def read_distances(self, file: str, options: dict[str, Any], seed: int = 0) -> Any:
@@ -94,6 +96,14 @@ class Selection:
     left_out: set[str]
     notes: list[str]
     """For the summary, where `data` does not carry them there itself."""
+    own_metadata: Any
+    """The input's own columns about its samples, before any was left out, or None."""
+
+
+def own_metadata(data: Any) -> Any:
+    from mdskit.samples.table import Table
+
+    return data.metadata() if isinstance(data, Table) else data.metadata
 
 
 def _without(left_out: set[str], metadata: Any, data: Any) -> Any:
