@@ -37,9 +37,10 @@ def scree(
     from mdskit.output import FIGURES
 
     paths = output or []
-    check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), file, selecting.metadata)
+    inputs = file, selecting.metadata, measuring.tree, measuring.taxonomy
+    check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), *inputs)
     with running.workers():
-        d = selecting.read_distances(file, reading.options() | measuring.options())
+        d = selecting.read_distances(file, reading.options() | measuring.options(), seed)
         table = mk.scree(d, method, max_dims, seed=seed)
     rows = ["dims", "stress"], [str(dims) for dims in table.index], table[["stress"]].to_numpy()
 
