@@ -64,7 +64,7 @@ class Browser:
         return self.each("#overlay text")
 
     def rings(self, kind):
-        return sum(d.count("M") for d in self.each(f"#overlay .{kind}", "e.getAttribute('d')"))
+        return len(self.each(f"#overlay .{kind}"))
 
 
 class Chromium(Browser):

@@ -246,14 +246,18 @@ def test_a_phone_with_long_ids_by_touch_and_by_keyboard(browser):
     assert page.js("document.documentElement.scrollWidth") == 390
 
 
-def test_a_crowd(browser):
-    points, ids = cloud(6000), [f"s{i}" for i in range(6000)]
-    metadata = pd.DataFrame({"donor": [f"d{i % 300}" for i in range(6000)]}, ids)
+def test_a_crowd(browser, monkeypatch):
+    monkeypatch.setattr("mdskit.plots.style.MANY_POINTS", 1000)
+    points, ids = cloud(2000), [f"s{i}" for i in range(2000)]
+    metadata = pd.DataFrame({"donor": [f"d{i % 300}" for i in range(2000)]}, ids)
     m = mk.classical(mk.distances(pd.DataFrame(points, ids)))
     page = browser.open(report_html(m, metadata=metadata, color="donor"))
-    assert sum(page.plotted("data.map(({x}) => x.length)")) == 6000
+    assert page.plotted("data[0].type") == "scattergl"
+    assert sum(page.plotted("data.map(({x}) => x.length)")) == 2000
     page.find("s1")
-    assert page.text("#found").startswith("1,111 found") and page.rings("found") > 1050
+    assert page.text("#found").startswith("1,111 found")
+    coloured = "data.filter(({marker}) => marker.color !== '#e2e2e2').map(({x}) => x.length)"
+    assert sum(page.plotted(coloured)) == 1111
     page.click("#select-found")
     assert "1,111 samples selected. The table has the first 100" in page.text("#selected")
     page.find("s299")

@@ -25,7 +25,7 @@ function neighbourPart(row) {
   // One that a sampled map leaves out has an id, and no row.
   const cells = (other, distance) => (Number.isInteger(other) ? [sampleButton(other), distance, ranks.shift()] : [other, distance, "not drawn"]);
   const rows = near.map((other, k) => cells(other, brief(data.neighbours.distances[row][k])));
-  return [html("h3", {}, data.neighbours.title), table(["Sample", "Distance", "Rank on the map"], rows)];
+  return [html("h3", {}, data.neighbours.title), table(["Sample", "Distance", "Map rank"], rows)];
 }
 
 function sampleCard(row) {

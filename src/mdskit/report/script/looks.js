@@ -38,13 +38,22 @@ function shareOf(column, row) {
 /** A sample with no value is smaller than any that has one. */
 const sizeOf = (row) => (state.size === null ? dotSize() : sizeAt(shareOf(columns[state.size], row)) || 0.6 * sizeAt(0));
 
-/** The shown samples in batches that share a symbol and a colour. A gradient's colour is null. */
-const batches = remembered(() => [visibility()], () => {
-  const [column, shapes] = [columns[state.colour], shapeColumn()];
-  const colourOf = (row) => (!column ? look.plain : column.values[row] === null ? look.missing : column.levels ? column.colours[column.values[row]] : null);
-  const symbolAt = (row) => symbolOf(shapes?.levels && shapes.values[row]);
-  const found = [...Map.groupBy(visibility().shown, (row) => colourOf(row) + symbolAt(row)).values()];
-  return found
-    .map((rows) => ({ rows, colour: colourOf(rows[0]), symbol: symbolAt(rows[0]) }))
-    .sort((a, b) => (b.colour === look.missing) - (a.colour === look.missing));
-});
+/** Rings would bury a large set of found or selected samples, so all the others fade instead. */
+const MOST_RINGED = 200;
+const FADED = "#e2e2e2";
+const [manyFound, manySelected] = [() => matches().samples, () => state.selected].map((rows) => () => rows().length > MOST_RINGED && rows());
+
+/** The shown samples in batches that look alike, the faint ones first. A gradient's colour is null. */
+const batches = remembered(
+  () => [visibility(), manyFound(), manySelected()],
+  () => {
+    const [column, shapes] = [columns[state.colour], shapeColumn()];
+    const picked = new Set([...(manyFound() || []), ...(manySelected() || [])]);
+    const colourOf = (row) => (!column ? look.plain : column.values[row] === null ? look.missing : column.levels ? column.colours[column.values[row]] : null);
+    const paintOf = (row) => (picked.size && !picked.has(row) ? FADED : colourOf(row));
+    const symbolAt = (row) => symbolOf(shapes?.levels && shapes.values[row]);
+    const found = [...Map.groupBy(visibility().shown, (row) => paintOf(row) + symbolAt(row)).values()];
+    const faintness = ({ colour }) => [look.missing, FADED].indexOf(colour);
+    return found.map((rows) => ({ rows, colour: paintOf(rows[0]), symbol: symbolAt(rows[0]) })).sort((a, b) => faintness(b) - faintness(a));
+  },
+);

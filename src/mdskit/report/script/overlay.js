@@ -32,13 +32,11 @@ function markParts() {
   );
 }
 
-/** One path that rings every one of these samples. Rings that would coincide are drawn once. */
 function rings(rows, name, colour, widen = 0) {
+  if (rows.length > MOST_RINGED) return [];
   const [at, { isShown }] = [pixels(), visibility()];
-  const radius = dotSize() / 2 + (rows.length > 500 ? 1 : 3) + widen;
-  const spots = new Set(inView(rows.filter((row) => isShown[row])).map((row) => `M${Math.round(at[row][0] - radius)},${Math.round(at[row][1])}`));
-  const circle = `a${radius},${radius} 0 1,0 ${2 * radius},0a${radius},${radius} 0 1,0 ${-2 * radius},0`;
-  return spots.size > 0 && stroked([...spots].join(circle) + circle, colour, rows.length > 500 ? 0.6 : 1.5, { class: name });
+  const ring = (row) => svg("circle", { class: name, cx: at[row][0].toFixed(1), cy: at[row][1].toFixed(1), r: sizeOf(row) / 2 + 3 + widen });
+  return svg("g", { fill: "none", stroke: colour, "stroke-width": 1.5 }, inView(rows.filter((row) => isShown[row])).map(ring));
 }
 
 function drawOverlay() {

@@ -23,27 +23,32 @@ function legendPicture(height) {
   return { group, width: width && Math.ceil(width) + 20 };
 }
 
-/** The samples as shapes. Plotly's export would make a crowd one image, and take seconds over it. */
-function dotsPicture() {
+/** Each sample in view, as Plotly shows it. Its own export would make a crowd one image, and take seconds. */
+function dotsInView() {
   const [at, column] = [pixels(), columns[state.colour]];
   const onGradient = (row) => column.colours[Math.round(shareOf(column, row) * (column.colours.length - 1))];
-  const placed = (row) => `translate(${at[row][0].toFixed(1)},${at[row][1].toFixed(1)})scale(${(sizeOf(row) / 10).toFixed(2)})`;
-  const batch = ({ rows, colour, symbol }) => svg("g", { fill: colour ?? undefined }, inView(rows).map((row) => symbolMark(symbol, colour ? undefined : onGradient(row), { transform: placed(row) })));
-  return svg("g", { "clip-path": "url(#plot-area)", "fill-opacity": DOT_OPACITY }, layers().map(batch));
+  return layers().flatMap(({ rows, colour, symbol }) => inView(rows).map((row) => ({ at: at[row], scale: sizeOf(row) / 10, symbol, colour: colour ?? onGradient(row) })));
 }
 
+/** What lies `under` the samples and `over` them, and a way to make a `file` of such parts. */
 async function picture() {
-  const [width, height] = state.room;
+  const [[plotWidth, height], samples] = [state.room, dotsInView()];
   const [box, overlay] = ["box", "overlay"].map((id) => [...element(id).children].map((node) => node.cloneNode(true)));
-  const [legend, samples] = [legendPicture(height), dotsPicture()];
+  const legend = legendPicture(height);
+  const width = plotWidth + legend.width;
   const figure = { data: links().map((own) => ({ ...own, type: "scatter" })), layout: layout() };
-  const plot = await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true });
-  const size = { width: width + legend.width, height };
-  legend.group.setAttribute("transform", `translate(${width + 10},0)`);
-  const plotted = [...new DOMParser().parseFromString(plot, "image/svg+xml").documentElement.children];
-  const parts = [svg("rect", { ...size, fill: "#fff" }), svg("g", { "clip-path": "url(#plot-area)" }, box), plotted, samples, overlay, legend.group];
-  const whole = svg("svg", { ...size, viewBox: `0 0 ${size.width} ${height}` }, parts);
-  return { ...size, blob: new Blob([new XMLSerializer().serializeToString(whole)], { type: "image/svg+xml" }) };
+  const plot = await Plotly.toImage(figure, { format: "svg", width: plotWidth, height, imageDataOnly: true });
+  const axes = [...new DOMParser().parseFromString(plot, "image/svg+xml").documentElement.children];
+  const under = [svg("rect", { width, height, fill: "#fff" }), svg("svg", { width: plotWidth, height }, box), axes];
+  const over = [overlay, svg("g", { transform: `translate(${plotWidth + 10},0)` }, legend.group)];
+  const text = (parts) => new XMLSerializer().serializeToString(svg("svg", { width, height, viewBox: `0 0 ${width} ${height}` }, parts));
+  return { width, height, under, samples, over, file: (...parts) => new Blob([text(parts)], { type: "image/svg+xml" }) };
+}
+
+async function saveSvg() {
+  const { under, samples, over, file } = await picture();
+  const mark = ({ at: [x, y], scale, symbol, colour }) => symbolMark(symbol, colour, { transform: `translate(${x.toFixed(1)},${y.toFixed(1)})scale(${scale.toFixed(2)})` });
+  download(file(under, svg("g", { "fill-opacity": DOT_OPACITY }, samples.map(mark)), over), "map.svg");
 }
 
 /** A canvas writes no resolution into its PNG, so this is the chunk that states it. */
@@ -61,17 +66,28 @@ function resolutionChunk() {
   return chunk;
 }
 
-async function saveSvg() {
-  download((await picture()).blob, "map.svg");
-}
-
 async function savePng() {
-  const { blob, width, height } = await picture();
-  const image = html("img", { src: URL.createObjectURL(blob) });
-  await image.decode();
+  const { width, height, under, samples, over, file } = await picture();
   const canvas = html("canvas", { width: Math.round(width * PRINT_SCALE), height: Math.round(height * PRINT_SCALE) });
-  canvas.getContext("2d", { willReadFrequently: true }).drawImage(image, 0, 0, canvas.width, canvas.height);
-  URL.revokeObjectURL(image.src);
+  const brush = canvas.getContext("2d", { willReadFrequently: true });
+  const paint = async (parts) => {
+    const image = html("img", { src: URL.createObjectURL(file(parts)) });
+    await image.decode();
+    brush.drawImage(image, 0, 0, width * PRINT_SCALE, height * PRINT_SCALE);
+    URL.revokeObjectURL(image.src);
+  };
+  await paint(under);
+  // Straight onto the canvas, since a browser is slow to read a crowd as SVG.
+  const shapes = new Map(Object.entries(look.symbols).map(([symbol, path]) => [symbol, new Path2D(path)]));
+  brush.save();
+  brush.globalAlpha = DOT_OPACITY;
+  for (const { at, scale, symbol, colour } of samples) {
+    brush.setTransform(...[scale, 0, 0, scale, at[0], at[1]].map((value) => value * PRINT_SCALE));
+    brush.fillStyle = colour;
+    brush.fill(shapes.get(symbol));
+  }
+  brush.restore();
+  await paint(over);
   const png = await (await new Promise((resolve) => canvas.toBlob(resolve))).arrayBuffer();
   const headerEnd = 33; // the signature and the IHDR chunk
   download(new Blob([png.slice(0, headerEnd), resolutionChunk(), png.slice(headerEnd)], { type: "image/png" }), "map.png");

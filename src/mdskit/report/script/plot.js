@@ -51,11 +51,11 @@ function layers() {
     const rows = at && batch.colour === null ? batch.rows.toSorted((a, b) => at[b][2] - at[a][2]) : batch.rows;
     return [...Map.groupBy(rows, layerOf)].map(([layer, own]) => ({ ...batch, rows: own, layer }));
   });
-  return parts.sort((a, b) => a.layer - b.layer);
+  return parts.sort((a, b) => (b.colour === FADED) - (a.colour === FADED) || a.layer - b.layer);
 }
 
 const traces = remembered(
-  () => [isSolid() ? pixels() : places(), visibility(), state.size, dotSize()],
+  () => [isSolid() ? pixels() : places(), batches(), state.size, dotSize()],
   () => [...links(), ...layers().map(dots)],
 );
 

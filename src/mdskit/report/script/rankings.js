@@ -34,7 +34,7 @@ function rankingPart(row) {
   return [
     html("h3", {}, "Own ranking"),
     nearest.rank > 1 && html("p", { class: "note" }, `${ids[nearest.other]} is nearest on the map, but comes at ${nearest.rank} in this ranking.`),
-    table(["Rank", "Item", "Value", "Rank on the map"], cells.map((own, k) => [...own, ranks[k]])),
+    table(["Rank", "Item", "Value", "Map rank"], cells.map((own, k) => [...own, ranks[k]])),
     more,
   ];
 }
