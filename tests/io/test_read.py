@@ -55,7 +55,7 @@ def test_halves_may_differ_in_the_last_printed_digit(file):
         (MATRIX.replace("a", "é").encode("cp1252"), {}, "CSV UTF-8"),
         (MATRIX.encode("utf-16"), {}, "UTF-8"),
         (MATRIX.encode("utf-16-le"), {}, "UTF-16"),
-        (b"\xd0\xcf\x11\xe0" + bytes(100), {}, r"\.xls workbook"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), {}, "cannot be read as a workbook"),
         ("\ta\tb\na\t0\t1,212\nb\t1,212\t0\n", {}, "Line 2, column 3.*thousands"),
         (";a;b;c\na;0;587;1.212\nb;587;0;920\nc;1.212;920;0\n", {}, "'1.212'.*thousands"),
         ("id;x;y\na;1,5;2,5\nb;1.5;3\nc;0,5;1\n", {}, "Line 3, column 2.*unlike"),
@@ -63,7 +63,7 @@ def test_halves_may_differ_in_the_last_printed_digit(file):
         (MATRIX, {"pseudocount": 1}, "--pseudocount.*does not apply"),
         (MATRIX, {"top": 5}, "--similarity"),
         (MATRIX, {"format": "nexus"}, "format must be one of"),
-        (TABLE, {"fill": 0}, "--fill.*does not apply"),
+        (TABLE, {"fill": 3}, "--fill.*can only be 0"),
         (TABLE, {"similarity": "linear"}, "--similarity.*does not apply"),
         (TABLE.replace(",6", ",6g"), {}, "Line 3, column 4: '6g' is not a number"),
         (TABLE.replace(",clay,6", ",clay"), {}, "Line 3 has 2 values where 3"),
@@ -141,7 +141,8 @@ def test_text_columns_become_metadata(file):
     assert d.ids == ["001", "NA", "1e3", "d"]
     assert condensed(d)[:3] == [5, 1, 2]
     assert d.metadata["soil"].fillna("none").tolist() == ["peat", "clay", "none", "peat"]
-    assert "4 samples and 2 features, with euclidean" in d.notes[0]
+    assert "4 samples and 2 features, with euclidean" in " ".join(d.notes)
+    assert "The samples are the table's rows." in d.notes
     beside = mk.read(file(",a,b,soil\na,0,2,peat\nb,2,0,clay\n"))
     assert (condensed(beside), beside.metadata["soil"].to_dict()) == (
         [2],
@@ -204,7 +205,8 @@ def test_a_workbook_is_read_from_its_first_sheet_with_a_table(tmp_path):
         sheet.append(row)
     book.save(tmp_path / "d.xlsx")
     d = mk.read(tmp_path / "d.xlsx")
-    assert (d.ids, condensed(d), d.notes) == (["7", "12"], [2.5], ["Sheet 'Data' was read."])
+    assert (d.ids, condensed(d)) == (["7", "12"], [2.5])
+    assert d.notes == ["Sheet 'Data' was read. sheet (--sheet) picks another: 'Sheet'."]
     sheet["C4"] = sheet["D3"] = "=1+1"
     book.save(tmp_path / "d.xlsx")
     with pytest.raises(mk.InputError, match="formula"):

@@ -73,7 +73,7 @@ def test_otu_tables_have_samples_as_columns_and_need_a_distance(name):
     np.testing.assert_array_equal(table.to_frame().to_numpy(float), case["matrix"])
     with pytest.raises(mk.InputError, match="--distance braycurtis"):
         mk.read(path)
-    assert mk.read(path, distance="jaccard").ids == case["ids"]
+    assert mk.read(path, distance="hellinger").ids == case["ids"]
 
 
 @pytest.mark.parametrize("name", ["triangle.dist", "bin4.dist.bin", "ibs.mibs"])

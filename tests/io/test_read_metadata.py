@@ -7,7 +7,7 @@ import mdskit as mk
 
 FRAME = pd.DataFrame(
     {
-        "soil": ["peat", None, "NA", "1"],
+        "soil": ["peat", None, "None", "1"],
         "pH": [5.5, 6, np.nan, 7],
         "batch": ["01", "02", "10", "01"],
     },

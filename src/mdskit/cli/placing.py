@@ -11,8 +11,7 @@ from mdskit.cli.flags.declaring import refuse
 from mdskit.cli.flags.reading import Layout
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.io.read import read_distances_to
-from mdskit.io.read_subjects import _subject_names
-from mdskit.io.shapes.meaning import MatrixOptions
+from mdskit.io.read_subjects import subject_names
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.similarity import convert_rows
 from mdskit.pairs.sources.features import Features
@@ -73,7 +72,7 @@ def _read_subjects(
 ) -> dict[str, New]:
     """A file for each subject, named after them as for the fit, or one list for all."""
     paths = [Path(file) for file in files]
-    names = _subject_names(paths)
+    names = subject_names(paths)
     if set(names) <= set(m.subjects):
         return {name: _read(m, file, layout, rule) for name, file in zip(names, files, strict=True)}
     if len(files) > 1:
@@ -81,17 +80,15 @@ def _read_subjects(
             f"Name each file after its subject: {listing(m.subjects)}. The map has no subject "
             f"{listing([name for name in names if name not in m.subjects])}."
         )
-    refuse(layout, "samples", "layer", needs="a file for each subject")
     similarity, top = rule.get("rule"), rule.get("top")
-    return dict(mk.read_subjects(files, format=layout.format, similarity=similarity, top=top))
+    return dict(mk.read_subjects(files, similarity=similarity, top=top, **layout.options()))
 
 
 def _read(m: Map, file: str, layout: Layout, rule: dict[str, Any]) -> New:
     if _takes_features(m):
         found: New = mk.read_table(file, about=placing_columns(m), **layout.options())
     else:
-        options = MatrixOptions(rule.get("rule"), rule.get("top"))
-        found = read_distances_to(file, layout.format, layout.samples, options, layout.layer)
+        found = read_distances_to(file, rule, **layout.options())
     if isinstance(found, Distances):
         refuse(layout, "samples", needs="a table, and this is a matrix or list of pairs")
         return found

@@ -3,48 +3,62 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mdskit.arrays import Array
-from mdskit.errors import InputError, concerning, listing, require_choice
-from mdskit.inputs import FrameLike, PathLike
-from mdskit.io.dialects.biom import is_biom
-from mdskit.io.dialects.plink import is_plink, read_plink
-from mdskit.io.formats import DELIMITERS, FORMATS, TABLES, flag
-from mdskit.io.parse.contents import contents
-from mdskit.io.parse.grid import Grid
-from mdskit.io.shapes.feature_table import holds_otus, table_of, table_sheet
-from mdskit.io.shapes.layout import Sheet, trimmed, with_ids_first
-from mdskit.io.shapes.meaning import Matrix, MatrixOptions, distances_of, refuse_options
-from mdskit.io.shapes.recognise import recognise
+from mdskit.errors import InputError, concerning, listing
+from mdskit.inputs import ColumnLike, FrameLike, PathLike
+from mdskit.io.provenance import recorded
+from mdskit.io.read_options import FOR_MATRICES, ReadOptions
+from mdskit.io.shapes.found import FeatureTable, Matrix
+from mdskit.io.shapes.meaning import distances_of, finished
+from mdskit.io.shapes.recognise import Found, recognise
+from mdskit.io.shapes.table_evidence import require_sound_table
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.from_features import distances
-from mdskit.pairs.similarity import RULES
 from mdskit.pairs.weights import checked_weights
-from mdskit.samples.metadata import metadata_frame
-from mdskit.samples.table import Table, as_table
+from mdskit.samples.table import Table
+
+if TYPE_CHECKING:
+    from skbio import TreeNode
 
 
 def read(
     path: PathLike,
     *,
     format: str | None = None,
+    id_column: str | int | None = None,
+    value_column: str | int | None = None,
+    sheet: str | None = None,
+    layer: str | None = None,
+    encoding: str | None = None,
+    missing_values: Iterable[str | float] | str | float | None = None,
+    exclude: Iterable[str] | str | None = None,
+    include: Iterable[str] | str | None = None,
+    about: Iterable[str] | str | None = None,
+    samples: str | None = None,
+    metadata: FrameLike | None = None,
     similarity: str | None = None,
     top: float | None = None,
     symmetrize: bool = False,
+    half: str | None = None,
+    negative: str | None = None,
     fill: float | str | None = None,
     distance: str | Callable[..., float] | None = None,
-    samples: str | None = None,
-    preprocess: str | None = None,
-    layer: str | None = None,
-    metadata: FrameLike | None = None,
-    about: Iterable[str] = (),
+    preprocess: str | Sequence[str] | None = None,
+    tree: PathLike | TreeNode | None = None,
+    taxonomy: PathLike | FrameLike | ColumnLike | None = None,
+    rank: str | None = None,
+    min_depth: float | None = None,
+    min_prevalence: float | None = None,
+    rarefy: int | None = None,
+    rarefy_repeats: int | None = None,
+    seed: int | None = None,
     p: float | None = None,
     pseudocount: float | None = None,
     V: ArrayLike | None = None,
@@ -52,38 +66,76 @@ def read(
     w: ArrayLike | None = None,
     **params: object,
 ) -> Distances:
-    """Read distances from a matrix, a list of pairs or a table of features.
+    """Read distances from a matrix, a list of pairs, a table of features, a graph or a tree.
 
-    The contents decide the format. An option that does not apply to the file is an error.
+    The contents decide the format. Evidence against that reading is an error, which names the
+    option that settles it. So is an option that does not apply to the file.
 
     Parameters
     ----------
     path : str or path
         The file, which may be compressed. "-" is standard input.
     format : str, optional
-        Overrides the guess: a shape ("matrix", "pairs", "table", "table-ids", "table-no-ids"), a
-        program ("phylip", "mothur", "mash", "fastani", "plink") or a delimiter ("csv", "tsv").
-    similarity : {"linear", "sqrt", "log"}, optional
-        The matrix or list holds similarities, to be converted by this rule of `from_similarity`.
+        Overrides the guess: a shape ("matrix", "pairs", "table", "table-ids", "table-no-ids",
+        "long"), a program ("phylip", "mothur", "mash", "fastani", "skani", "plink") or a delimiter
+        ("csv", "tsv").
+    id_column : str or int, optional
+        The column of ids, by heading or by number from 1. For a list of pairs, two: "a,b".
+    value_column : str or int, optional
+        The column of values, in a list of pairs or a long table.
+    sheet : str, optional
+        The sheet of a workbook, or the label in a mothur file that has several.
+    layer : str, optional
+        For an .h5ad file, the layer or `obsm` entry to use in place of `X`.
+    encoding : str, optional
+        For text that is not UTF-8, such as "cp1252" or "utf-16".
+    missing_values : list, optional
+        More texts or codes that mean missing, such as "n.d." or -999.
+    exclude : list of str, optional
+        Columns or rows that are not data. Features become metadata, and samples are left out.
+    include : list of str, optional
+        Columns or rows that are data, however they look.
+    about : list of str, optional
+        Features that become metadata, like `exclude`, but that the file need not have.
+    samples : {"rows", "columns"}, optional
+        Which way round a table is. By default its names or `metadata` tell, or else rows.
+    metadata : frame, optional
+        Its ids tell where a table has its samples and their ids. It is not kept.
+    similarity : {"linear", "sqrt", "log", "none"}, optional
+        The values are similarities, to be converted by this rule of `from_similarity`. "none" says
+        that they are distances, however they look.
     top : float, optional
         The similarity of identical samples.
     symmetrize : bool, default False
         Average the two halves of the matrix, and zero its diagonal.
+    half : {"lower", "upper"}, optional
+        Use only this triangle, where the other holds something else.
+    negative : {"zero", "shift"}, optional
+        Set negative dissimilarities to zero, or add to all the least constant that leaves none.
     fill : float or "none", optional
-        A distance for missing pairs, or "none" to leave them missing.
+        A distance for missing pairs, or "none" to leave them missing. For a table, 0 takes blanks
+        as absences.
     distance : str or callable, optional
-        For a table, any distance of `distances`. It is "euclidean" by default, but BIOM and OTU
-        tables have no default.
-    samples : {"rows", "columns"}, optional
-        Which way round a table is. By default its corner cell or `metadata` tells, or else rows.
-    preprocess : {"standardize", "proportions", "sqrt", "wisconsin"}, optional
-        What to do to a table first.
-    layer : str, optional
-        For an .h5ad file, the layer or `obsm` entry to use in place of `X`.
-    metadata : frame, optional
-        Its ids tell whether a table's samples are rows or columns. It is not kept.
-    about : list of str, optional
-        Like `exclude`, for names that the file need not have.
+        For a table, any distance of `distances`. It is "euclidean" by default, but tables of taxa
+        have no default. "shortest-path" reads the file as a graph.
+    preprocess : str or list of str, optional
+        What to do to a table first, as in `distances`.
+    tree : path or tree, optional
+        For UniFrac: a Newick or .qza file, or a scikit-bio or Biopython tree.
+    taxonomy : path, frame, series or dict, optional
+        Each feature's lineage, for `rank` and for the names of species in figures.
+    rank : str, optional
+        Pool the features by this rank or, where a table lists every rank, use this one.
+    min_depth : float, optional
+        Leave out samples whose total is lower.
+    min_prevalence : float, optional
+        Leave out features that are in fewer samples. Below 1, it is a share of the samples.
+    rarefy : int, optional
+        Draw so many reads from each sample. Shallower ones are left out.
+    rarefy_repeats : int, optional
+        How many draws to average the distances over.
+    seed : int, optional
+        Seeds the draws.
     p : float, optional
         The power of the Minkowski distance.
     pseudocount : float, optional
@@ -106,146 +158,75 @@ def read(
     >>> mk.read("counts.csv", distance="braycurtis", preprocess="proportions").ids[:2]
     ['site01', 'site02']
     """
-    named = {"p": p, "pseudocount": pseudocount, "V": V, "VI": VI, "w": w}
-    own: dict[str, Any] = {key: value for key, value in named.items() if value is not None} | params
-    found = read_input(
-        path,
-        format=format,
-        similarity=similarity,
-        top=top,
-        symmetrize=symmetrize,
-        fill=fill,
-        distance=distance,
-        samples=samples,
-        preprocess=preprocess,
-        layer=layer,
-        metadata=metadata,
-        **own,
-    )
-    if isinstance(found, Distances):
-        return found
-    return distances(found, distance or "euclidean", preprocess=preprocess, **own)
+    given = keywords(locals(), "path")
+    found = read_input(path, **given)
+    return found if isinstance(found, Distances) else measured(found, given)
 
 
-def read_input(
-    path: PathLike,
-    *,
-    format: Any = None,
-    similarity: Any = None,
-    top: Any = None,
-    symmetrize: Any = False,
-    fill: Any = None,
-    distance: Any = None,
-    samples: Any = None,
-    preprocess: Any = None,
-    layer: Any = None,
-    metadata: Any = None,
-    about: Any = (),
-    **own: Any,
-) -> Distances | Table:
+def keywords(arguments: dict[str, Any], positional: str) -> dict[str, Any]:
+    """A reader's options, from its `locals()` on entry."""
+    named = {key: value for key, value in arguments.items() if key not in (positional, "params")}
+    return named | arguments.get("params", {})
+
+
+def read_input(path: PathLike, **given: Any) -> Distances | Table:
     """All of `read`, short of measuring a table."""
-    require_choice("format", format, (None, *FORMATS))
-    require_choice("similarity", similarity, (None, *RULES))
-    options = MatrixOptions(similarity, top, symmetrize, fill)
-    for_tables = {"distance": distance, "samples": samples, "preprocess": preprocess, **own}
-    known = _ids_in(metadata)
-    tabular = any(value is not None for value in for_tables.values())
-    leans = {"table": tabular, "similarity": similarity, "symmetrize": symmetrize}
+    options = ReadOptions(**given)
     with reading(path) as name:
-        if is_plink(name, format):
-            refuse_options(for_tables | {"layer": layer}, "a PLINK matrix")
-            return read_plink(name, options)
-        found = recognise(name, format, next(filter(leans.get, leans), None), known, layer)
-        if isinstance(found, Matrix):
-            refuse_options(for_tables, "a matrix or list of pairs", "table")
-            return distances_of(found, options)
-        refuse_options(vars(options), "a table of features", "matrix")
-        otus = holds_otus(found) if isinstance(found, Sheet) else is_biom(found)
-        if otus and distance is None:
-            raise InputError(
-                'A table of OTU counts has no default distance. Try distance="braycurtis" '
-                "(--distance braycurtis), or jaccard for presence and absence."
-            )
-        return _as_table(found, samples, known)
+        result = checked(recognise(name, options), options)
+        title, steps = recorded(name)
+    if isinstance(result, Distances):
+        result.name = title or result.name
+    result.steps = (*steps, *result.steps)
+    return result
 
 
-def read_table(
-    path: PathLike,
-    *,
-    format: str | None = None,
-    samples: str | None = None,
-    layer: str | None = None,
-    metadata: FrameLike | None = None,
-    about: Iterable[str] = (),
-) -> Table:
-    """Read any rectangular table as it is, with no distances computed.
+def measured(table: Table, given: dict[str, Any]) -> Distances:
+    """The distances among a table's samples, under the options of `read`."""
+    return distances(table, **ReadOptions(**given | {"metadata": None}).for_measuring)
 
-    Parameters
-    ----------
-    path : str or path
-        Text, Excel, Parquet, BIOM, .qza, .h5ad or .npy. "-" is standard input.
-    format : {"table", "table-ids", "table-no-ids", "csv", "tsv"}, optional
-        Says whether the first column holds ids, or what parts the cells.
-    samples : {"rows", "columns"}, optional
-        Which way round a table is. By default its corner cell or `metadata` tells, or else rows.
-    layer : str, optional
-        For an .h5ad file, the layer or `obsm` entry to use in place of `X`.
-    metadata : frame, optional
-        Its ids tell whether a table's samples are rows or columns. It is not kept.
-    about : list of str, optional
-        Like `exclude`, for names that the file need not have.
 
-    Returns
-    -------
-    Table
-        With samples as rows, and NaN for empty cells. `distances` and `unfold` take it.
-
-    Examples
-    --------
-    >>> import mdskit as mk
-    >>> mk.read_table("counts.csv").to_frame().iloc[:2, :3]
-            sp01  sp02  sp03
-    site01   1.0   2.0   0.0
-    site02  13.0   0.0   2.0
-    """
-    require_choice("format", format, (None, *TABLES, *DELIMITERS))
-    known = _ids_in(metadata)
-    with reading(path) as name:
-        found: Any = contents(name, format, counted=False, layer=layer)
-        if isinstance(found, Grid):
-            grid = replace(trimmed(found), has_ids=TABLES.get(format or "", found.has_ids))
-            found = table_sheet(with_ids_first(grid), known)
-        elif isinstance(found, Table) and format not in (None, "table"):
-            raise InputError(f"{flag(format)} does not apply to this kind of file. Leave it out.")
-        return _as_table(found, samples, known)
+def checked(found: Found, options: ReadOptions) -> Distances | Table:
+    """What was found, unless an option does not apply to it or evidence speaks against it."""
+    if isinstance(found, FeatureTable):
+        options.refuse_unused(found.description, options.for_measuring, "matrix")
+        require_sound_table(found, options)
+        return found.table
+    options.named("exclude", found.given_ids)  # a sample's name is no mistake
+    if isinstance(found, Distances):
+        options.refuse_unused("a tree or a binary PLINK matrix", ["fill"])
+        return finished(found, options)
+    applying = [name for name in FOR_MATRICES if name != "half" or found.kind == Matrix.kind]
+    options.refuse_unused(found.description, applying, "table")
+    return distances_of(found, options)
 
 
 def read_weights(path: PathLike) -> Distances:
     """Weights on pairs, in any layout that distances have. The diagonal is ignored."""
     with reading(path) as name:
-        found = recognise(name, None, "symmetrize", set())
+        found = recognise(name, ReadOptions(), "matrix")
         if not isinstance(found, Matrix):
             raise InputError("Weights must be a square, a triangle or a list of pairs.")
         return Distances.over(checked_weights(found.values, found.given_ids), found.given_ids)
 
 
 def read_distances_to(
-    path: PathLike,
-    format: str | None,
-    samples: str | None,
-    options: MatrixOptions,
-    layer: str | None = None,
+    path: PathLike, conversion: dict[str, Any], **given: Any
 ) -> Distances | Table:
-    """New samples' distances to fitted ones: a matrix or list among both, or a table of them."""
-    require_choice("format", format, (None, *FORMATS))
+    """New samples' distances to fitted ones: a matrix or list among both, or a table of them.
+
+    `conversion` has the `rule` and `top` for similarities. The caller converts a table.
+    """
+    options = ReadOptions(**given)
     with reading(path) as name:
-        if is_plink(name, format):
-            refuse_options({"layer": layer}, "a PLINK matrix")
-            return read_plink(name, options)
-        found = recognise(name, format, "table", set(), layer)
+        found = recognise(name, options, "table")
+        if isinstance(found, FeatureTable):
+            options.refuse_unused(found.description)
+            return found.table
         if isinstance(found, Matrix):
-            return distances_of(replace(found, far=None), options)
-        return _as_table(found, samples, set())
+            found = replace(found, dialect=replace(found.dialect, far=None, guessed=False))
+        options.add(similarity=conversion.get("rule"), top=conversion.get("top"))
+        return checked(found, options)
 
 
 @contextmanager
@@ -262,19 +243,9 @@ def reading(path: PathLike) -> Iterator[str]:
         raise InputError(f"{shown} cannot be read: {error.strerror or error}.") from None
 
 
-def _ids_in(metadata: FrameLike | None) -> set[str]:
-    frame = None if metadata is None else metadata_frame(metadata)
-    return set() if frame is None else set(map(str, frame.index))
+def __getattr__(name: str) -> Any:
+    if name != "read_table":
+        raise AttributeError(name)
+    from mdskit.io.read_table import read_table
 
-
-def _as_table(found: Sheet | Table | Array, samples: str | None, known: set[str]) -> Table:
-    require_choice("samples", samples, (None, "rows", "columns"))
-    if isinstance(found, Sheet):
-        return table_of(found, samples, known)
-    if is_biom(found):
-        refuse_options({"samples": samples == "rows"}, "a BIOM table, with its samples as columns")
-    elif isinstance(found, Table):
-        refuse_options({"samples": samples == "columns"}, "AnnData, with its samples as rows")
-        if found.annotations is not None and found.annotations.empty:
-            found = replace(found, annotations=None)
-    return as_table(found, samples or "rows")
+    return read_table

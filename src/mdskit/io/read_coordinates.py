@@ -1,53 +1,95 @@
 """Coordinates to start from or align to: any form that mdskit writes, or a table of one's own."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.io.read import read_table, reading
+from mdskit.io.parse.archive import first_bytes, plain_file
+from mdskit.io.provenance import recorded
+from mdskit.io.read import reading
+from mdskit.io.read_table import read_table
 from mdskit.io.saved_map import load
 from mdskit.io.write.write_tables import bare
+from mdskit.results.diagnosis.base import SavedDiagnosis
+from mdskit.results.map import Map
+from mdskit.results.spectrum import SavedSpectrum
 from mdskit.samples.ids import as_ids
 from mdskit.samples.table import Table
 
 _ORDINATION = b"Eigvals\t"
+_AXES_SHOWN = 10
 
 
 def read_coordinates(path: Path) -> Any:
     suffix = path.suffix.lower()
     if suffix == ".npz":
         return load(path)
-    with reading(path):
-        with path.open("rb") as file:
-            is_ordination = file.read(len(_ORDINATION)) == _ORDINATION
-        parse = _ordination if is_ordination else {".json": _json, ".mds": _plink}.get(suffix)
-        if parse is not None:
-            try:
-                ids, coords = parse(path.read_text("utf-8-sig"))
-                return Table(np.array(coords, float).reshape(len(ids), -1), as_ids(ids))
-            except (ValueError, LookupError, TypeError):
-                raise InputError("It does not hold ids and coordinates, or is damaged.") from None
+    if ordination := _ordination(path):
+        return ordination[0]
+    if suffix == ".json":
+        with reading(path), _parsing():
+            record = json.loads(path.read_text("utf-8-sig"))
+            return _table(record["ids"], record["coords"])
     table = read_table(path)
     return replace(table, given_ids=table.given_ids and [bare(label) for label in table.given_ids])
 
 
-def _json(text: str) -> tuple[Any, Any]:
-    record = json.loads(text)
-    return record["ids"], record["coords"]
+def read_map(path: Path) -> Map:
+    """A saved map, or the first axes of scikit-bio's or QIIME 2's PCoA, which has no stress."""
+    if path.suffix.lower() == ".npz" or not (ordination := _ordination(path)):
+        return load(path)
+    table, eigenvalues, shares = ordination
+    dims = min(_AXES_SHOWN, table.values.shape[1], max(np.count_nonzero(eigenvalues > 0), 1))
+    explains = len(shares) and len(eigenvalues) and shares[0] > 0
+    title, steps = recorded(str(path))
+    return Map(
+        "classical",
+        table.values[:, :dims],
+        SavedDiagnosis(np.nan, np.full(len(table.values), np.nan), np.nan, False),
+        None,
+        table.given_ids,
+        settings={"distance": title, "steps": list(steps)},
+        notes=[f"These are the first {dims} axes of an ordination that was fitted elsewhere."],
+        eigen=SavedSpectrum(eigenvalues[:dims], eigenvalues[0] / shares[0], False)
+        if explains
+        else None,
+    )
 
 
-def _ordination(text: str) -> tuple[Any, Any]:
-    rows = [line.split("\t") for line in text.split("\nSite\t")[1].split("\n\n")[0].split("\n")[1:]]
-    return [row[0] for row in rows], [row[1:] for row in rows]
+def _ordination(path: Path) -> tuple[Table, Array, Array] | None:
+    """The samples' coordinates, the eigenvalues and the shares explained, if the file is one."""
+    with reading(path) as name, plain_file(name) as plain:
+        if not first_bytes(plain).startswith(_ORDINATION):
+            return None
+        with _parsing():
+            blocks = [
+                part.strip("\n").split("\n") for part in plain.read_text("utf-8").split("\n\n")
+            ]
+            rows = {
+                lines[0].split("\t")[0]: [row.split("\t") for row in lines[1:]] for lines in blocks
+            }
+            table = _table([row[0] for row in rows["Site"]], [row[1:] for row in rows["Site"]])
+            eigenvalues, shares = (
+                np.array(rows[block], float).ravel()
+                for block in ("Eigvals", "Proportion explained")
+            )
+            return table, eigenvalues, shares
 
 
-def _plink(text: str) -> tuple[Any, Any]:
-    """FID, IID and SOL come before the axes. Samples are named as `read` names them."""
-    rows = [line.split() for line in text.splitlines() if line.strip()][1:]
-    ids = [row[1] for row in rows]
-    ids = ids if len(set(ids)) == len(ids) else [f"{row[0]}_{row[1]}" for row in rows]
-    return ids, [row[3:] for row in rows]
+def _table(ids: list[str], coords: Any) -> Table:
+    return Table(np.array(coords, float).reshape(len(ids), -1), as_ids(ids))
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError):
+        raise InputError("It does not hold ids and coordinates, or is damaged.") from None

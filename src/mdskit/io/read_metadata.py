@@ -1,6 +1,7 @@
 """Sample metadata: a table of anything, with the samples' ids in its first column."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,31 @@ import pandas as pd
 
 from mdskit.errors import InputError, listing
 from mdskit.inputs import PathLike
-from mdskit.io.parse.cells import COMMA, WORD
+from mdskit.io.dialects.catalog import with_dialect
+from mdskit.io.formats import option
 from mdskit.io.parse.contents import metadata_contents
 from mdskit.io.parse.grid import Grid
-from mdskit.io.read import reading
-from mdskit.io.shapes.layout import Sheet, is_code, require_ids, trimmed, with_ids_first
+from mdskit.io.parse.kinds import WORD
+from mdskit.io.read import keywords, reading
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.find_ids import keyed_sheet
+from mdskit.io.shapes.layout import Sheet, require_ids
+from mdskit.io.shapes.margins import trimmed
+from mdskit.io.shapes.metadata_columns import column_of
+from mdskit.io.shapes.names import MEAN, TOTAL
 from mdskit.samples.ids import as_ids
 
 _QIIME_HEADING = re.compile(r"(?i:((sample|feature)[ -]?)?id)|#(Sample|OTU) ?ID|sample_name")
 
 
-def read_metadata(path: PathLike) -> pd.DataFrame:
+def read_metadata(
+    path: PathLike,
+    *,
+    id_column: str | int | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    missing_values: Iterable[str | float] | str | float | None = None,
+) -> pd.DataFrame:
     """Read a table of what is known about the samples.
 
     Parameters
@@ -26,12 +41,20 @@ def read_metadata(path: PathLike) -> pd.DataFrame:
     path : str or path
         A CSV, TSV, Excel, Parquet or QIIME 2 metadata file, with a header and a column of ids, or
         an .h5ad file, whose `obs` is read. "-" is standard input.
+    id_column : str or int, optional
+        The column of ids, by heading or by number from 1.
+    sheet : str, optional
+        The sheet of a workbook.
+    encoding : str, optional
+        For text that is not UTF-8, such as "cp1252" or "utf-16".
+    missing_values : list, optional
+        More texts or codes that mean missing, such as "n.d." or -999.
 
     Returns
     -------
     pandas.DataFrame
-        Indexed by id, as text and as written. Columns of numbers are float and the others are
-        text, except that `obs` keeps its own types.
+        Indexed by id, as text and as written. Columns of numbers are float, those of dates are
+        dates, and the others are text. Parquet and `obs` keep their own types.
 
     Examples
     --------
@@ -42,31 +65,42 @@ def read_metadata(path: PathLike) -> pd.DataFrame:
     >>> sites.loc["site01", "soil"]
     'peat'
     """
+    options = ReadOptions(**keywords(locals(), "path"))
     with reading(path) as name:
-        grid = metadata_contents(name)
-        if isinstance(grid, pd.DataFrame):
-            return grid
-        if not isinstance(grid, Grid):
+        found = metadata_contents(name, options)
+        if isinstance(found, Grid):
+            found = _frame(with_dialect(trimmed(found)), options)
+        if not isinstance(found, pd.DataFrame):
             raise InputError("Metadata must be a CSV, TSV, Excel or Parquet table, or .h5ad.")
-        grid = with_ids_first(trimmed(grid))
-        sheet = Sheet.of(grid, True, True)
-        ids, names = sheet.rows or [], sheet.columns or []
-        kept = ~_comments(sheet)
-        body, given_ids = (
-            sheet.body[kept, :],
-            [id for id, keep in zip(ids, kept, strict=True) if keep],
+        options.refuse_unused("metadata in another format")
+        return found
+
+
+def _frame(grid: Grid, options: ReadOptions) -> pd.DataFrame:
+    whole = keyed_sheet(grid, options) or Sheet.of(grid, True, True)
+    sheet = whole.among(rows=~_comments(whole))
+    sheet = sheet.among(rows=~_totals(sheet))
+    body, ids, names = sheet.body, sheet.rows or [], sheet.columns or []
+    if not ids or not 0 < len(names) <= body.shape[1]:
+        raise InputError("Metadata needs a header, then rows with an id and more columns.")
+    for line in body.lines[body.ends > len(names)][:1]:
+        raise InputError(f"Line {line} has more cells than the header. Name every column.")
+    require_ids(ids, body)
+    types, schemes = _directive(whole, "#q2:types"), _directive(whole, "#q2:missing")
+    if unknown := set(types.values()) - {"", "numeric", "categorical"}:
+        raise InputError(
+            f"#q2:types must be numeric or categorical, not {listing(sorted(unknown))}."
         )
-        if not given_ids or not 0 < len(names) <= body.shape[1]:
-            raise InputError("Metadata needs a header, then rows with an id and more columns.")
-        for line in body.lines[body.ends > len(names)][:1]:
-            raise InputError(f"Line {line} has more cells than the header. Name every column.")
-        require_ids(given_ids, body)
-        types = _declared_types(sheet)
-        columns = {
-            name: _column(body[:, j : j + 1], types.get(name, ""))
-            for j, name in enumerate(as_ids(names, what="column name"))
-        }
-        return pd.DataFrame(columns, index=pd.Index(as_ids(given_ids), name=sheet.corner or None))
+    columns = {
+        name: column_of(body[:, j : j + 1], types.get(name, ""), schemes.get(name, "blank"))
+        for j, name in enumerate(as_ids(names, what="column name"))
+    }
+    try:
+        index = pd.Index(as_ids(ids), name=sheet.corner or None)
+    except InputError as error:
+        elsewhere = f"If they are in another column, name it with {option('id_column')}."
+        raise InputError(f"{error} {elsewhere}") from None
+    return pd.DataFrame(columns, index=index)
 
 
 def _comments(sheet: Sheet) -> Any:
@@ -77,22 +111,20 @@ def _comments(sheet: Sheet) -> Any:
     return np.array(marks, bool)
 
 
-def _declared_types(sheet: Sheet) -> dict[str, str]:
-    if "#q2:types" not in (ids := sheet.rows or []):
+def _totals(sheet: Sheet) -> Any:
+    """Last rows that are named as a total or a mean, and have no labels of their own."""
+    ids, totals = sheet.rows or [], np.zeros(len(sheet.rows or ()), bool)
+    for i in range(len(ids) - 1, 1, -1):
+        if not (TOTAL.fullmatch(ids[i]) or MEAN.fullmatch(ids[i])) or WORD in sheet.body.kinds[i]:
+            break
+        totals[i] = True
+    return totals
+
+
+def _directive(sheet: Sheet, name: str) -> dict[str, str]:
+    """What a row such as #q2:types says of each column."""
+    if name not in (ids := sheet.rows or []):
         return {}
-    row = ids.index("#q2:types")
-    types = [kind.lower() for kind in sheet.body[row : row + 1, :].text()]
-    if unknown := set(types) - {"", "numeric", "categorical"}:
-        raise InputError(
-            f"#q2:types must be numeric or categorical, not {listing(sorted(unknown))}."
-        )
-    return dict(zip(sheet.columns or [], types, strict=False))
-
-
-def _column(cells: Grid, declared: str) -> Any:
-    texts = cells.text()
-    numeric = np.any(cells.kinds <= COMMA) and not np.any(cells.kinds == WORD)
-    numeric = numeric and not any(map(is_code, texts))
-    if declared == "numeric" or (numeric and not declared):
-        return cells.numbers()[:, 0]
-    return [text or None for text in texts]
+    row = ids.index(name)
+    cells = [text.lower() for text in sheet.body[row : row + 1, :].text()]
+    return dict(zip(sheet.columns or [], cells, strict=False))

@@ -3,40 +3,60 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mdskit.errors import InputError, concerning, require_choice
-from mdskit.inputs import FrameLike, PathLike
+from mdskit.inputs import ColumnLike, FrameLike, PathLike
 from mdskit.io.formats import DELIMITERS
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
-from mdskit.io.read import read, reading
-from mdskit.io.shapes.layout import trimmed
-from mdskit.io.shapes.meaning import MatrixOptions, distances_of, refuse_options
+from mdskit.io.read import checked, keywords, read, reading
+from mdskit.io.read_options import FOR_MATRICES, ReadOptions
+from mdskit.io.shapes.margins import trimmed
 from mdskit.io.shapes.pair_lines import PairLines
 from mdskit.pairs.distances import Distances
 from mdskit.samples.ids import as_ids
+
+if TYPE_CHECKING:
+    from skbio import TreeNode
 
 
 def read_subjects(
     paths: PathLike | Iterable[PathLike],
     *,
     format: str | None = None,
+    id_column: str | int | None = None,
+    value_column: str | int | None = None,
+    sheet: str | None = None,
+    layer: str | None = None,
+    encoding: str | None = None,
+    missing_values: Iterable[str | float] | str | float | None = None,
+    exclude: Iterable[str] | str | None = None,
+    include: Iterable[str] | str | None = None,
+    about: Iterable[str] | str | None = None,
+    samples: str | None = None,
+    metadata: FrameLike | None = None,
     similarity: str | None = None,
     top: float | None = None,
     symmetrize: bool = False,
+    half: str | None = None,
+    negative: str | None = None,
     fill: float | str | None = None,
     distance: str | Callable[..., float] | None = None,
-    samples: str | None = None,
-    preprocess: str | None = None,
-    layer: str | None = None,
-    metadata: FrameLike | None = None,
-    about: Iterable[str] = (),
+    preprocess: str | Sequence[str] | None = None,
+    tree: PathLike | TreeNode | None = None,
+    taxonomy: PathLike | FrameLike | ColumnLike | None = None,
+    rank: str | None = None,
+    min_depth: float | None = None,
+    min_prevalence: float | None = None,
+    rarefy: int | None = None,
+    rarefy_repeats: int | None = None,
+    seed: int | None = None,
     p: float | None = None,
     pseudocount: float | None = None,
     V: ArrayLike | None = None,
@@ -53,26 +73,36 @@ def read_subjects(
         subject, id, id and value.
     format : str, optional
         As in `read`. A single list takes "pairs", "csv" or "tsv".
-    similarity : {"linear", "sqrt", "log"}, optional
-        The values are similarities, to be converted by this rule.
+    id_column, value_column : str or int, optional
+        As in `read`. A single list has three columns of ids: "subject,a,b".
+    sheet, layer, encoding, samples : str, optional
+        How each file is laid out, as in `read`.
+    missing_values, exclude, include, about : list, optional
+        What is not data, and what is, as in `read`.
+    metadata : frame, optional
+        Its ids tell where a table has its samples and their ids. It is not kept.
+    similarity : {"linear", "sqrt", "log", "none"}, optional
+        The values are similarities, to be converted by this rule of `from_similarity`. "none" says
+        that they are distances, however they look.
     top : float, optional
         The similarity of identical samples. Without it, each subject's largest sets their own.
     symmetrize : bool, default False
-        Average the two halves of each matrix, and zero its diagonal.
+        Average the two halves of the matrix, and zero its diagonal.
+    half : {"lower", "upper"}, optional
+        Use only this triangle, where the other holds something else.
+    negative : {"zero", "shift"}, optional
+        Set negative dissimilarities to zero, or add to all the least constant that leaves none.
     fill : float or "none", optional
-        A distance for missing pairs, or "none" to leave them missing.
+        A distance for missing pairs, or "none" to leave them missing. For a table, 0 takes blanks
+        as absences.
     distance : str or callable, optional
         Where each file is a table of features, the distance among its samples.
-    samples : {"rows", "columns"}, optional
-        Which way round a table is. By default its corner cell or `metadata` tells, or else rows.
-    preprocess : str, optional
+    preprocess, rank : str, optional
         What to do to each table first, as in `distances`.
-    layer : str, optional
-        For an .h5ad file, the layer or `obsm` entry to use in place of `X`.
-    metadata : frame, optional
-        Its ids tell whether a table's samples are rows or columns. It is not kept.
-    about : list of str, optional
-        Like `exclude`, for names that the file need not have.
+    tree, taxonomy : path, optional
+        The features' tree and lineages, as in `distances`.
+    min_depth, min_prevalence, rarefy, rarefy_repeats, seed : number, optional
+        Filters and rarefaction, as in `distances`.
     p, pseudocount : float, optional
         Minkowski's power, and what Aitchison's distance adds to every count.
     V, VI, w : array, optional
@@ -92,33 +122,22 @@ def read_subjects(
     >>> subjects["J1"].ids[:3]
     ['cola', 'lemonade', 'water']
     """
+    given = keywords(locals(), "paths")
     files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    options = MatrixOptions(similarity, top, symmetrize, fill)
-    for_tables: dict[str, Any] = {
-        "distance": distance,
-        "samples": samples,
-        "preprocess": preprocess,
-        "layer": layer,
-        "p": p,
-        "pseudocount": pseudocount,
-        "V": V,
-        "VI": VI,
-        "w": w,
-        **params,
-    }
     if len(files) != 1:
-        names = _subject_names([Path(file) for file in files])
-        return {
-            name: read(file, format=format, metadata=metadata, **vars(options), **for_tables)
-            for name, file in zip(names, files, strict=True)
-        }
+        names = subject_names([Path(file) for file in files])
+        return {name: read(file, **given) for name, file in zip(names, files, strict=True)}
     require_choice("format", format, (None, "pairs", *DELIMITERS))
+    options = ReadOptions(**given)
     with reading(files[0]) as name:
-        refuse_options(for_tables, "a list of pairs")
-        return _read_long_table(contents(name, format), options)
+        found = contents(name, options)
+        options.refuse_unused(
+            "one list of pairs", [*FOR_MATRICES, "id_column", "value_column", "exclude"]
+        )
+        return _read_long_table(found, options)
 
 
-def _subject_names(paths: list[Path]) -> list[str]:
+def subject_names(paths: list[Path]) -> list[str]:
     """The shortest of the stem, the name and the whole path that tells the files apart."""
     stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
     for names in (stems, [path.name for path in paths]):
@@ -127,10 +146,10 @@ def _subject_names(paths: list[Path]) -> list[str]:
     return as_ids(paths, what="file")
 
 
-def _read_long_table(found: object, options: MatrixOptions) -> dict[str, Distances]:
+def _read_long_table(found: object, options: ReadOptions) -> dict[str, Distances]:
     grid = trimmed(found) if isinstance(found, Grid) else None
-    pairs = PairLines.of(grid, keys=3) if grid and grid.shape[1] > 3 else None
-    if pairs is None or pairs.body.shape[1] != 4 or len(pairs.given_ids) > len(pairs.first):
+    pairs = PairLines.of(grid, options, keys=3) if grid and grid.shape[1] > 3 else None
+    if pairs is None or len(pairs.rivals) > 1 or len(pairs.given_ids) > len(pairs.first):
         raise InputError(
             "A single file must have four columns: subject, id, id and value. Otherwise, give a "
             "matrix file for each subject."
@@ -141,5 +160,5 @@ def _read_long_table(found: object, options: MatrixOptions) -> dict[str, Distanc
     result = {}
     for subject, lines in zip(subjects.dictionary.to_pylist(), groups, strict=True):
         with concerning(f"Subject {subject!r}"):
-            result[subject] = distances_of(pairs.matrix(values, lines), options)
+            result[subject] = cast(Distances, checked(pairs.matrix(values, lines), options))
     return result

@@ -58,7 +58,7 @@ def checked_square(
         faulty = np.flatnonzero(is_bad(highs) | is_bad(lows))
         count = sum(
             np.tril(is_bad(tile) | is_bad(mirror), start - 1).sum()
-            for tile, mirror, start in map(tiles, faulty)
+            for tile, mirror, start in map(tiles, faulty.tolist())
         )
         tile, mirror, start = tiles(highs.argmax() if np.isinf(high) else lows.argmin())
         worst = np.fmax(tile, mirror) if np.isinf(high) else -np.fmin(tile, mirror)

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-import mdskit as mk
 from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.selecting import Describing
 from mdskit.cli.flags.studying import Studying
@@ -15,13 +14,23 @@ SavedMap = Annotated[Path, typer.Argument(metavar="MAP.npz", help="A map that wa
 
 
 def show(
-    saved: SavedMap, describing: Describing, writing: Writing, drawing: Drawing, studying: Studying
+    saved: Annotated[
+        Path, typer.Argument(metavar="MAP", help="A map saved as .npz, or a PCoA from QIIME 2.")
+    ],
+    describing: Describing,
+    writing: Writing,
+    drawing: Drawing,
+    studying: Studying,
 ) -> None:
-    """Summarise, draw or export a saved map."""
+    """Summarise, draw or export a saved map, or a QIIME 2 PCoA."""
+    from mdskit.io.read_coordinates import read_map
+
     writing.check(drawing, studying, saved, describing.metadata)
-    studying.check_tested(has_distances=False, has_report=writing.has_report)
-    shown = studying.names_columns or writing.has_report
-    describing.check_used(shown, "--groups, --arrows or a report")
-    m, target = mk.load(saved), writing.target()
+    studying.check_tested(
+        has_distances=False, has_report=writing.has_report or drawing.names_columns
+    )
+    shown = studying.names_columns or drawing.names_columns or writing.has_report
+    describing.check_used(shown, "--groups, --color, --arrows or a report")
+    m, target = read_map(saved), writing.target()
     wanted = studying.options(describing.read(), None)
     writing.deliver(m if target is None else m.aligned_to(target), drawing, wanted, seed=0)

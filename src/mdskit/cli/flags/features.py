@@ -1,6 +1,6 @@
 """Flags that turn a table of features into distances."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -74,9 +74,3 @@ def for_each_distance(options: dict[str, Any], seed: int) -> list[dict[str, Any]
         | {"distance": name}
         for name in names
     ]
-
-
-def measuring_part(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that are options of `mk.distances`."""
-    own = {"seed", *(field.name for field in fields(Measuring))}
-    return {key: value for key, value in options.items() if key in own}

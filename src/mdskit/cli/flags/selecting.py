@@ -5,22 +5,22 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import mdskit as mk
 from mdskit.cli.flags.declaring import flag, refuse
-from mdskit.cli.flags.features import for_each_distance, measuring_part
+from mdskit.cli.flags.features import for_each_distance
+from mdskit.cli.flags.reading import MetadataLayout
 from mdskit.errors import InputError
 
 _flag = partial(flag, panel="Samples")
 
 
 @dataclass
-class Describing:
+class Describing(MetadataLayout):
     metadata: Annotated[
         Path | None, _flag("A table about the samples, joined by id.", value="FILE")
     ] = None
 
     def read(self) -> Any:
-        return self.metadata and mk.read_metadata(self.metadata)
+        return self.read_metadata(self.metadata)
 
     def check_used(self, used: bool, needs: str) -> None:
         if not used:
@@ -58,7 +58,7 @@ class Selecting(Describing):
 
         A table's samples are chosen first, so that its steps learn from those alone.
         """
-        from mdskit.io.read import read_input
+        from mdskit.io.read import measured, read_input
         from mdskit.samples.ids import ids_of
         from mdskit.samples.table import Table
 
@@ -72,7 +72,7 @@ class Selecting(Describing):
         table = replace(chosen.data, notes=[*chosen.data.notes, *chosen.notes])
         selections = []
         for own in each:
-            d = mk.distances(table, **measuring_part(own))
+            d = measured(table, own)
             left_out = set(ids_of(found.given_ids, found.values.shape[0])) - set(d.ids)
             kept = _without(left_out, metadata, found)
             selections.append(Selection(d, kept, left_out, [], chosen.own_metadata))

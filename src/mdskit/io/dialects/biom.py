@@ -7,25 +7,29 @@ from typing import Any
 import numpy as np
 
 from mdskit.compute.memory import require_memory
+from mdskit.errors import InputError
 from mdskit.samples.ids import as_ids
 from mdskit.samples.table import Table
-
-
-def is_biom(found: object) -> bool:
-    """Only BIOM and AnnData files are read straight to a `Table`, and AnnData's has its `obs`."""
-    return isinstance(found, Table) and found.annotations is None
 
 
 def read_biom_json(path: Path) -> Table:
     from scipy.sparse import coo_array
 
     biom = json.loads(path.read_bytes())
+    if not {"rows", "columns", "matrix_type"} <= biom.keys():
+        raise InputError(
+            "This is JSON, and not a BIOM table. Save its values as CSV, or load them in Python "
+            "and give them to mk.Distances or mk.distances."
+        )
+    taxa = [(entry.get("metadata") or {}).get("taxonomy") for entry in biom["rows"]]
     features, samples = ([entry["id"] for entry in biom[axis]] for axis in ("rows", "columns"))
     data: Any = np.array(biom["data"], float)
     if biom["matrix_type"] == "sparse":
         feature, sample, count = data.reshape(-1, 3).T
         data = count, (feature.astype(int), sample.astype(int))
-    return _biom_table(coo_array(data, shape=(len(features), len(samples))).T, samples, features)
+    return _biom_table(
+        coo_array(data, shape=(len(features), len(samples))).T, samples, features, taxa
+    )
 
 
 def read_biom_hdf5(path: Path) -> Table:
@@ -39,9 +43,14 @@ def read_biom_hdf5(path: Path) -> Table:
         require_memory(3 * size, "This BIOM table", "Filter it first.")
         samples, features = (list(axis.asstr("utf-8")[:]) for axis in ids)
         counts = csr_array(tuple(part[:] for part in parts), shape=(len(samples), len(features)))
+        stored = biom.get("observation/metadata/taxonomy")
+        taxa = [] if stored is None or not stored.size else stored.asstr("utf-8")[:].tolist()
     counts.check_format(full_check=True)
-    return _biom_table(counts, samples, features)
+    return _biom_table(counts, samples, features, taxa)
 
 
-def _biom_table(counts: Any, samples: list[str], features: list[str]) -> Table:
-    return Table(counts.tocsr().astype(float), as_ids(samples), list(map(str, features)))
+def _biom_table(counts: Any, samples: list[str], features: list[str], taxa: list[Any]) -> Table:
+    """A feature's taxonomy is one text, or a list of ranks that may be padded with empty ones."""
+    lineages = [t if isinstance(t, str) else "; ".join(filter(None, t or ())) for t in taxa]
+    values, names = counts.tocsr().astype(float), list(map(str, features))
+    return Table(values, as_ids(samples), names, lineages=lineages if any(lineages) else None)

@@ -16,14 +16,6 @@ from mdskit.samples.table import Table, as_table
 _NULLABLE = ("nullable-integer", "nullable-boolean", "nullable-string-array")
 
 
-def is_h5ad(path: Path) -> bool:
-    """Whether an HDF5 file is AnnData's, and not BIOM's."""
-    import h5py
-
-    with h5py.File(path) as file:
-        return "obs" in file and "var" in file
-
-
 def read_obs(path: Path) -> pd.DataFrame:
     """What the file says about its samples, indexed by id. No matrix is loaded."""
     import h5py

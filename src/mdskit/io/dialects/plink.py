@@ -1,18 +1,25 @@
 """PLINK's matrices, whose ids are in a file beside them. Binary ones are mapped, not loaded."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from mdskit.arrays import Array
+from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
+from mdskit.io.dialects.catalog import DIALECTS
+from mdskit.io.dialects.dialect import Dialect, individual_ids
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
-from mdskit.io.shapes.layout import Sheet, trimmed
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.found import Matrix
+from mdskit.io.shapes.layout import Sheet
+from mdskit.io.shapes.margins import trimmed
 from mdskit.io.shapes.matrix import matrix_of
-from mdskit.io.shapes.meaning import MatrixOptions, distances_of, refuse_options, with_gaps_filled
 from mdskit.pairs.checks import checked_square, checked_triangle
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.scan import survey
@@ -20,80 +27,111 @@ from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import Mapped, Triangle
 from mdskit.samples.ids import as_ids
 
+_MATRICES = [dialect for dialect in DIALECTS if dialect.extension]
+_UNNAMED = Dialect("PLINK", "matrix", guessed=True)
+
 
 def is_plink(name: str, format: str | None) -> bool:
     if format is not None:
         return format == "plink"
-    return bool(re.search(r"\.(m?dist|mibs)\.bin$", name)) or _id_file(name).is_file()
+    return (name.endswith(".bin") and _dialect(name) is not _UNNAMED) or _id_file(name).is_file()
 
 
-def read_plink(name: str, options: MatrixOptions) -> Distances:
-    people, notes = _read_ids(name)
-    ids, similar = list(people.index), bool(re.search(r"\.mibs(\.bin|\.gz)?$", name))
+def read_plink(name: str, options: ReadOptions) -> Matrix | Distances:
+    """Binary distances come as `Distances`, since their checks must not load them."""
+    people, notes = _read_ids(name, options)
+    ids, dialect = list(people.index), _dialect(name)
+    if re.search(r"\.grm(\.gz)?$", name):
+        raise InputError("This is GCTA's list of relationships. Write it with --make-grm-bin.")
     if not name.endswith(".bin"):
-        matrix = matrix_of(Sheet(trimmed(_cells(name))), len(ids))
-        matrix.given_ids, matrix.metadata, matrix.top = ids, people, 1 if similar else None
-        matrix.notes += notes
-        return distances_of(matrix, options)
-    rule = None if similar and options.similarity == "linear" else options.similarity
-    refuse_options({"similarity": rule, "top": options.top}, "a binary PLINK matrix")
-    notes += ["Similarities s were converted to distances as 1 - s."] * similar
-    result = Distances.over(_binary_source(name, ids, similar), ids, notes)
+        matrix = matrix_of(Sheet(trimmed(_cells(name, options))), options, len(ids))
+        notes = matrix.notes + notes
+        return replace(matrix, given_ids=ids, notes=notes, metadata=people, dialect=dialect)
+    values = _mapped(name, len(ids), with_diagonal=dialect.rule is not None)
+    if dialect.rule is not None:
+        square = _lower_square(values, len(ids))
+        return Matrix(square, ids, notes, metadata=people, dialect=dialect, container="binary")
+    options.use("symmetrize")  # PLINK's halves are equal
+    if dialect.top is not None:
+        notes.append(f"Similarities s were converted to distances as {dialect.top:g} - s.")
+    if options.peek("similarity") == ("none" if dialect.top is None else "linear"):
+        options.use("similarity")
+    result = Distances.over(_binary_source(values, ids, dialect.top), ids, notes)
     result.metadata = people
-    return with_gaps_filled(result, options.fill, None)
+    return result
+
+
+def _dialect(name: str) -> Dialect:
+    fits = (d for d in _MATRICES if re.search(rf"\.({d.extension})(\.bin|\.gz)?$", name))
+    return next(fits, _UNNAMED)
 
 
 def _id_file(name: str) -> Path:
-    return Path(re.sub(r"\.(bin|gz)$", "", name) + ".id")
+    return Path(re.sub(r"\.(bin|gz|zst)$", "", name) + ".id")
 
 
-def _cells(name: str) -> Grid:
-    grid = contents(name, counted=False)
+def _cells(name: str, options: ReadOptions) -> Grid:
+    grid = contents(name, options, counted=False)
     if not isinstance(grid, Grid):
         raise InputError(f"{listing([name])} is not text, as PLINK writes it.")
     return grid
 
 
-def _read_ids(name: str) -> tuple[pd.DataFrame, list[str]]:
+def _read_ids(name: str, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
     """The family ids, indexed by the samples' ids, and notes on those."""
     path = _id_file(name)
     if not path.is_file():
         raise InputError(f"PLINK keeps the ids in {listing([path])}, which is missing. Restore it.")
-    grid = _cells(str(path))
-    if grid.shape[1] != 2 or np.any(grid.ends != 2):
+    grid = _cells(str(path), ReadOptions(encoding=options.use("encoding")))
+    names = grid[:1, :].text()
+    if names[0] in ("#FID", "#IID"):  # PLINK 2 writes a header, and may leave the families out
+        grid, names = grid[1:, :], [names[0][1:], *names[1:]]
+    else:
+        names = ["FID", "IID"][-grid.shape[1] :]
+    if np.any(grid.ends != len(names)) or "IID" not in names:
         raise InputError(f"Each line of {listing([path])} should hold a family id and an id.")
-    families, ids = grid[:, :1].text(), grid[:, 1:].text()
-    if len(set(ids)) == len(ids):
-        return pd.DataFrame({"FID": families}, index=ids), []
-    joined = as_ids(map("_".join, zip(families, ids, strict=True)))
-    people = pd.DataFrame({"FID": families, "IID": ids}, index=joined)
-    return people, ["Individual ids repeat across families, so the samples are named FID_IID."]
+    people = pd.DataFrame({name: grid[:, j : j + 1].text() for j, name in enumerate(names)})
+    own = list(people["IID"])
+    ids, notes = individual_ids(list(people.get("FID", own)), own)
+    return people.drop(columns=[] if notes else "IID").set_axis(as_ids(ids)), notes
 
 
-def _binary_source(name: str, ids: list[str], similar: bool) -> Source:
+def _mapped(name: str, n: int, with_diagonal: bool) -> Array:
     """The width and shape of the numbers follow from the file's size."""
-    n, size = len(ids), Path(name).stat().st_size
-    counts = n * n, n * (n - 1) // 2
+    size, counts = Path(name).stat().st_size, (n * n, n * (n - 1) // 2 + n * with_diagonal)
     fits = [width for count in counts for width in (8, 4) if 0 < size == count * width]
     if not fits:
         raise InputError(
             f"Its {size:,} bytes are neither a square nor a triangle for the {n:,} samples in "
             f"{listing([_id_file(name)])}. Check that both files are whole and belong together."
         )
-    values = np.asarray(np.memmap(name, f"<f{fits[0]}", mode="r"))
-    if len(values) < n * n:
-        source: Source = checked_triangle(values, ids, lower=True)
-    elif similar or not values[1:n].any():
-        source = _LowerHalf(values, n, lower=True)
-    else:  # Only averaging skips the check of the diagonal, where PLINK leaves junk.
-        source = checked_square(values.reshape(n, n), ids, True, 0)
-        if source.average_halves:
-            raise InputError("The matrix is not symmetric, as PLINK's are. Write it again.")
-        return source
+    return np.asarray(np.memmap(name, f"<f{fits[0]}", mode="r"))
+
+
+def _lower_square(values: Array, n: int) -> Array:
+    """Every shape that PLINK writes has the lower triangle, row by row."""
+    require_memory(8 * n * n, f"A matrix of {n:,} samples", "Write distances with --distance.")
+    square = np.empty((n, n))
+    for i in range(n):
+        start = i * n if len(values) == n * n else i * (i + 1) // 2
+        square[i, : i + 1] = square[: i + 1, i] = values[start : start + i + 1]
+    return square
+
+
+def _binary_source(values: Array, ids: list[str], top: float | None) -> Source:
+    n = len(ids)
+    if len(values) < n * n and top is None:
+        return checked_triangle(values, ids, lower=True)
+    if len(values) == n * n and top is None and values[1:n].any():
+        # PLINK leaves junk on the diagonal.
+        return checked_square(values.reshape(n, n), ids, False, 0, any_diagonal=True)
+    source = (Triangle if len(values) < n * n else _LowerHalf)(values, n, lower=True)
     low, high, source.missing = survey(source)
-    if low < 0 or high > (1 if similar else np.finfo(float).max):
+    if top is None and low >= 0 and high < np.inf:
+        return source
+    if top is None or high > top or low == -np.inf:
         raise InputError(f"Values from {low:g} to {high:g} are not PLINK's. Write the file again.")
-    return Mapped(source, partial(np.subtract, 1), source.missing) if similar else source
+    return Mapped(source, partial(np.subtract, top), source.missing)
 
 
 class _LowerHalf(Triangle):

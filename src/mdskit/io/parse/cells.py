@@ -4,38 +4,30 @@ So a large matrix costs little more than its numbers.
 """
 
 import operator
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
-from mdskit.compute.threads import each
+from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
+from mdskit.io.parse.kinds import CODED, COMMA, EMPTY, ID_HEADING, WORD, classify
+from mdskit.pairs.sources.source import TILE_CELLS
 
 Row = tuple[int, str]
 """A line number, and the line's cells joined by `JOINT`."""
 JOINT = "\0"
 
-# Kinds of cell. COMMA is a number written with a comma, and ABSENT is past the end of a line.
-NUMBER, COMMA, WORD, MISSING, EMPTY, ABSENT = range(6)
-
-ID_HEADING = re.compile(
-    r"(?i)^#?\s*((.*[ _.-])?(id|name|label)|(sample|site|plot|station|subject|person|participant|"
-    r"respondent|patient|individual|specimen|object|item|case|row|index|z?otu|asv|feature|gene|"
-    r"taxon|quadrat|location|stimulus|obs)(id|name)?|iid|unnamed: 0)s?$"
-)
 BATCH = 2**20
 _LABEL_COLUMNS = 4
-_MISSING = ["na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none", "-", "\u2013", "\u2014"]
-_NUMBER = r"^[+-]?((\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 
 
 @dataclass(frozen=True)
@@ -49,9 +41,57 @@ class Cells:
     text_places: Array
     texts: Any
 
+    @cached_property
+    def starts(self) -> Array:
+        return np.cumsum(self.widths) - self.widths
+
+    def kinds_at(self, rows: Array, columns: Array, beyond: int) -> Array:
+        return self._gather(self.kinds, rows, columns, beyond)
+
+    def numbers_at(self, rows: Array, columns: Array, last: bool = False) -> Array:
+        """If this is the `last` look at the numbers, the result may take over their memory."""
+        height, width = len(rows), len(columns)
+        # Rows can move forward in place if each lands before the next one begins.
+        movable = last and np.all(self.starts[rows] >= np.arange(height) * width)
+        into = self.numbers[: height * width].reshape(height, width) if movable else None
+        return self._gather(self.numbers, rows, columns, np.nan, into)
+
+    def texts_at(self, rows: Array, columns: Array) -> Any:
+        inside = (columns < self.widths[rows, None]).ravel()
+        places = np.where(inside, (self.starts[rows, None] + columns).ravel(), 0)
+        found = np.searchsorted(self.text_places, places).clip(max=len(self.texts) - 1)
+        dropped = self.text_places[found] != places
+        texts = self.texts.take(found)
+        if dropped.any():
+            numbers = pa.array(self.numbers[places], from_pandas=True).cast(texts.type)
+            texts = pc.if_else(dropped, numbers.fill_null(""), texts)
+        return pc.if_else(inside, texts, "")
+
+    def typed(self, rows: Array, column: int) -> None:
+        """Text has no types of its own."""
+
+    def mark_missing(self, texts: Any, codes: Array) -> None:
+        worded = self.text_places[np.asarray(pc.is_in(self.texts, texts))]
+        for places in (np.isin(self.numbers, codes), worded):
+            self.numbers[places], self.kinds[places] = np.nan, CODED
+
+    def _gather(
+        self, flat: Array, rows: Array, columns: Array, beyond: float, into: Array | None = None
+    ) -> Array:
+        cells = np.empty((len(rows), len(columns)), flat.dtype) if into is None else into
+        if cells.size:
+            starts, widths = self.starts[rows], self.widths[rows]
+            left, right = columns.min(), columns.max() + 1
+            windows = sliding_window_view(flat[left:], right - left)
+            for band in spans(len(cells), TILE_CELLS // (right - left)):
+                windows[starts[band]].take(columns - left, 1, cells[band], "clip")
+                if widths[band].min() < right:
+                    cells[band][columns >= widths[band, None]] = beyond
+        return cells
+
     def label_columns(self) -> Array:
         """The columns whose heading, or whose words, suggest that a number there is a label."""
-        starts = np.cumsum(self.widths) - self.widths
+        starts = self.starts
         column = self.text_places - starts[np.searchsorted(starts, self.text_places, "right") - 1]
         headed = np.asarray(pc.match_substring_regex(self.texts, ID_HEADING.pattern))
         words = np.bincount(column[self.kinds[self.text_places] == WORD])
@@ -114,35 +154,13 @@ def _parse_batch(label_columns: Array | None, batch: tuple[list[int], list[str]]
     rest[starts] = False
     mask = pa.py_buffer(np.packbits(rest, bitorder="little"))
     masked = pa.Array.from_buffers(cells.type, len(cells), [mask, *cells.buffers()[1:]])
-    numbers, kinds = _classify(masked)
-    numbers[starts], kinds[starts] = _classify(cells.take(starts))
+    numbers, kinds = classify(masked)
+    numbers[starts], kinds[starts] = classify(cells.take(starts))
     if label_columns is None:
         places = np.arange(len(cells))
     else:
-        keep = (kinds == WORD) | (kinds == MISSING)
+        keep = (kinds > COMMA) & (kinds < EMPTY)
         keep[(starts[:, None] + label_columns)[label_columns < widths[:, None]]] = True
         places = np.flatnonzero(keep)
     texts = pc.utf8_trim_whitespace(cells.take(places))
     return Cells(np.array(lines), widths, numbers, kinds, places, texts)
-
-
-def _classify(cells: Any) -> tuple[Array, Array]:
-    """Each cell's number and kind."""
-    try:
-        cells[:64].cast(pa.float64())  # a cast that fails is slow, so fail on a few
-        numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-        return numbers, np.isnan(numbers) * np.uint8(MISSING)
-    except pa.ArrowInvalid:
-        distinct = pc.utf8_trim_whitespace(cells.fill_null("")).dictionary_encode()
-    cells = distinct.dictionary
-    numeric = pc.match_substring_regex(cells, _NUMBER)
-    plain = pc.replace_substring(pc.if_else(numeric, cells, "nan"), ",", ".")
-    tests = {
-        EMPTY: pc.equal(cells, ""),
-        MISSING: pc.is_in(pc.ascii_lower(cells), pa.array(_MISSING)),
-        WORD: pc.invert(numeric),
-        COMMA: pc.match_substring(cells, ","),
-    }
-    kinds = np.select([np.asarray(test) for test in tests.values()], list(tests), NUMBER)
-    which = distinct.indices.to_numpy()
-    return plain.cast(pa.float64()).to_numpy()[which], kinds.astype(np.uint8)[which]

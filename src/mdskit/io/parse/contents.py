@@ -1,152 +1,131 @@
-"""Opening a file by its first bytes: archives, workbooks, Parquet, NumPy, HDF5 or text."""
+"""Opening a file by its first bytes: workbooks, Parquet, NumPy, HDF5, trees or text."""
 
 import re
-import warnings
-from collections.abc import Callable, Iterator
+import zipfile
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.biom import read_biom_hdf5, read_biom_json
-from mdskit.io.dialects.h5ad import is_h5ad, read_h5ad, read_obs
+from mdskit.io.dialects.catalog import ANNDATA, BIOM, DIALECTS, SCIKIT_BIO
+from mdskit.io.dialects.h5ad import read_h5ad, read_obs
+from mdskit.io.dialects.unread import refuse_unread
 from mdskit.io.formats import DELIMITERS
-from mdskit.io.parse.archive import decoding, first_bytes, plain_file
-from mdskit.io.parse.cells import JOINT, Row
-from mdskit.io.parse.delimited import text_grid
-from mdskit.io.parse.grid import Grid, grid_of
-from mdskit.samples.table import Table
+from mdskit.io.newick import is_newick, tip_distances
+from mdskit.io.parse.archive import ZIP, decoding, first_bytes, plain_file
+from mdskit.io.parse.delimited import text_grid, text_lines
+from mdskit.io.parse.grid import Grid
+from mdskit.io.parse.parquet import parquet_grid
+from mdskit.io.parse.workbook import workbook_grid
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.found import FeatureTable, Matrix
+from mdskit.pairs.distances import Distances
+from mdskit.samples.ids import as_ids
+
+Contents = Grid | FeatureTable | Matrix | Distances | Array
 
 _HDF5 = b"\x89HDF"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
-def contents(
-    name: str, format: str | None = None, counted: bool | None = None, layer: str | None = None
-) -> Grid | Table | Array:
-    """What the file holds: cells, a BIOM or AnnData table, or a mapped array."""
+def contents(name: str, options: ReadOptions, counted: bool | None = None) -> Contents:
+    """Cells, or what a binary format holds. `counted` says whether a count line comes first."""
     with plain_file(name) as path:
-        if _holds_anndata(path):
-            with decoding("an .h5ad file"):
-                return read_h5ad(path, layer)
-        if layer is not None:
-            raise InputError("Only an .h5ad file has layers, so leave out layer (--layer).")
-        return _parsed(path, format, counted, all_text=False)
+        return _parsed(path, options, counted, all_text=False)
 
 
-def metadata_contents(name: str) -> pd.DataFrame | Grid | Table | Array:
+def metadata_contents(name: str, options: ReadOptions) -> pd.DataFrame | Contents:
     """Like `contents`, but cells stay as written, and an .h5ad file gives only its `obs`."""
     with plain_file(name) as path:
-        if _holds_anndata(path):
+        if first_bytes(path).startswith(_HDF5) and {"obs", "var"} <= _hdf5_parts(path):
             with decoding("an .h5ad file"):
                 return read_obs(path)
-        return _parsed(path, None, counted=False, all_text=True)
+        return _parsed(path, options, counted=False, all_text=True)
 
 
-def _holds_anndata(path: Path) -> bool:
-    if not first_bytes(path).startswith(_HDF5):
-        return False
-    with decoding("a BIOM 2 table or an .h5ad file"):
-        return is_h5ad(path)
+def _parsed(path: Path, options: ReadOptions, counted: bool | None, all_text: bool) -> Contents:
+    start = first_bytes(path, 4096)
+    refuse_unread(start)
+    found = _binary(path, start, options)
+    if found is None and is_newick(start):
+        return tip_distances(path)
+    if found is None:
+        with text_lines(path, options.use("encoding")) as lines:
+            for dialect in DIALECTS:
+                if dialect.cut and re.match(dialect.opening, start.decode("utf-8-sig", "replace")):
+                    found = replace(dialect.cut(lines), dialect=dialect)
+                    break
+            else:
+                found = text_grid(lines, DELIMITERS.get(options.format or ""), counted, all_text)
+    if isinstance(found, Grid) and (codes := options.use("missing_values")):
+        found.mark_missing(codes)
+    return found
 
 
-def _parsed(
-    path: Path, format: str | None, counted: bool | None, all_text: bool
-) -> Grid | Table | Array:
-    start = first_bytes(path)
-    for pattern, (kind, reader) in _READERS.items():
-        if re.match(pattern, start):
-            with decoding(kind):
-                return reader(path)
-    return text_grid(path, DELIMITERS.get(format or ""), counted, all_text)
+def _binary(path: Path, start: bytes, options: ReadOptions) -> Contents | None:
+    if start.startswith((ZIP, _OLD_OFFICE)):
+        with decoding("a workbook"):
+            _require_workbook(path, start)
+            return workbook_grid(path, options.use("sheet"))
+    if start.startswith(b"PAR1\x15"):
+        with decoding("Parquet"):
+            return parquet_grid(path)
+    if start.startswith(b"\x93NUMPY"):
+        with decoding("a NumPy array of numbers"):
+            return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"', start):
+        with decoding("a BIOM 1 table"):
+            return FeatureTable.stored(read_biom_json(path), BIOM, "JSON")
+    return _from_hdf5(path, options) if start.startswith(_HDF5) else None
 
 
-def _workbook(path: Path) -> Grid:
-    from openpyxl import load_workbook
-
-    with path.open("rb") as stream, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it skips
-        book = load_workbook(stream, read_only=True)
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in sheets:
-            rows = list(_sheet_rows(sheet))
-            if sum(JOINT in row for _, row in rows) < 2:
-                continue
-            if any(row.startswith("=") or f"{JOINT}=" in row for _, row in rows):
-                results = load_workbook(stream, read_only=True, data_only=True)[sheet.title]
-                rows = _calculated(rows, list(_sheet_rows(results)))
-            notes = [f"Sheet {listing([sheet.title])} was read."] * (len(sheets) > 1)
-            return grid_of(rows, all_text=True, notes=notes)
-    raise InputError("No sheet of the workbook holds a table.")
+def _require_workbook(path: Path, start: bytes) -> None:
+    if start.startswith(ZIP):
+        with zipfile.ZipFile(path) as archive:
+            if any(name.startswith(("word/", "ppt/")) for name in archive.namelist()):
+                raise InputError("This is a Word or PowerPoint file. Paste its table into Excel.")
 
 
-def _sheet_rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs record the wrong size
-    for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-        if row := JOINT.join(map(_cell_text, cells)).rstrip(JOINT):
-            yield line, row
+def _hdf5_parts(path: Path) -> set[str]:
+    import h5py
+
+    with decoding("a BIOM 2 table or an .h5ad file"), h5py.File(path) as file:
+        return set(file)
 
 
-def _cell_text(value: Any) -> str:
-    if hasattr(value, "ref"):  # an array formula
-        return "="
-    return "" if value is None else str(value)
-
-
-def _calculated(formulas: list[Row], results: list[Row]) -> list[Row]:
-    """A script's workbook may hold formulas that nothing has calculated, which read as empty."""
-    written, known = (
-        [cell for _, row in rows for cell in row.split(JOINT) if cell]
-        for rows in (formulas, results)
+def _from_hdf5(path: Path, options: ReadOptions) -> FeatureTable | Matrix:
+    parts = _hdf5_parts(path)
+    if {"obs", "var"} <= parts:
+        with decoding("an .h5ad file"):
+            return FeatureTable.stored(read_h5ad(path, options.use("layer")), ANNDATA, "HDF5")
+    if {"observation", "sample"} <= parts:
+        with decoding("a BIOM 2 table"):
+            return FeatureTable.stored(read_biom_hdf5(path), BIOM, "HDF5")
+    if "order" in parts and (stored := parts & {"matrix", "matrix:0"}):
+        with decoding("scikit-bio's binary matrix"):
+            return _binary_matrix(path, min(stored))
+    raise InputError(
+        f"This HDF5 file holds {listing(sorted(parts))}, so it is not BIOM, AnnData or a "
+        "scikit-bio matrix. Load it with h5py or Scanpy, and give the array to mk.distances."
     )
-    if len(known) == sum(not cell.startswith("=") for cell in written):
-        raise InputError(
-            "The workbook's formulas have no results. Open it in a spreadsheet program and save it."
-        )
-    return results
 
 
-def _parquet(path: Path) -> Grid:
-    import pyarrow.parquet as pq
+def _binary_matrix(path: Path, key: str) -> Matrix:
+    """It is mapped where HDF5 stored it in one piece, as scikit-bio does."""
+    import h5py
 
-    with pq.ParquetFile(path) as file:
-        size = file.metadata.num_rows * file.metadata.num_columns
-        require_memory(32 * size, f"A table of {size:,} cells", "Save it as .npy instead.")
-        table = file.read()
-    stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    for span in stored:
-        # pandas describes a run such as 0 to 59 and stores no column. Named, it is someone's ids.
-        if isinstance(span, dict) and span["name"] is not None:
-            ids, name = range(span["start"], span["stop"], span["step"]), str(span["name"])
-            if len(ids) == len(table) and name not in table.column_names:
-                table, stored = table.append_column(name, pa.array(ids)), [name]
-    index = [name for name in stored if name in table.column_names]
-    names = index + [name for name in table.column_names if name not in index]
-    header = JOINT.join(re.sub(r"^__index_level_\d+__$", "", name) for name in names)
-    columns = [table[name].cast(pa.string()).fill_null("") for name in names]
-    rows = pc.binary_join_element_wise(*columns, JOINT).to_pylist()
-    has_ids = True if index else None
-    return grid_of(enumerate([header, *rows], 1), has_header=True, has_ids=has_ids)
-
-
-def _numpy(path: Path) -> Array:
-    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-
-
-def _old_excel(path: Path) -> Grid:
-    raise InputError("This is an old .xls workbook, or an encrypted one. Save it as .xlsx or CSV.")
-
-
-_READERS: dict[bytes, tuple[str, Callable[[Path], Grid | Table | Array]]] = {
-    rb"PK\x03\x04": ("an .xlsx workbook", _workbook),
-    rb"PAR1\x15": ("Parquet", _parquet),
-    rb"\x93NUMPY": ("a NumPy array of numbers", _numpy),
-    _HDF5: ("a BIOM 2 table", read_biom_hdf5),
-    rb'(\xef\xbb\xbf)?\s*\{\s*"': ("a BIOM 1 table", read_biom_json),
-    rb"\xd0\xcf\x11\xe0": ("a workbook", _old_excel),
-}
+    with h5py.File(path) as file:
+        stored = file[key]
+        ids = as_ids(file["order"].asstr("utf-8")[:], len(stored))
+        if (offset := stored.id.get_offset()) is None:
+            require_memory(stored.nbytes, "This matrix", "Save it again without compression.")
+            values = stored[:]
+        else:
+            values = np.asarray(np.memmap(path, stored.dtype, "r", offset, stored.shape))
+    notes = ["The file holds several matrices, and the first was read."] * (key != "matrix")
+    return Matrix(values, ids, notes, dialect=SCIKIT_BIO, container="HDF5")

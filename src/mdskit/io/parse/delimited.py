@@ -1,8 +1,10 @@
 """Cutting a text file into cells: at a delimiter, or as PHYLIP lays it out."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, compress, islice
 from pathlib import Path
 from typing import TextIO
@@ -12,52 +14,80 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError
+from mdskit.io.formats import option
 from mdskit.io.parse.cells import BATCH, JOINT, Row
 from mdskit.io.parse.grid import Grid, grid_of
 
 LONGEST_LINE = 2**25
 _NAME_WIDTH = 10
 _NUMERIC = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s*", re.I)
-_SAVE_AS_UTF8 = 'Save it as UTF-8: in Excel, choose "CSV UTF-8", or keep it as .xlsx.'
+_QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*("|\Z)')
+_CONTAINERS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars", " ": "spaces"}
+_ENCODINGS = (
+    f"Name its encoding: Excel on Windows writes {option('encoding', 'cp1252')} for CSV, and "
+    f'{option("encoding", "utf-16")} for Unicode Text. Or save it as "CSV UTF-8" or .xlsx.'
+)
 
 
-def text_grid(path: Path, delimiter: str | None, counted: bool | None, all_text: bool) -> Grid:
+@contextmanager
+def text_lines(path: Path, encoding: str | None) -> Iterator[Iterator[Row]]:
+    try:
+        codec = codecs.lookup(encoding or "utf-8").name
+        stream = path.open(encoding="utf-8-sig" if codec == "utf-8" else codec)
+    except (LookupError, TypeError):
+        raise InputError(f"There is no encoding {encoding!r}. {_ENCODINGS}") from None
+    with stream:
+        yield _lines(stream, codec.upper())
+
+
+def text_grid(
+    lines: Iterator[Row], delimiter: str | None, counted: bool | None, all_text: bool
+) -> Grid:
     """`counted` says whether a count line comes first. What is None is found from the text."""
-    with path.open(encoding="utf-8-sig") as stream:
-        lines = _lines(stream)
-        head = list(islice(lines, 20))
-        texts = [text[:4096] for _, text in head]
-        delimiter = delimiter or _delimiter(texts)
-        if counted or (counted is None and delimiter in " \t" and _opens_with_count(texts)):
-            return _counted_grid(head, lines, delimiter)
-        rows = _split(chain(head, lines), delimiter)
-        return grid_of(rows, all_text=all_text, delimiter=delimiter)
+    head = list(islice(lines, 20))
+    unquoted = _QUOTED.sub("x", "\n".join(text for _, text in head if not text.startswith("# ")))
+    delimiter = delimiter or _delimiter([text[:4096] for text in unquoted.split("\n")])
+    opening = [text[:4096] for _, text in head[:2]]
+    if counted or (counted is None and delimiter in " \t" and _opens_with_count(opening)):
+        return _counted_grid(head, lines, delimiter)
+    quoted_na: set[tuple[int, int]] = set()
+    return grid_of(
+        _split(chain(head, lines), delimiter, quoted_na),
+        all_text=all_text,
+        container=f"text parted by {_CONTAINERS[delimiter]}",
+        delimiter=delimiter,
+        quotes_labels=bool(head) and head[0][1].startswith('"'),
+        quoted_na=quoted_na,
+    )
 
 
-def _lines(stream: TextIO) -> Iterator[Row]:
+def _lines(stream: TextIO, encoding: str) -> Iterator[Row]:
     """The lines that are not blank, with their numbers."""
     first = 1
     try:
         while block := stream.read(BATCH):
             block += (end := stream.readline(LONGEST_LINE))
             if JOINT in block:
-                raise InputError(f"This is not UTF-8 text: it may be UTF-16. {_SAVE_AS_UTF8}")
+                raise InputError(
+                    f"This is not {encoding} text, nor any binary format that is read. It may be "
+                    f"UTF-16. {_ENCODINGS}"
+                )
             lines = block.split("\n")
             if len(end) == LONGEST_LINE:
                 number = first + len(lines) - 1
                 raise InputError(f"Line {number} is past the limit of {LONGEST_LINE:,} characters.")
             yield from compress(enumerate(lines, first), map(str.strip, lines))
             first += len(lines) - 1
-    except UnicodeDecodeError as error:
-        near = error.object[max(error.start - 10, 0) : error.end + 10]
+    except UnicodeError as error:
+        start = getattr(error, "start", 0)
+        near = getattr(error, "object", b"")[max(start - 10, 0) : start + 10]
         raise InputError(
-            f"The file's encoding is not UTF-8, near {repr(near)[1:]}. {_SAVE_AS_UTF8}"
+            f"This is not {encoding} text, near {repr(near)[1:]}. {_ENCODINGS}"
         ) from None
 
 
 def _delimiter(lines: list[str]) -> str:
     """Of the marks that most lines have, the one that leaves the most numbers."""
-    lines = [re.sub(r'"[^"]*"', "x", line) for line in lines if not line.startswith("# ")]
     spread = {mark: sum(mark in line for line in lines) for mark in "\t;,|"}
     common = [mark for mark in spread if 2 * spread[mark] >= max(len(lines) - 2, 1)]
     if "\t" in common:
@@ -72,8 +102,13 @@ def _delimiter(lines: list[str]) -> str:
     return max(common, key=merit)
 
 
-def _split(lines: Iterator[Row], delimiter: str) -> Iterator[Row]:
+def _split(lines: Iterator[Row], delimiter: str, quoted_na: set[tuple[int, int]]) -> Iterator[Row]:
     for number, line in lines:
+        if '"NA"' in line:
+            marked = csv.reader(
+                [line.strip(" ").replace('"NA"', "\1")], delimiter=delimiter, skipinitialspace=True
+            )
+            quoted_na.update((number, j) for j, cell in enumerate(next(marked)) if cell == "\1")
         if '"' in line:
             yield number, JOINT.join(_unquoted(number, line, lines, delimiter))
         elif delimiter == " ":
@@ -110,14 +145,25 @@ def _counted_grid(head: list[Row], rest: Iterator[Row], delimiter: str) -> Grid:
     if len(head) < 2 or not re.fullmatch(r"\s*[0-9]{1,18}\s*", head[0][1]):
         raise InputError("The file should open with the number of samples, then a row for each.")
     count = int(head[0][1])
-    job = f"Line {head[0][0]} gives {count:,} samples. Their matrix"
-    require_memory(16 * count**2, job, "Check that number, or save the matrix as .npy.")
+    require_room(head[0][0], count)
     lines = ((number, line.rstrip()) for number, line in chain(head[1:], rest))
     if delimiter == "\t":
         rows: Iterable[Row] = ((number, line.replace("\t", JOINT)) for number, line in lines)
     else:
         rows = _phylip_rows(_unwrapped(lines), count)
-    return grid_of(rows, delimiter=delimiter, count=count, has_header=False, has_ids=True)
+    return grid_of(
+        rows,
+        container="text with a count line",
+        delimiter=delimiter,
+        count=count,
+        has_header=False,
+        has_ids=True,
+    )
+
+
+def require_room(line: int, count: int) -> None:
+    job = f"Line {line} gives {count:,} samples. Their matrix"
+    require_memory(16 * count**2, job, "Check that number, or save the matrix as .npy.")
 
 
 def _unwrapped(lines: Iterable[Row]) -> list[Row]:

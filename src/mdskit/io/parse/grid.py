@@ -3,29 +3,43 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.lib.stride_tricks import sliding_window_view
 
 from mdskit.arrays import Array, Selection
-from mdskit.compute.threads import spans, workers
+from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing
-from mdskit.io.parse.cells import ABSENT, COMMA, EMPTY, NUMBER, WORD, Cells, Row, parse
-from mdskit.pairs.sources.source import TILE_CELLS
+from mdskit.io.dialects.dialect import PLAIN, Dialect
+from mdskit.io.formats import option
+from mdskit.io.parse.cells import Cells, Row, parse
+from mdskit.io.parse.kinds import (
+    ABSENT,
+    COMMA,
+    COMMA_OR_GROUP,
+    EMPTY,
+    GROUPED,
+    NUMBER,
+    POINT_OR_GROUP,
+    WORD,
+    classify,
+)
+
+if TYPE_CHECKING:
+    from mdskit.io.parse.parquet import Columns
+
+_ONE_NOTATION = "Save the numbers with one decimal mark and no thousands separators"
 
 
 @dataclass(frozen=True)
 class Grid:
     """Some rows and columns of a file's cells. Slice it as `grid[rows, columns]`."""
 
-    cells: Cells
-    starts: Array
-    widths: Array
-    lines: Array
+    cells: "Cells | Columns"
+    rows: Array
     columns: Array
+    container: str = "text"
     delimiter: str | None = None
     """None for a workbook or Parquet file, whose rows cannot be short."""
     count: int | None = None
@@ -33,77 +47,107 @@ class Grid:
     has_header: bool | None = None
     has_ids: bool | None = None
     """None unless the file or the user says."""
+    dialect: Dialect = PLAIN
+    leading: list[str] = field(default_factory=list)
+    """The headings by which its dialect was recognised."""
+    quotes_labels: bool = False
+    quoted_na: set[tuple[int, int]] = field(default_factory=set)
+    """The line and column of each "NA" in quotes, which is how R tells a name from a gap."""
+    titles: list[str] = field(default_factory=list)
+    """The lines above and below the data."""
     notes: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, cells: "Cells | Columns", **facts: Any) -> "Grid":
+        return cls(cells, np.arange(len(cells.widths)), np.arange(cells.widths.max()), **facts)
+
     def __getitem__(self, where: tuple[Selection, Selection]) -> "Grid":
-        rows, columns = where
-        by_row = {name: getattr(self, name)[rows] for name in ("starts", "widths", "lines")}
-        return replace(self, columns=self.columns[columns], **by_row)
+        return replace(self, rows=self.rows[where[0]], columns=self.columns[where[1]])
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.starts), len(self.columns)
+        return len(self.rows), len(self.columns)
+
+    @cached_property
+    def lines(self) -> Array:
+        return self.cells.lines[self.rows]
+
+    @cached_property
+    def widths(self) -> Array:
+        return self.cells.widths[self.rows]
 
     @cached_property
     def kinds(self) -> Array:
-        return self._gather(self.cells.kinds, EMPTY if self.delimiter is None else ABSENT)
+        beyond = EMPTY if self.delimiter is None else ABSENT
+        return self.cells.kinds_at(self.rows, self.columns, beyond)
 
     @cached_property
     def ends(self) -> Array:
         """How many cells each row has, up to its last filled one."""
-        filled = np.ones((len(self.starts), len(self.columns) + 1), bool)
-        np.less(self.kinds[:, ::-1], EMPTY, out=filled[:, :-1])
-        return len(self.columns) - filled.argmax(axis=1)
+        height, width = self.shape
+        ends = np.full(height, width)
+        if width:
+            short = np.flatnonzero(self.kinds[:, -1] >= EMPTY)
+            filled = np.ones((len(short), width + 1), bool)
+            np.less(self.kinds[short, ::-1], EMPTY, out=filled[:, :-1])
+            ends[short] -= filled.argmax(axis=1)
+        return ends
 
     @property
     def written(self) -> Array:
         """How many cells each row has, empty ones included."""
         if self.delimiter is None:
-            return np.full(len(self.widths), len(self.columns))
+            return np.full(len(self.rows), len(self.columns))
         return np.searchsorted(np.sort(self.columns), self.widths)
+
+    def mark_missing(self, values: list[str]) -> None:
+        """A code such as -999 matches however it is written. Call this before any other look."""
+        texts = pa.array(values, pa.large_string())
+        numbers, kinds = classify(texts)
+        self.cells.mark_missing(texts, numbers[kinds <= COMMA])
 
     def peek(self) -> Array:
         """The cells as numbers, with NaN for all else. For guessing the layout."""
-        return self._gather(self.cells.numbers, np.nan)
+        return self.cells.numbers_at(self.rows, self.columns)
 
-    def numbers(self, last: bool = False) -> Array:
-        """The cells as numbers, with NaN for gaps. Anything else is refused.
+    def numbers(self, last: bool = False, wanted: Array | bool = True, hint: str = "") -> Array:
+        """The cells as numbers, with NaN for gaps. A word among those `wanted` is refused.
 
         If this is the `last` look at the file's numbers, the result may take over their memory.
         """
-        remedy = "Write it plainly, with no units or thousands separators, or leave the cell empty"
-        self.refuse(self.kinds == WORD, f"is not a number. {remedy}")
-        if self.delimiter == ";" or np.any(self.kinds == COMMA):
-            _require_plain_notation(self)
-        flat, (height, width) = self.cells.numbers, self.shape
-        # Rows can move forward in place if each lands before the next one begins.
-        if last and np.all(self.starts >= np.arange(height) * width):
-            return self._gather(flat, np.nan, flat[: height * width].reshape(self.shape))
-        return self.peek()
+        mixed = self.kinds.max(initial=NUMBER) > NUMBER
+        if mixed and (words := (self.kinds == WORD) & wanted).any():
+            texts = self[words.any(axis=1), words.any(axis=0)]
+            few = np.array(texts[:200, :].text(), object)[texts[:200, :].kinds.ravel() == WORD]
+            marks = list(dict.fromkeys(text[:40] for text in few))[:5]
+            self.refuse(
+                words,
+                "is not a number. Write it plainly, with no units; or if it marks a missing "
+                f"value, give {option('missing_values', marks)}{hint}",
+            )
+        commas = mixed and np.any((self.kinds == COMMA) | (self.kinds == COMMA_OR_GROUP))
+        thousands = _thousands(self) if commas or self.delimiter == ";" else None
+        values = self.cells.numbers_at(self.rows, self.columns, last)
+        if thousands is not None:
+            values[thousands] = np.round(1000 * values[thousands])
+        return values
 
     def strings(self) -> Any:
         """The cells as written, row by row, in an Arrow array."""
-        cells = self.cells
-        inside = (self.columns < self.widths[:, None]).ravel()
-        places = np.where(inside, (self.starts[:, None] + self.columns).ravel(), 0)
-        found = np.searchsorted(cells.text_places, places).clip(max=len(cells.texts) - 1)
-        dropped = cells.text_places[found] != places
-        texts = cells.texts.take(found)
-        if dropped.any():
-            numbers = pa.array(cells.numbers[places], from_pandas=True).cast(texts.type)
-            texts = pc.if_else(dropped, numbers.fill_null(""), texts)
-        return pc.if_else(inside, texts, "")
+        return self.cells.texts_at(self.rows, self.columns)
 
     def text(self) -> list[str]:
-        return self.strings().to_pylist()
+        return self.strings().to_numpy(zero_copy_only=False).tolist()
 
     def refuse(self, bad: Array, problem: str) -> None:
-        """Raise for the first bad cell, if there is one."""
+        """Raise for the first bad cell, if there is one, with a count of the rest."""
         if bad.any():
             i, j = np.unravel_index(bad.argmax(), bad.shape)
             cell = listing(text[:40] for text in self[i : i + 1, j : j + 1].text())
             place = f"Line {self.lines[i]}, column {self.columns[j] + 1}"
-            raise InputError(f"{place}: {cell} {problem}.")
+            count = np.count_nonzero(bad)
+            more = f" Such cells: {count:,}." if count > 1 else ""
+            raise InputError(f"{place}: {cell} {problem}.{more}")
 
     def misfits(self, expected: Array | int) -> Array:
         """Which rows cannot be holding `expected` cells."""
@@ -122,17 +166,6 @@ class Grid:
             found = self.written[i] if self.written[i] < wanted[i] else self.ends[i]
             raise wrong_length(self.lines[i], found, wanted[i], hint)
 
-    def _gather(self, flat: Array, beyond: float, into: Array | None = None) -> Array:
-        cells = np.empty(self.shape, flat.dtype) if into is None else into
-        if cells.size:
-            left, right = self.columns.min(), self.columns.max() + 1
-            windows = sliding_window_view(flat[left:], right - left)
-            for rows in spans(len(cells), TILE_CELLS // (right - left)):
-                windows[self.starts[rows]].take(self.columns - left, 1, cells[rows], "clip")
-                if self.widths[rows].min() < right:
-                    cells[rows][self.columns >= self.widths[rows, None]] = beyond
-        return cells
-
 
 def wrong_length(line: int, found: int, expected: int, hint: str = "") -> InputError:
     return InputError(
@@ -148,21 +181,36 @@ def grid_of(rows: Iterable[Row], *, all_text: bool = False, **facts: Any) -> Gri
     widths, lines = cells.widths, cells.lines
     if len(widths) * widths.max() > 8 * len(cells.kinds) + 2**24:
         raise wrong_length(lines[widths.argmax()], widths.max(), int(np.median(widths)))
-    return Grid(cells, np.cumsum(widths) - widths, widths, lines, np.arange(widths.max()), **facts)
+    return Grid.of(cells, **facts)
 
 
-def _require_plain_notation(grid: Grid) -> None:
-    """A comma is a decimal comma, unless something suggests thousands separators."""
-    values, commas = grid.peek(), grid.kinds == COMMA
-    points = (grid.kinds == NUMBER) & (values != np.round(values))
-    remedy = "Save the numbers with one decimal mark and no thousands separators"
+def _thousands(grid: Grid) -> Array | None:
+    """Which cells such as 1,200 are thousands, going by the decimal mark that the others show."""
+    values, kinds = grid.peek(), grid.kinds
+    fractional = (values != np.round(values)) & (abs(values) >= 1e-3)  # 5e-04 has no mark
+    points = (kinds == GROUPED) | ((kinds == NUMBER) & fractional)
+    commas = kinds == COMMA
+    unlike = f"is written unlike the others. {_ONE_NOTATION}"
     if commas.any() and points.any():
-        grid.refuse(min(commas, points, key=np.sum), f"is written unlike the others. {remedy}")
-    marked = commas if grid.delimiter != ";" else points
-    sizes = abs(values[marked])
+        grid.refuse(min(commas, points, key=np.sum), unlike)
+    unclear = kinds == (POINT_OR_GROUP if commas.any() else COMMA_OR_GROUP)
+    if commas.any() or (points.any() and unclear.any()):
+        if not np.any(abs(values[~unclear]) >= 100):
+            grid.refuse(unclear, unlike)
+        return unclear
+    if grid.delimiter == ";" and not np.any(kinds == POINT_OR_GROUP) and unclear.any():
+        return None  # semicolons part the cells because commas are decimal
+    if grid.delimiter == ";" and not unclear.any():
+        unclear = _dotted_among_whole(grid, values, points | (kinds == POINT_OR_GROUP))
+    grid.refuse(unclear, f"could be a decimal or a number of thousands. {_ONE_NOTATION}")
+    return None
+
+
+def _dotted_among_whole(grid: Grid, values: Array, points: Array) -> Array:
+    """Cells such as 1.212, if no other has a point and some are as large as 587."""
+    sizes = abs(values[points])
     if sizes.size and np.all((sizes >= 1) & (sizes < 1000) & (np.round(sizes, 3) == sizes)):
-        i, j = np.unravel_index(marked.argmax(), marked.shape)
-        whole = grid.delimiter != ";" or np.any(abs(values[~marked]) >= 10)
-        written = grid[i : i + 1, j : j + 1].text()[0]
-        if whole and written[-4:-3] in (",", "."):
-            grid.refuse(marked, f"could be a decimal or a number of thousands. {remedy}")
+        i, j = np.unravel_index(points.argmax(), points.shape)
+        if grid[i : i + 1, j : j + 1].text()[0][-4:-3] == "." and np.any(values[~points] >= 10):
+            return points
+    return np.zeros_like(points)

@@ -1,143 +1,156 @@
-"""Rectangular tables: their ids, their text columns, and which way round they are."""
+"""Rectangular tables: which way round they are, and their data apart from all else."""
 
 import re
 from dataclasses import replace
-from typing import Any
+from itertools import compress
 
 import numpy as np
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
-from mdskit.io.formats import flag
-from mdskit.io.parse.cells import COMMA, EMPTY, ID_HEADING, WORD
-from mdskit.io.parse.grid import Grid
-from mdskit.io.shapes.layout import (
-    Sheet,
-    counts_rows,
-    is_code,
-    is_whole,
-    lacks_corner,
-    require_ids,
-    require_rows,
-    text_frame,
-)
-from mdskit.samples.ids import as_ids
-from mdskit.samples.table import Table, set_aside
+from mdskit.io.formats import flag, option
+from mdskit.io.parse.kinds import COMMA, WORD
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes import names
+from mdskit.io.shapes.found import FeatureTable
+from mdskit.io.shapes.layout import Sheet, require_ids
+from mdskit.io.shapes.metadata_columns import metadata_of
+from mdskit.io.shapes.roles import Role, Roles, roles_of
+from mdskit.pairs.counts.taxonomy import lineages_of
+from mdskit.samples.ids import GivenIds, as_ids
+from mdskit.samples.table import Table
 
-_OTU_CORNER = re.compile(r"#?\s*((z?otu|asv)s?([ _.-]?id)?|feature[ _.-]?id)", re.I)
-_FEATURE_CORNER = re.compile(r"#?\s*(z?otu|asv|feature|gene)s?([ _.-]?(id|name|symbol))?", re.I)
-_TOTAL = re.compile(r"((grand|row|column)[ _])?(total|sum)s?:?", re.I)
-_TAXONOMY = re.compile(r"(consensus ?)?(taxonomy|lineage)|taxon", re.I)
-_FORMATTED_NUMBER = re.compile(
-    r"[-+\u2212<>(]?[$€£]?\s?\d{1,3}([\s,.'\u2019]\d{3})*([.,]\d+)?\s?[%€)]?"
-)
+_ASIDE_HINT = f". If that column or row is not data, set it aside with {option('exclude')}"
 
 
-def table_sheet(grid: Grid, known: set[str]) -> Sheet:
-    """Split off the header and the ids, where the table has them. `known` ids help to tell."""
-    if lacks_corner(grid):
-        return Sheet.of(grid, True, True)
-    header = bool(has_header(grid, known))
-    require_rows(grid[header:, :])
-    ids = _has_ids(grid, header, known) if grid.has_ids is None else grid.has_ids
-    return Sheet.of(grid, header, ids)
-
-
-def has_header(grid: Grid, known: set[str]) -> bool:
-    if grid.has_header is not None:
-        return grid.has_header
-    top, below = grid.kinds[0], grid.kinds[1:]
-    numeric_below = np.any(below <= COMMA, axis=0) & ~np.any(below == WORD, axis=0)
-    names = grid[:1, :].text()
-    if top[0] == EMPTY or ID_HEADING.fullmatch(names[0]) or np.all(top >= WORD):
-        return True
-    if np.any((top == WORD) & numeric_below) or len(known.intersection(names[1:])) > len(top) / 2:
-        return True
-    if len(top) > 2 and counts_rows(grid[:1, :].peek()[0]):
-        return True
-    return top[0] == WORD and len(below) > 0 and _has_numbered_header(grid)
-
-
-def _has_numbered_header(grid: Grid) -> bool:
-    """Years, wavelengths or numbered samples may stand beside a heading for the ids."""
-    numbers, (corner, first_id) = grid[:1, 1:].peek()[0], grid[:2, :1].text()
-    alike = re.sub(r"\d+", "", corner) == re.sub(r"\d+", "", first_id) or len(corner) == 1
-    if alike or len(set(numbers)) < len(numbers) or len(numbers) < 2:
-        return False
-    if len(numbers) > (2 if is_whole(numbers) else 5) and np.all(numbers[1:] > numbers[:-1]):
-        return True
-    if not is_whole(numbers):
-        return False
-    raise InputError(
-        f"Line {grid.lines[0]} could be a header of numbers, or data. If it is a header, write "
-        "'id' in its first cell; if not, add a header above it."
-    )
-
-
-def _has_ids(grid: Grid, header: bool, known: set[str]) -> bool:
-    column = grid[header:, :1]
-    corner = grid[:1, :1].text()[0] if header else None
-    if corner is not None and (not corner or ID_HEADING.fullmatch(corner)):
-        return True
-    if np.mean(column.kinds == WORD) >= 0.5:
-        return True
-    ids, numbers = column.text(), column.peek()[:, 0]
-    if grid.shape[1] == 1 or len(set(ids)) < len(ids) or any(re.search("[.,]", id) for id in ids):
-        return False
-    if any(map(is_code, ids)) or (header and known.issuperset(ids)):
-        return True
-    if not is_whole(numbers) or np.any(numbers < 0) or not (header or counts_rows(numbers)):
-        return False
-    raise InputError(
-        f"The first column ({listing(ids, 3)}) could hold ids or a feature. Say which with "
-        f"{flag('table-ids')} or {flag('table-no-ids')}."
-    )
-
-
-def holds_otus(sheet: Sheet) -> bool:
-    names = sheet.columns or []
-    return bool(_OTU_CORNER.fullmatch(sheet.corner)) or any(map(_TAXONOMY.fullmatch, names))
-
-
-def table_of(sheet: Sheet, samples: str | None, known: set[str]) -> Table:
-    """The table with samples as rows, and its text columns apart from its numbers."""
-    width = int(np.median(sheet.body.written)) if sheet.columns is None else len(sheet.columns)
-    sheet.body.require_lengths(width)
-    if width == 0:
-        raise InputError("There is only one column. Part the cells with commas or tabs.")
-    sheet = _without_totals(replace(sheet, body=sheet.body[:, :width]))
-    body, notes = sheet.body, list(sheet.body.notes)
-    names = np.array(sheet.columns or [f"column {j + 1}" for j in body.columns], object)
-    worded = _text_columns(body)
-    values = body[:, ~worded].numbers()
-    columns = None if sheet.columns is None else list(names[~worded])
+def table_of(sheet: Sheet, options: ReadOptions) -> FeatureTable:
+    sheet = _rectangular(_one_block(sheet, options))
+    dialect, stated = sheet.body.dialect, _where_samples_are(sheet, options)
+    samples = stated or "rows"
+    roles = roles_of(sheet, samples, options)
+    data = sheet.among(roles.rows == Role.DATA, roles.columns == Role.DATA)
+    labels = sheet.columns or [""] * sheet.body.shape[1]
+    labels = [name or f"column {j + 1}" for name, j in zip(labels, sheet.body.columns, strict=True)]
+    named = replace(sheet, columns=labels)
+    beside = named.among(roles.rows == Role.DATA, _is_aside(roles.columns))
+    below = named.among(_is_aside(roles.rows), roles.columns == Role.DATA)
+    notes = [*sheet.body.notes, f"The samples are the table's {samples}."]
     if sheet.columns is None:
         notes.append("The table has no header, so its first line is data.")
-    if (samples or _guess_samples(sheet, known)) == "columns":
-        notes.append("The samples are the table's columns.")
-        if worded.any():
-            notes.append(set_aside(names[worded]))
-        if columns and "" in columns:
-            raise InputError(f"Sample {columns.index('') + 1} has no id in the header. Add one.")
-        return Table(values.T, columns and as_ids(columns), sheet.rows, None, notes)
-    ids = _row_ids(sheet)
+    if samples == "rows":
+        table = _by_rows(data, beside, roles.columns[_is_aside(roles.columns)] == Role.TEXT, notes)
+        notes += _noted("Left out", below.rows)
+    else:
+        table = _by_columns(data, beside, below, notes)
+    totals = [*compress(labels, roles.columns == Role.TOTAL)]
+    totals += [(sheet.rows or [])[i] for i in np.flatnonzero(roles.rows == Role.TOTAL)]
+    empty = [*compress(labels, roles.columns == Role.EMPTY)]
+    notes += _noted("Totals were left out", totals) + _noted("Empty columns were left out", empty)
+    by_role = {
+        "ids": [sheet.corner or "column 1"] * (sheet.rows is not None),
+        "features" if samples == "rows" else "samples": [
+            *compress(labels, roles.columns == Role.DATA)
+        ],
+        "metadata" if samples == "rows" else "about the features": beside.columns or [],
+        "totals": totals,
+        "empty": empty,
+    }
+    return FeatureTable(
+        table,
+        samples,
+        counts=dialect.counts
+        or (samples == "columns" and _holds_taxa(sheet))
+        or _heads_taxa(sheet),
+        is_oriented=stated is not None,
+        corner=sheet.corner,
+        past_gap=_past_gap(sheet, roles, samples),
+        dialect=dialect,
+        container=sheet.body.container,
+        roles=by_role,
+    )
+
+
+def _is_aside(roles: Array) -> Array:
+    return (roles == Role.TEXT) | (roles == Role.ASIDE)
+
+
+def _noted(what: str, labels: GivenIds) -> list[str]:
+    return [f"{what}: {listing(labels, 10)}."] if labels else []
+
+
+def _by_rows(data: Sheet, beside: Sheet, is_text: Array, notes: list[str]) -> Table:
+    """Text is kept apart from other metadata, since Gower's distance counts it as features."""
+    ids, frames = _row_ids(data), []
+    for part in (beside.among(columns=is_text), beside.among(columns=~is_text)):
+        frames.append(metadata_of(part.body, part.columns, ids) if part.columns else None)
     if ids is None:
         notes.append("The table has no column of ids, so the samples are numbered.")
-    text = text_frame(body[:, worded], names[worded], ids) if worded.any() else None
-    return Table(values, ids, columns, text, notes)
+    notes += _noted("Set aside as metadata", beside.among(columns=~is_text).columns)
+    values = data.body.numbers(hint=_ASIDE_HINT)
+    return Table(values, ids, data.columns, frames[0], notes, frames[1])
 
 
-def _without_totals(sheet: Sheet) -> Sheet:
-    """A last row or column that is named as a total, and is one, is no sample or feature."""
-    for axis, side in enumerate(("rows", "columns")):
-        given_ids = getattr(sheet, side)
-        if given_ids and len(given_ids) > 1 and _TOTAL.fullmatch(given_ids[-1]):
-            values = np.moveaxis(sheet.body.peek(), axis, 0)
-            sums, given = np.nansum(values[:-1], axis=0), ~np.isnan(values[-1])
-            if np.allclose(values[-1, given], sums[given], rtol=1e-3):
-                body = sheet.body[:, :-1] if axis else sheet.body[:-1, :]
-                notes = [*body.notes, f"The totals in {listing(given_ids[-1:])} were left out."]
-                sheet = replace(sheet, body=replace(body, notes=notes), **{side: given_ids[:-1]})
-    return sheet
+def _by_columns(data: Sheet, beside: Sheet, below: Sheet, notes: list[str]) -> Table:
+    ids = data.columns
+    if ids and "" in ids:
+        raise InputError(f"Sample {ids.index('') + 1} has no id in the header. Add one.")
+    if pattern := data.body.dialect.data:
+        ids = ids and [re.sub(f"^{pattern}$", r"\1", name) for name in ids]
+    table = Table(
+        data.body.numbers(hint=_ASIDE_HINT).T, ids and as_ids(ids), data.rows, None, notes
+    )
+    if len(below.body.lines):
+        headings = below.rows or [f"line {line}" for line in below.body.lines]
+        table.annotations = metadata_of(below.body, headings, ids, across=True)
+        notes += _noted("Set aside as metadata", headings)
+    notes += _noted("Columns that are not samples were set aside", beside.columns)
+    table.lineages = _lineages(beside)
+    return table
+
+
+def _lineages(beside: Sheet) -> list[str] | None:
+    """From a column of them, or from a column for each rank."""
+    about = [
+        any(kind.fullmatch(name) for kind in (names.TAXONOMY, names.RANK))
+        for name in beside.columns or ()
+    ]
+    if not any(about):
+        return None
+    part = beside.among(columns=np.array(about))
+    places = list(map(str, range(len(part.body.lines))))  # features may share a name
+    taxonomy = metadata_of(part.body, part.columns or [], places)
+    return list(lineages_of(Table(None, None, places), taxonomy).values())
+
+
+def _one_block(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """mothur writes a table for each cutoff, one under another, and each has its own width."""
+    column = sheet.body.dialect.blocks
+    if column is None or not sheet.columns:
+        return sheet
+    j = sheet.columns.index(column)
+    labels = np.array(sheet.body[:, j : j + 1].text())
+    blocks = list(dict.fromkeys(labels.tolist()))
+    wanted = str(options.use("sheet") or blocks[0])
+    if wanted not in blocks or (len(blocks) > 1 and options.peek("sheet") is None):
+        raise InputError(
+            f"The file holds a table for each {column}: {listing(blocks, 10)}. Choose one, as with "
+            f"{option('sheet', blocks[-1])}."
+        )
+    sheet = sheet.among(rows=labels == wanted)
+    width = sheet.body.ends.max() if len(blocks) > 1 else len(sheet.columns or ())
+    return replace(sheet, body=sheet.body[:, :width], columns=(sheet.columns or [])[:width])
+
+
+def _rectangular(sheet: Sheet) -> Sheet:
+    body, columns = sheet.body, sheet.columns
+    width = int(np.median(body.written)) if columns is None else len(columns)
+    if columns and names.TAXONOMY.fullmatch(columns[-1]):  # biom convert writes none that it lacks
+        body.require_lengths(np.where(body.written == width - 1, width - 1, width))
+    else:
+        body.require_lengths(width)
+    if width == 0:
+        raise InputError("There is only one column. Part the cells with commas or tabs.")
+    return replace(sheet, body=body[:, :width])
 
 
 def _row_ids(sheet: Sheet) -> list[str] | None:
@@ -148,31 +161,60 @@ def _row_ids(sheet: Sheet) -> list[str] | None:
         return as_ids(sheet.rows)
     except InputError as error:
         raise InputError(
-            f"{error} If the first column holds no ids, use {flag('table-no-ids')}; for a list "
-            f"of pairs, {flag('pairs')}."
+            f"{error} If they are in another column, name it with {option('id_column')}; if the "
+            f"samples have none, use {flag('table-no-ids')}."
         ) from None
 
 
-def _text_columns(body: Grid) -> Any:
-    """Columns of words. One that is mostly numbers is not, so a typing error is refused."""
-    words, numbers = (body.kinds == WORD).sum(axis=0), (body.kinds <= COMMA).sum(axis=0)
-    worded = words > numbers
-    for j in np.flatnonzero(worded):
-        cells = body[:50, j : j + 1]
-        texts = np.array(cells.text())[cells.kinds[:, 0] == WORD]
-        if len(texts) and all(map(_FORMATTED_NUMBER.fullmatch, texts)):
-            worded[j] = False
-        elif numbers[j] and len(set(texts)) == 1 and not texts[0].isalnum():
-            worded[j] = False  # a mark for missing values, such as "." or "?"
-    return worded
-
-
-def _guess_samples(sheet: Sheet, known: set[str]) -> str:
-    if known:
+def _where_samples_are(sheet: Sheet, options: ReadOptions) -> str | None:
+    """By the user's word, the metadata's ids, the dialect, or the names. None if nothing tells."""
+    if stated := options.use("samples") or sheet.body.dialect.samples:
+        return str(stated)
+    if known := options.known_ids:
         down, across = (
-            np.mean([label in known for label in given_ids]) if given_ids else 0
-            for given_ids in (sheet.rows, sheet.columns)
+            np.mean([label in known for label in labels[:1000]]) if labels else 0
+            for labels in (sheet.rows, sheet.columns)
         )
         if (down > 0.5) != (across > 0.5):
             return "rows" if down > across else "columns"
-    return "columns" if holds_otus(sheet) or _FEATURE_CORNER.fullmatch(sheet.corner) else "rows"
+    if _holds_taxa(sheet) or names.FEATURE_CORNER.fullmatch(sheet.corner):
+        return "columns"
+    if _has_factors_below(sheet):
+        return "columns"
+    return "rows" if names.share(names.TAXON, sheet.columns) > 0.5 else None
+
+
+def _heads_taxa(sheet: Sheet) -> bool:
+    columns = sheet.columns or []
+    return bool(names.OTU_CORNER.fullmatch(sheet.corner)) or any(
+        map(names.TAXONOMY.fullmatch, columns)
+    )
+
+
+def _holds_taxa(sheet: Sheet) -> bool:
+    return _heads_taxa(sheet) or names.share(names.TAXON, sheet.rows) > 0.5
+
+
+def _has_factors_below(sheet: Sheet) -> bool:
+    """PRIMER keeps the samples' factors in rows of their own, after an empty one."""
+    body = sheet.body
+    gaps = np.flatnonzero(np.diff(body.lines) > 1)
+    if len(gaps) != 1 or body.shape[1] < 3 or np.mean(body.kinds[0] <= COMMA) < 0.5:
+        return False
+    return bool(np.any(np.all(body.kinds[gaps[0] + 1 :] == WORD, axis=1)))
+
+
+def _past_gap(sheet: Sheet, roles: Roles, samples: str) -> list[str]:
+    """The few features that follow the one empty column or row."""
+    body = sheet.body
+    labels, places, own = (
+        (sheet.columns, body.columns, roles.columns)
+        if samples == "rows"
+        else (sheet.rows, body.lines, roles.rows)
+    )
+    steps = np.diff(places)
+    # A step of two may only be where the column of ids was taken out.
+    gaps = np.flatnonzero(steps > 1 + (places[1:] - 1 == sheet.id_place) * (samples == "rows"))
+    if not labels or len(gaps) != 1 or 3 * (len(steps) - gaps[0]) > len(labels):
+        return []
+    return [labels[k] for k in range(gaps[0] + 1, len(labels)) if own[k] == Role.DATA]

@@ -4,17 +4,23 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.io.parse.cells import WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.shapes.layout import Sheet, is_code, is_whole, lacks_corner
+from mdskit.io.parse.kinds import WORD
+from mdskit.io.shapes.layout import Sheet, is_whole, lacks_corner
+from mdskit.samples.spelling import is_code
 
 GLANCE = 40
 """The side of the leading block by which a matrix is recognised."""
 
 
-def find_matrix(grid: Grid) -> Sheet | None:
-    """The way of reading the labels, if any, under which the cells look like a matrix."""
-    sheets = (Sheet.of(grid, *option) for option in _label_options(grid))
+def find_matrix(grid: Grid, keyed: Sheet | None) -> Sheet | None:
+    """The way of reading the labels, if any, under which the cells look like a matrix.
+
+    `keyed` is the sheet with its ids, where they are known to be in a certain column.
+    """
+    if grid.shape[0] > 4 * grid.shape[1] + GLANCE:
+        return None
+    sheets = [keyed] if keyed else (Sheet.of(grid, *option) for option in _label_options(grid))
     return next(filter(_looks_like_matrix, sheets), None)
 
 

@@ -1,18 +1,17 @@
-"""Finding the data among a grid's cells: titles, notes, the header and the row labels."""
+"""A grid's header and row labels, apart from its body."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, listing
-from mdskit.io.parse.cells import COMMA, EMPTY, ID_HEADING, WORD
+from mdskit.errors import InputError
 from mdskit.io.parse.grid import Grid
-from mdskit.samples.ids import GivenIds, as_ids, ids_of
+from mdskit.io.parse.kinds import EMPTY, WORD
+from mdskit.samples.ids import GivenIds
 
-_MARGIN = 50
-"""The most rows of titles, or of notes, that are looked for."""
+_FIRST_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,8 @@ class Sheet:
     rows: GivenIds = None
     columns: GivenIds = None
     corner: str = ""
+    id_place: int = -1
+    """The file's column that the ids came from, if it was among the others."""
 
     @classmethod
     def of(cls, grid: Grid, header: bool, ids: bool) -> "Sheet":
@@ -35,74 +36,26 @@ class Sheet:
         corner = names.pop(0) if ids and not lacks_corner(grid) else ""
         return cls(body, rows, names, corner)
 
-
-def trimmed(grid: Grid) -> Grid:
-    """Without empty rows and columns, titles above, and notes below."""
-    grid = _without_blanks(grid)
-    if grid.count is not None or grid.has_header:
-        return grid
-    first, last = 0, len(grid.lines) - 1
-    while first < min(last, _MARGIN) and _is_title(grid, first):
-        first += 1
-    while last > max(first + 1, len(grid.lines) - _MARGIN) and _is_note(grid, last, first):
-        last -= 1
-    if (first, last) == (0, len(grid.lines) - 1):
-        return grid
-    skipped = ", ".join(map(str, [*grid.lines[:first], *grid.lines[last + 1 :]]))
-    notes = [*grid.notes, f"Lines skipped as titles or notes: {skipped}."]
-    return _without_blanks(replace(grid[first : last + 1, :], notes=notes))
+    def among(self, rows: Array | None = None, columns: Array | None = None) -> "Sheet":
+        """The rows and columns for which a mask is true."""
+        sheet = self
+        if rows is not None and not rows.all():
+            sheet = replace(sheet, body=sheet.body[rows, :], rows=_kept(sheet.rows, rows))
+        if columns is not None and not columns.all():
+            names = _kept(sheet.columns, columns)
+            sheet = replace(sheet, body=sheet.body[:, columns], columns=names)
+        return sheet
 
 
-def _without_blanks(grid: Grid) -> Grid:
-    filled = grid.kinds < EMPTY
-    rows, columns = filled.any(axis=1), filled.any(axis=0)
-    if not rows.any():
-        raise InputError("The file is empty.")
-    return (
-        grid
-        if rows.all() and columns.all()
-        else grid[np.flatnonzero(rows), np.flatnonzero(columns)]
-    )
-
-
-def _is_title(grid: Grid, row: int) -> bool:
-    kinds, end = grid.kinds[row], grid.ends[row]
-    filled = np.flatnonzero(kinds < EMPTY)
-    if kinds[filled[0]] != WORD:
-        return False
-    opening = grid[row : row + 1, filled[:1]].text()[0]
-    width = grid.ends[row + 1 :].max()
-    if opening.startswith("#"):
-        return end != width or (opening == "#" and grid.delimiter == " ")
-    if len(filled) == 1:
-        below = grid[row + 1 : row + 3, :]
-        tops_triangle = list(below.ends) == [2, 3][: len(below.ends)] and below.peek()[0, 1] > 0
-        return not tops_triangle and (end == 1 or end < width)
-    worded = (kinds[filled] == WORD).all()
-    if worded and grid.delimiter == " " and row + 2 < len(grid.lines) and end != width - 1:
-        header, data = grid.kinds[row + 1, : grid.ends[row + 1]], grid.kinds[row + 2]
-        if len(header) >= width - 1 > 1 and np.all(header == WORD) and np.any(data <= COMMA):
-            return True
-    is_prose = worded and 2 * len(filled) <= width and end < width - 1
-    return is_prose or (len(filled) == 2 and opening.endswith(":"))
-
-
-def _is_note(grid: Grid, row: int, header: int) -> bool:
-    if grid.kinds[row, 0] != WORD or np.any(grid.kinds[row, 1:] <= COMMA):
-        return False
-    opening = grid[row : row + 1, :1].text()[0]
-    marked = opening.startswith("#") or ": " in opening or opening.endswith(":")
-    apart = grid.lines[row] - grid.lines[row - 1] > grid.lines[row - 1] - grid.lines[row - 2]
-    short = grid.ends[row] == 1 or grid.delimiter == " "
-    apart = apart and " " in opening
-    return (marked or apart) and short and opening not in grid[header : header + 1, :].text()
+def _kept(labels: GivenIds, mask: Array) -> GivenIds:
+    return None if labels is None else list(compress(labels, mask))
 
 
 def lacks_corner(grid: Grid) -> bool:
     """Whether the first row is a header with no cell above the row labels, as R writes it."""
     if grid.has_header is not None or len(grid.lines) < 2 or grid.kinds[0, 0] == EMPTY:
         return False
-    names, given_ids = grid[:1, : grid.ends[0]].text(), grid[1 : _MARGIN + 1, :1].text()
+    names, given_ids = grid[:1, : grid.ends[0]].text(), grid[1 : _FIRST_ROWS + 1, :1].text()
     if len(set(names)) < len(names):
         return False
     if len(names) == len(grid.lines) - 1 > 1 and grid.ends[1] == 2 and names[1] == given_ids[0]:
@@ -112,16 +65,11 @@ def lacks_corner(grid: Grid) -> bool:
     if (
         common > 1
         and names[:common] == given_ids[:common]
-        and (wider or common in (len(names), _MARGIN))
+        and (wider or common in (len(names), _FIRST_ROWS))
     ):
         return True
     worded = grid.kinds[0] == WORD
     return wider and bool(worded[1:].any() or (not worded[0] and np.any(grid.kinds[1:, 0] == WORD)))
-
-
-def is_code(text: str) -> bool:
-    """A number such as 007 is a label, not a quantity."""
-    return len(text) > 1 and text[0] == "0" and text.isdecimal()
 
 
 def is_whole(values: Array) -> bool:
@@ -140,35 +88,6 @@ def without_row_numbers(grid: Grid) -> Grid:
     return grid
 
 
-def with_ids_first(grid: Grid) -> Grid:
-    """Bring a column of ids to the front, unless the first column holds names of its own."""
-    if grid.has_ids is not None or len(grid.lines) < 2 or lacks_corner(grid):
-        return grid
-    names = grid[:1, :].text()
-    if ID_HEADING.fullmatch(names[0]) or (np.any(grid.kinds[1:, 0] == WORD) and _is_key(grid, 0)):
-        return grid
-    numbered = without_row_numbers(grid) is not grid
-    if not names[0] and not numbered:
-        return grid
-    for j in range(1, len(names)):
-        heads_ids = ID_HEADING.fullmatch(names[j]) and grid.kinds[0, j] == WORD
-        labels_matrix = np.any(grid.kinds[1:_MARGIN, j] == WORD) and _names_columns(grid, j, names)
-        if (heads_ids or labels_matrix) and _is_key(grid, j):
-            notes = [*grid.notes, f"The ids are from column {listing([names[j]])}."]
-            order = np.r_[j, int(numbered) : j, j + 1 : len(names)]
-            return replace(grid[:, order], notes=notes, has_header=True, has_ids=True)
-    return grid
-
-
-def _is_key(grid: Grid, column: int) -> bool:
-    ids = grid[1:, column : column + 1].text()
-    return "" not in ids and len(set(ids)) == len(ids)
-
-
-def _names_columns(grid: Grid, column: int, names: list[str]) -> bool:
-    return set(grid[1:_MARGIN, column : column + 1].text()) <= set(names)
-
-
 def require_rows(body: Grid) -> None:
     if not len(body.lines):
         raise InputError("There is a header but no rows under it. Check that the file is whole.")
@@ -176,10 +95,6 @@ def require_rows(body: Grid) -> None:
 
 def require_ids(ids: list[str], body: Grid) -> None:
     if "" in ids:
-        raise InputError(f"Line {body.lines[ids.index('')]} has no id. Give it one.")
-
-
-def text_frame(body: Grid, names: Array, ids: GivenIds) -> pd.DataFrame:
-    cells = np.array(body.text(), object).reshape(body.shape)
-    cells[cells == ""] = None
-    return pd.DataFrame(cells, ids_of(ids, len(cells)), as_ids(names, what="column name"))
+        others = ids.count("") - 1
+        also = f", nor have {others:,} more" * bool(others)
+        raise InputError(f"Line {body.lines[ids.index('')]} has no id{also}. Give each row one.")

@@ -1,5 +1,7 @@
 """Squares and triangles: filling out the matrix that a sheet holds."""
 
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,44 +10,65 @@ from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import spans
 from mdskit.errors import InputError, listing
-from mdskit.io.formats import flag
-from mdskit.io.parse.cells import COMMA, EMPTY, WORD
+from mdskit.io.formats import flag, option
 from mdskit.io.parse.delimited import row_lengths
 from mdskit.io.parse.grid import Grid
+from mdskit.io.parse.kinds import COMMA, EMPTY, LOGICAL, WORD
+from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.find_matrix import GLANCE
-from mdskit.io.shapes.layout import Sheet, require_ids, require_rows, text_frame
-from mdskit.io.shapes.meaning import Matrix, printed_precision
+from mdskit.io.shapes.found import Matrix
+from mdskit.io.shapes.layout import Sheet, require_ids, require_rows
+from mdskit.io.shapes.meaning import printed_precision
+from mdskit.io.shapes.metadata_columns import metadata_of
 from mdskit.samples.ids import GivenIds, as_ids, locate
-from mdskit.samples.table import set_aside
 
 
-def matrix_of(sheet: Sheet, size: int | None = None) -> Matrix:
+def matrix_of(sheet: Sheet, options: ReadOptions, size: int | None = None) -> Matrix:
     """The full square. `size` is the number of samples, if the file states it."""
     require_rows(sheet.body)
-    sheet, text = _without_text_columns(sheet)
-    body = sheet.body
-    notes = [*body.notes, *([] if text is None else [set_aside(text.columns)])]
+    headings, notes = [*sheet.body.titles, sheet.corner], list(sheet.body.notes)
+    sheet, beside = _without_other_columns(_without_other_rows(sheet, options, notes), options)
+    body, half = sheet.body, options.peek("half")
     hint = f" If this is a table of features, say so with {flag('table')}." * (size is None)
     skipped = _skips_first_row(sheet, size)
     size = size or _size(sheet) + (skipped and (sheet.rows is None) == (sheet.columns is None))
     require_memory(9 * size**2, f"A matrix of {size:,} samples", "Save it as .npy instead.")
-    values = _filled_out(body, size, skipped, hint)
+    values = _filled_out(body, size, skipped, hint, half)
     given_ids = _match_labels(sheet, values, skipped, notes)
-    _mirror(values, notes)
-    return Matrix(values, given_ids, notes, printed_precision(values), text)
+    if half is None:
+        _mirror(values, notes)
+    matrix = Matrix(values, given_ids, notes, printed_precision(values), beside, headings)
+    if beside is not None:
+        matrix.roles["metadata"] = list(beside.columns)
+        notes.append(f"Set aside as metadata: {listing(beside.columns, 10)}.")
+    return replace(matrix, dialect=body.dialect, container=body.container)
 
 
-def _without_text_columns(sheet: Sheet) -> tuple[Sheet, Any]:
+def _without_other_rows(sheet: Sheet, options: ReadOptions, notes: list[str]) -> Sheet:
+    """Rows to `exclude` that are no sample's, such as one of means."""
+    if not sheet.rows or not sheet.columns:
+        return sheet
+    kept = np.ones(len(sheet.rows), bool)
+    for i in options.named("exclude", sheet.rows):
+        kept[i] = sheet.rows[i] in sheet.columns
+    if not kept.all():
+        notes.append(f"Left out: {listing(compress(sheet.rows, ~kept), 10)}.")
+    return sheet.among(rows=kept)
+
+
+def _without_other_columns(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, Any]:
     """Groups or remarks may stand beside a labelled matrix."""
     body, rows, columns = sheet.body, sheet.rows, sheet.columns
     if not rows or not columns or not len(rows) < len(columns) == body.shape[1]:
         return sheet, None
-    names = np.array(columns, object)
-    worded = np.any(body.kinds == WORD, axis=0) & ~np.any(body.kinds <= COMMA, axis=0)
-    if not worded.any() or not set(rows).isdisjoint(names[worded]):
+    worded = (body.kinds == WORD) | (body.kinds == LOGICAL)
+    other = worded.any(axis=0) & ~np.any(body.kinds <= COMMA, axis=0)
+    other[options.named("exclude", columns) + options.named("about", columns)] = True
+    other &= ~np.isin(columns, rows)
+    if not other.any():
         return sheet, None
-    rest = Sheet(body[:, ~worded], rows, list(names[~worded]))
-    return rest, text_frame(body[:, worded], names[worded], rows)
+    beside = sheet.among(columns=other)
+    return sheet.among(columns=~other), metadata_of(beside.body, beside.columns or [], rows)
 
 
 def _size(sheet: Sheet) -> int:
@@ -84,8 +107,12 @@ def _is_diagonal(edge: Array, block: Grid) -> bool:
     return bool(largest or np.mean(np.nan_to_num(edge) == 0) > 0.5)
 
 
-def _filled_out(body: Grid, size: int, skipped: bool, hint: str) -> Array:
+def _filled_out(body: Grid, size: int, skipped: bool, hint: str, half: str | None) -> Array:
     side, height = size - skipped, len(body.lines)
+    if height > side > 1 and body.count and body.ends[side] == 1:
+        raise InputError(
+            f"Line {body.lines[side]} seems to start a second matrix. Save each in its own file."
+        )
     layouts = row_lengths(side, height)
     if np.mean(body.written >= side) > 0.6:  # any triangle here is padded with empty cells
         layouts = {"square": layouts["square"]}
@@ -97,9 +124,9 @@ def _filled_out(body: Grid, size: int, skipped: bool, hint: str) -> Array:
         place = f"row {side + 1:,}" if height > side else f"the last, but only row {height:,}"
         raise InputError(
             f"Line {body.lines[min(side, height - 1)]} is {place} of a matrix with {side:,} rows. "
-            f"Check that the file is whole, and that it holds only the matrix.{hint}"
+            f"Check that the file is whole, and that it holds no second matrix.{hint}"
         )
-    values = body[:, :side].numbers(last=True)
+    values = np.require(_numbers(body[:, :side], half), requirements="C")
     if values.shape != (side, side):
         values = np.pad(values, ((0, 0), (0, side - values.shape[1])), constant_values=np.nan)
     if layout.startswith("upper"):
@@ -109,6 +136,22 @@ def _filled_out(body: Grid, size: int, skipped: bool, hint: str) -> Array:
         margins = ((1, 0), (0, 1)) if _is_lower(body) else ((0, 1), (1, 0))
         values = np.pad(values, margins, constant_values=np.nan)
     return values
+
+
+def _numbers(square: Grid, half: str | None) -> Array:
+    """The half that is not wanted may hold anything, such as "<0.001" or stars."""
+    words = square.kinds == WORD
+    if not words.any():
+        return square.numbers(last=True)
+    lower = np.tri(*square.shape, dtype=bool)
+    halves = {"lower": lower, "upper": ~np.tri(*square.shape, k=-1, dtype=bool)}
+    clean = [name for name, cells in halves.items() if not words[cells].any()]
+    hint = "".join(
+        f". If only the {name} half holds distances, give {option('half', name)}"
+        for name in clean
+        if words.sum() > 1
+    )
+    return square.numbers(last=True, wanted=halves[half] if half else True, hint=hint)
 
 
 def _match_labels(sheet: Sheet, values: Array, skipped: bool, notes: list[str]) -> GivenIds:

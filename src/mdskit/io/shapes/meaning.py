@@ -1,7 +1,5 @@
 """From the values that a file states to `Distances`: similarities, and pairs that are left out."""
 
-import re
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,91 +7,94 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
-from mdskit.io.formats import flag
+from mdskit.io.dialects.dialect import PLAIN, Dialect
+from mdskit.io.formats import option
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.found import Matrix
+from mdskit.io.shapes.matrix_evidence import require_distances
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.scan import survey
-from mdskit.pairs.similarity import from_similarity
+from mdskit.pairs.similarity import convert_rows, from_similarity
 from mdskit.pairs.sources.stored import KnownPairs
-from mdskit.samples.ids import GivenIds
-
-_SIMILARITY_HEADING = re.compile(r"\b(similarity|identity|correlation|ani)\b", re.I)
+from mdskit.samples.containers import is_sparse
 
 
-@dataclass
-class Matrix:
-    """Values among samples as a file states them, and what its format says that they mean."""
-
-    values: Any
-    given_ids: GivenIds = None
-    notes: list[str] = field(default_factory=list)
-    tolerance: float = 0.0
-    metadata: Any = None
-    heading: str = ""
-    """What the file calls the values."""
-    top: float | None = None
-    """The similarity of identical samples, if the format holds similarities."""
-    two_way: bool = False
-    """Whether the two directions of a pair are meant to differ."""
-    far: str | None = None
-    """The format's name, if it leaves out the pairs that are far apart."""
-
-
-@dataclass(frozen=True)
-class MatrixOptions:
-    similarity: str | None = None
-    top: float | None = None
-    symmetrize: bool = False
-    fill: float | str | None = None
-
-
-def refuse_options(options: dict[str, Any], kind: str, other: str | None = None) -> None:
-    """Raise if any of the options was given, since they do not apply to this `kind` of file."""
-    otherwise = f", or if the file is a {other}, add {flag(other)}" if other else ""
-    for name, value in options.items():
-        if value is not None and value is not False:
-            raise InputError(
-                f"This is {kind}, so {name} (--{name}) does not apply. Leave it out{otherwise}."
-            )
-
-
-def distances_of(matrix: Matrix, options: MatrixOptions) -> Distances:
-    rule = options.similarity or (None if matrix.top is None else "linear")
+def distances_of(matrix: Matrix, options: ReadOptions) -> Distances:
+    dialect, stated, top = matrix.dialect, options.use("similarity"), options.use("top")
+    rule = stated or dialect.rule or (None if dialect.top is None else "linear")
     checks: dict[str, Any] = {
         "ids": matrix.given_ids,
-        "symmetrize": options.symmetrize or matrix.two_way,
+        "symmetrize": bool(options.use("symmetrize") or dialect.two_way),
+        "half": options.use("half"),
         "tolerance": matrix.tolerance,
     }
-    convert = 'Convert them with similarity="linear" (--similarity linear)'
-    if rule is not None:
+    negative = options.use("negative")
+    if rule not in (None, "none"):
+        if negative is not None:
+            raise InputError(f"{option('negative')} is only for distances. Leave it out.")
         require_memory(24 * matrix.values.size, "Converting similarities", "Save distances.")
-        top = matrix.top if options.top is None else options.top
-        result = from_similarity(matrix.values, rule=rule, top=top, **checks)
-    elif options.top is not None:
-        raise InputError(f"top (--top) is only for similarities. {convert}, or leave it out.")
-    elif _SIMILARITY_HEADING.search(matrix.heading.replace("_", " ")):
+        top = dialect.top if top is None else top
+        result = from_similarity(matrix.values, rule=str(rule), top=top, **checks)
+    elif top is not None:
         raise InputError(
-            f"The values are headed {listing([matrix.heading])}, so they are not distances. "
-            f"{convert}, or head them 'distance'."
+            f"{option('top')} is only for similarities. Convert them with "
+            f"{option('similarity', 'linear')}, or leave it out."
         )
     else:
-        result = Distances(matrix.values, **checks)
+        if rule is None:
+            require_distances(matrix, checks["half"])
+        values = matrix.values if rule is None else _without_diagonal(matrix)
+        result = Distances(values, negative=negative, **checks)
     result.notes[:0], result.metadata = matrix.notes, matrix.metadata
-    return with_gaps_filled(result, options.fill, matrix.far)
+    return finished(result, options, dialect)
 
 
-def with_gaps_filled(result: Distances, fill: float | str | None, far: str | None) -> Distances:
+def _without_diagonal(matrix: Matrix) -> Any:
+    """What is said to be distances, however it looks, has no use for its diagonal."""
+    values = matrix.values
+    if values.ndim != 2 or not np.nan_to_num(values.diagonal()).any():
+        return values
+    matrix.notes.append("The diagonal was set to zero.")
+    if is_sparse(values):
+        values.data[values.row == values.col] = 0
+        return values
+    values = np.require(values, requirements="W")
+    np.fill_diagonal(values, 0)
+    return values
+
+
+def finished(result: Distances, options: ReadOptions, dialect: Dialect = PLAIN) -> Distances:
+    """With its gaps filled, and without the samples to `exclude`."""
     source, count = result.source, len(result) * (len(result) - 1) // 2
-    if source.missing and fill is None and far:
+    fill = options.use("fill")
+    if source.missing and fill is None and dialect.far is not None:
         if source.missing == count:
             raise InputError("No pair has a value. Give a distance for them with fill (--fill).")
-        fill = float(source.values.max()) if isinstance(source, KnownPairs) else survey(source)[1]
+        largest = (
+            float(source.values.max()) if isinstance(source, KnownPairs) else survey(source)[1]
+        )
+        floor = _converted(dialect, result)
+        fill = max(largest, floor)
         result.notes.append(
-            f"{far} gives no value for pairs that are far apart, so they get the largest known "
-            'distance. fill (--fill) gives another value, or "none".'
+            f"{dialect.name} gives no value for pairs that are far apart, so they get the largest "
+            f"known distance{f', and at least {floor:g}' * bool(floor)}. fill (--fill) gives "
+            'another value, or "none".'
         )
     elif source.missing and fill in (None, "none"):
         result.notes.append(f"Missing pairs: {source.missing:,} of {count:,}.")
-    return Distances(result, fill=fill)
+    result = Distances(result, fill=fill)
+    if excluded := options.named("exclude", result.given_ids):
+        notes = [*result.notes, f"Left out: {listing((result.ids[i] for i in excluded), 10)}."]
+        result = result.subset(~np.isin(np.arange(len(result)), excluded))
+        result.notes = notes
+    return result
+
+
+def _converted(dialect: Dialect, result: Distances) -> float:
+    """The dialect's least distance for far pairs, under the rule that converted the others."""
+    if not dialect.far or dialect.top is None or result.similarity is None:
+        return 0
+    return float(convert_rows(np.array([[dialect.top - dialect.far]]), **result.similarity)[0, 0])
 
 
 def printed_precision(values: Array) -> float:
@@ -102,6 +103,8 @@ def printed_precision(values: Array) -> float:
     It is 0 for values with too few digits to have been rounded, such as ratings.
     """
     flat = values.ravel()
+    if flat.dtype != float:  # stored as numbers, and never printed
+        return 0.0
     sample = np.r_[flat[:2000], flat[:: len(flat) // 2000 + 1], np.fmax.reduce(flat, initial=0)]
     sample = sample[(sample > 1e-290) & (sample < 1e290)]
     if not len(sample):

@@ -1,20 +1,28 @@
 """Pair lists: one line for each pair, with two ids and a value."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
-from mdskit.io.formats import flag
-from mdskit.io.parse.cells import EMPTY, WORD
+from mdskit.io.dialects.dialect import individual_ids
+from mdskit.io.formats import option
 from mdskit.io.parse.grid import Grid
-from mdskit.io.shapes.layout import is_whole, without_row_numbers
-from mdskit.io.shapes.meaning import Matrix, printed_precision
+from mdskit.io.parse.kinds import COMMA, EMPTY, WORD
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.found import Matrix
+from mdskit.io.shapes.layout import without_row_numbers
+from mdskit.io.shapes.meaning import printed_precision
 
-_VALUE_HEADING = re.compile(r"(.*[ _.-])?(dist(ance)?|(dis)?similarity|value)s?([ _.(].*)?", re.I)
-_MOST_COLUMNS = 8
+_VALUE_HEADING = re.compile(
+    r"(?i)(?![pq][ _.-]?val)(.*[ _.-])?(dist(ance)?|(dis)?similarity|value)s?([ _.(].*)?"
+)
+PAIRS = "a list of pairs"
 
 
 @dataclass(frozen=True)
@@ -22,32 +30,60 @@ class PairLines:
     """Columns of ids, a column of values, and the ids' positions in order of first appearance."""
 
     body: Grid
-    value: Grid
-    heading: str | None
+    """The columns of ids, the values and then the rest."""
+    keys: int
+    names: list[str]
+    """The headings of those columns, if there is a header."""
+    rivals: list[str]
+    """The columns that could be the values, if nothing says which."""
     given_ids: list[str]
     first: Array
     second: Array
 
     @classmethod
-    def of(cls, grid: Grid, keys: int = 2) -> "PairLines":
+    def of(cls, grid: Grid, options: ReadOptions | None = None, keys: int = 2) -> "PairLines":
         """The last two of the first `keys` columns hold the ids. The value is next, or is named."""
         grid = without_row_numbers(grid)
         if grid.shape[1] <= keys:
             raise InputError(f"A list of pairs needs {keys + 1} columns: the ids, then a value.")
-        names = grid[:1, :].text()
+        names, dialect = [name.lstrip("#") for name in grid[:1, :].text()], grid.dialect
+        ids = [names.index(name) for name in dialect.ids if name in names]
+        place = names.index(dialect.value) if dialect.value in names else None
+        if options is not None:
+            ids = options.columns("id_column", names) or ids
+            place = next(iter(options.columns("value_column", names)), place)
+        if ids and len(ids) != keys:
+            raise InputError(f"{option('id_column')} takes {keys} columns here, parted by commas.")
+        rest = [j for j in range(grid.shape[1]) if j not in (*ids, place)]
+        worded = grid.kinds[0, rest[0 if ids else keys] if place is None else place] == WORD
         stacked = names[:3] in (["", "", "0"], ["level_0", "level_1", "0"])  # by pandas
-        header = bool(grid.has_header or grid.kinds[0, keys] == WORD or stacked)
-        names = names if header else []
-        named = [j for j, name in enumerate(names) if _VALUE_HEADING.fullmatch(name)]
-        place = named[0] if named else keys
-        others = [j for j in range(grid.shape[1]) if j != place]
-        body = grid[header:, np.array([*others[:keys], place, *others[keys:]])]
-        ids = body[:, keys - 2 : keys].strings().dictionary_encode()
-        first, second = ids.indices.to_numpy().astype(np.int64).reshape(-1, 2).T
-        value = body[:, keys : keys + 1]
-        return cls(
-            body, value, names[place] if header else None, ids.dictionary.to_pylist(), first, second
-        )
+        header = bool(grid.has_header or worded or stacked)
+        rivals = []
+        if place is None:
+            named = [j for j in rest if header and _VALUE_HEADING.fullmatch(names[j])]
+            after = rest[0 if ids else keys :]
+            numeric = [j for j in after if np.any(grid[header:200, j : j + 1].kinds <= COMMA)]
+            rivals = named or numeric or after[:1]
+            place = rivals[0]
+        rest = [j for j in rest if j != place]
+        order = [*ids, place, *rest] if ids else [*rest[:keys], place, *rest[keys:]]
+        body = grid[header:, np.array(order)]
+        texts = body[:, keys - 2 : keys].strings()
+        if families := [names.index(name) for name in dialect.families if name in names]:
+            texts, body = _with_families(texts, grid[header:, np.array(families)], body)
+        coded = texts.dictionary_encode()
+        first, second = coded.indices.to_numpy().astype(np.int64).reshape(-1, 2).T
+        shown = [names[j] if header else str(j + 1) for j in rivals]
+        headings = [names[j] for j in order] * header
+        return cls(body, keys, headings, shown, coded.dictionary.to_pylist(), first, second)
+
+    @property
+    def value(self) -> Grid:
+        return self.body[:, self.keys : self.keys + 1]
+
+    @property
+    def heading(self) -> str | None:
+        return self.names[self.keys] if self.names else None
 
     @property
     def width(self) -> int:
@@ -60,7 +96,7 @@ class PairLines:
 
     def numbers(self) -> Array:
         self.body.require_lengths(self.width)
-        keys = self.body[:, : list(self.body.columns).index(self.value.columns[0])]
+        keys = self.body[:, : self.keys]
         keys.refuse(keys.kinds >= EMPTY, "is no id. Fill it in")
         if not len(self.first):
             raise InputError("There is a header but no pairs under it.")
@@ -79,70 +115,31 @@ class PairLines:
         notes = list(self.body.notes)
         if self.heading and self.body.shape[1] > 3:
             notes.append(f"The pairs' values are from column {listing([self.heading])}.")
-        return Matrix(
-            known, self.given_ids, notes, printed_precision(values), heading=self.heading or ""
+        headings, body = [*self.body.titles, self.heading or ""], self.body
+        matrix = Matrix(known, self.given_ids, notes, printed_precision(values), None, headings)
+        return replace(
+            matrix, dialect=body.dialect, container=body.container, kind=PAIRS, roles=self.roles
         )
 
+    @property
+    def roles(self) -> dict[str, list[str]]:
+        names = self.names or [str(j + 1) for j in self.body.columns]
+        keys = self.keys
+        return {"ids": names[:keys], "values": names[keys : keys + 1], "unused": names[keys + 1 :]}
 
-def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | None:
-    """The grid as a list of pairs, if its id columns name the same samples."""
-    if not keys < grid.shape[1] <= _MOST_COLUMNS or grid.count is not None:
-        return None
-    pairs = PairLines.of(grid, keys) if without_row_numbers(grid).shape[1] > keys else None
-    if pairs is None or not len(pairs.first) or np.mean(pairs.value.kinds == WORD) > 0.5:
-        return None
-    if likely:
-        return pairs
-    left = np.bincount(pairs.first, minlength=len(pairs.given_ids))
-    linked, repeats = np.mean(left[pairs.second] > 0), left.max() > 1
-    worded = np.any(pairs.body[:, keys - 2 : keys].kinds == WORD, axis=0)
-    if keys == 3:
-        return pairs if linked and repeats and (worded.all() or pairs.is_named) else None
-    plain = pairs.is_named or pairs.heading is None
-    if not repeats:  # as in a table, unless the second column points back into the first
-        lone = len(pairs.first) == 1 and plain
-        return pairs if worded.all() and (lone or (linked >= 0.5 and plain)) else None
-    if not linked:
-        named = pairs.is_named and "value" not in (pairs.heading or "").lower()
-        return pairs if (named and worded.all()) or is_mash(pairs) or is_fastani(pairs) else None
-    if pairs.is_named or is_mash(pairs):
-        return pairs
-    if worded.any():  # two columns of categories have few combinations
-        return pairs if len(pairs.first) <= 2 * len(pairs.given_ids) ** 2 else None
-    return _numbered_pairs(pairs) if pairs.body.shape[1] == 3 else None
+    def require_one_value(self) -> None:
+        if len(self.rivals) > 1:
+            self.body.require_lengths(self.width)  # one long line makes no column
+            raise InputError(
+                "This lists pairs, with several columns that could be their distance: "
+                f"{listing(self.rivals)}. Say which with {option('value_column')}."
+            )
 
 
-def _numbered_pairs(pairs: PairLines) -> PairLines | None:
-    """Three columns of numbers are pairs if they list them all, and otherwise may be features."""
-    first, second, size = pairs.first, pairs.second, len(pairs.given_ids)
-    if len(np.unique(first * size + second)) < len(first):
-        return None
-    distinct = np.unique(
-        (np.maximum(first, second) * size + np.minimum(first, second))[first != second]
-    )
-    if len(distinct) == size * (size - 1) // 2:
-        return pairs
-    if not is_whole(pairs.body[:, :2].peek()):
-        return None
-    raise InputError(
-        "These three columns could be pairs of numbered samples with their distance, or three "
-        f"features. Say which with {flag('pairs')} or {flag('table')}."
-    )
-
-
-def is_mash(pairs: PairLines) -> bool:
-    """Mash ends each line with its shared hashes, such as 249/1000."""
-    return _has_five_columns(pairs) and bool(re.fullmatch(r"\d+/\d+", pairs.body[:1, 4:].text()[0]))
-
-
-def is_fastani(pairs: PairLines) -> bool:
-    """FastANI gives a percentage, then the matched fragments and all fragments."""
-    if not _has_five_columns(pairs):
-        return False
-    identity, matched, total = pairs.body[:, 2:].peek().T
-    fits = (identity >= 60) & (identity <= 100) & (matched <= total) & (total == np.round(total))
-    return bool(fits.mean() > 0.5)
-
-
-def _has_five_columns(pairs: PairLines) -> bool:
-    return pairs.heading is None and pairs.body.shape[1] == 5
+def _with_families(ids: Any, families: Grid, body: Grid) -> tuple[Any, Grid]:
+    """The ids as `individual_ids` names them, which is asked only about the distinct ones."""
+    joint = pa.scalar("\t", ids.type)
+    both = pc.binary_join_element_wise(families.strings(), ids, joint).dictionary_encode()
+    parts = [text.split("\t", 1) for text in both.dictionary.to_pylist()]
+    named, notes = individual_ids([part[0] for part in parts], [part[1] for part in parts])
+    return pa.array(named, ids.type).take(both.indices), replace(body, notes=body.notes + notes)

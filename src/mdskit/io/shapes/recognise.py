@@ -6,153 +6,199 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
+from mdskit.io.dialects.catalog import with_dialect
+from mdskit.io.dialects.dialect import PLAIN
+from mdskit.io.dialects.plink import is_plink, read_plink
 from mdskit.io.formats import DELIMITERS, TABLES, flag
-from mdskit.io.parse.cells import MISSING, WORD
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
-from mdskit.io.shapes.feature_table import has_header, table_sheet
+from mdskit.io.parse.kinds import WORD
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes import lists
+from mdskit.io.shapes.feature_table import table_of
+from mdskit.io.shapes.find_ids import has_header, keyed_sheet, table_sheet
 from mdskit.io.shapes.find_matrix import GLANCE, find_matrix, holds_distances, squarest
-from mdskit.io.shapes.layout import Sheet, is_whole, lacks_corner, trimmed, with_ids_first
+from mdskit.io.shapes.find_pairs import find_pairs
+from mdskit.io.shapes.found import FeatureTable, Matrix
+from mdskit.io.shapes.layout import Sheet, lacks_corner, without_row_numbers
+from mdskit.io.shapes.margins import require_one_table, trimmed
 from mdskit.io.shapes.matrix import matrix_of
-from mdskit.io.shapes.meaning import Matrix
-from mdskit.io.shapes.pair_lines import PairLines, find_pairs, is_fastani, is_mash
+from mdskit.io.shapes.pair_lines import PairLines
+from mdskit.io.shapes.unheaded import counted_matrix, listed_matrix
+from mdskit.io.shapes.whole_table import completed
+from mdskit.pairs.distances import Distances
+from mdskit.pairs.measures.catalog import SHORTEST_PATH, usual_name
 from mdskit.samples.containers import real_array
-from mdskit.samples.table import Table
+from mdskit.samples.table import as_table
 
-_MATRIX_LEANS = ("similarity", "symmetrize")
+Found = Matrix | FeatureTable | Distances
+"""Only a tree and PLINK's mapped binaries come as `Distances`."""
+
 _SQUARE_DOUBT = (
     "This square of numbers is neither symmetric nor zero on its diagonal. If it is a matrix, use "
     f"{flag('matrix')}; if it is a table of features, name a distance (--distance)."
 )
 
 
-def recognise(
-    name: str, format: str | None, lean: str | None, known: set[str], layer: str | None = None
-) -> Matrix | Sheet | Table | Array:
-    """A matrix, or else a table of features: as cells, from BIOM or AnnData, or as an array.
+def recognise(name: str, options: ReadOptions, lean: str | None = None) -> Found:
+    """`lean` is "table" or "matrix", for a file that could be either. Or the options tell."""
+    format, lean = options.format, lean or options.lean
+    if is_plink(name, format):
+        return read_plink(name, options)
+    distance = options.peek("distance")
+    is_graph = isinstance(distance, str) and usual_name(distance) == SHORTEST_PATH
+    counted = (
+        True if format == "phylip" else False if format in (*TABLES, "pairs", "long") else None
+    )
+    found = contents(name, options, counted)
+    if not isinstance(found, Grid):
+        found = _from_stored(found, options, "matrix" if is_graph else lean)
+    elif is_graph:
+        found = _graph(_prepared(found, format), options)
+    else:
+        found = _from_grid(_prepared(found, format), name.removesuffix(".gz"), options, lean)
+    if is_graph and isinstance(found, Matrix):
+        return lists.graph_of(found)
+    return completed(found, options) if isinstance(found, FeatureTable) else found
 
-    `lean` is "table", "similarity" or "symmetrize" where the user's other options settle a doubt.
-    `known` has the ids in the user's metadata.
-    """
-    counted = True if format == "phylip" else False if format in (*TABLES, "pairs") else None
-    found = contents(name, format, counted, layer)
+
+def recognise_table(name: str, options: ReadOptions) -> FeatureTable:
+    """The file as a table, whatever it looks like."""
+    found = contents(name, options, counted=False)
     if isinstance(found, Grid):
-        format = None if format in DELIMITERS else format
-        return _from_grid(trimmed(found), name.removesuffix(".gz"), format, lean, known)
-    allowed = ("table",) if isinstance(found, Table) else ("table", "table-no-ids", "matrix")
-    if format not in (None, *allowed):
+        grid = _prepared(found, options.format or "table")
+        if options.format == "long":
+            found = lists.long_table(grid, options)
+        else:
+            found = table_of(table_sheet(grid, keyed_sheet(grid, options), options), options)
+    elif isinstance(found, np.ndarray):
+        found = _array_table(found, options)
+    elif isinstance(found, FeatureTable):
+        found = _from_stored(found, options, "table")
+    if not isinstance(found, FeatureTable):
+        raise InputError("This holds distances, and not a table. Read it with mk.read.")
+    return completed(found, options)
+
+
+def _prepared(grid: Grid, format: str | None) -> Grid:
+    """Trimmed, with its dialect, unless the user says that it has another shape."""
+    grid = trimmed(grid)
+    if grid.count is None:
+        require_one_table(grid)
+        known = with_dialect(grid)
+        shape = "table" if format in TABLES else format if format in ("matrix", "pairs") else None
+        grid = known if shape in (None, known.dialect.shape) else grid
+    stated = TABLES.get(format or "")
+    return grid if stated is None else replace(grid, has_ids=stated, dialect=PLAIN)
+
+
+def _from_stored(found: Found | Array, options: ReadOptions, lean: str | None) -> Found:
+    format = options.format
+    allowed = {FeatureTable: ("table",), Matrix: ("matrix",), Distances: ()}
+    if format not in (None, *allowed.get(type(found), ("table", "table-no-ids", "matrix"))):
         raise InputError(f"{flag(str(format))} does not apply to this kind of file. Leave it out.")
-    return found if isinstance(found, Table) else _from_array(real_array(found), format, lean)
-
-
-def _from_array(values: Array, format: str | None, lean: str | None) -> Matrix | Array:
+    if isinstance(found, FeatureTable):
+        if options.peek("samples") == found.samples:
+            options.use("samples")
+        if found.table.annotations is not None and found.table.annotations.empty:
+            found.table.annotations = None
+    if not isinstance(found, np.ndarray):
+        return found
+    values = real_array(found)
     if format in TABLES or (format is None and values.ndim == 2 and len(set(values.shape)) == 2):
-        return values
-    if format or lean in _MATRIX_LEANS or values.ndim != 2:
+        return _array_table(values, options)
+    if format or lean == "matrix" or values.ndim != 2:
         return Matrix(values)
     if holds_distances(values[:GLANCE, :GLANCE], *values.shape):
         return Matrix(values)
     if lean is None:
         raise InputError(_SQUARE_DOUBT)
-    return values
+    return _array_table(values, options)
 
 
-def _from_grid(
-    grid: Grid, name: str, format: str | None, lean: str | None, known: set[str]
-) -> Matrix | Sheet:
+def _array_table(values: Array, options: ReadOptions) -> FeatureTable:
+    samples = options.use("samples") or "rows"
+    return FeatureTable(as_table(values, samples), samples, is_stored=True)
+
+
+def _graph(grid: Grid, options: ReadOptions) -> Matrix | FeatureTable:
     if grid.count is not None:
-        return _counted(grid, name, format, lean)
-    if format in ("pairs", "mothur", "fastani"):
-        return _listed(PairLines.of(grid), name, format)
-    labelled = with_ids_first(replace(grid, has_ids=TABLES.get(format or "", grid.has_ids)))
-    if format in TABLES:
-        return table_sheet(labelled, known)
-    if (sheet := find_matrix(labelled)) or format == "matrix":
-        return matrix_of(sheet or squarest(labelled))
+        return matrix_of(Sheet.of(grid, False, True), options, grid.count)
+    if (plain := without_row_numbers(grid)).shape[1] == 2:
+        return lists.two_column_graph(plain)
+    is_square = abs(grid.shape[0] - grid.shape[1]) < 2 and grid.shape[1] > 3
+    if options.format == "matrix" or (is_square and options.format != "pairs"):
+        sheet = squarest(grid)
+        if options.format or np.mean(sheet.body.kinds == WORD) < 0.1:
+            return matrix_of(sheet, options)
+    pairs = PairLines.of(grid, options)
+    pairs.require_one_value()
+    return pairs.matrix(pairs.numbers())
+
+
+def _from_grid(grid: Grid, name: str, options: ReadOptions, lean: str | None) -> Found:
+    format, shape = None if options.format in DELIMITERS else options.format, grid.dialect.shape
+    if grid.count is not None:
+        return counted_matrix(grid, name, options)
+    if format == "long":
+        return lists.long_table(grid, options)
+    is_listed = shape == "pairs" or format in ("pairs", "mothur", "fastani", "skani")
+    if shape != "table" and (is_listed or options.peek("value_column") is not None):
+        return listed_matrix(PairLines.of(grid, options), name, format)
+    if shape is None and "," in str(options.peek("id_column")) and lean != "table":
+        return listed_matrix(PairLines.of(grid, options), name, format)
+    keyed = keyed_sheet(grid, options)
+    if format in TABLES or shape == "table":
+        return table_of(table_sheet(grid, keyed, options), options)
+    if (sheet := find_matrix(grid, keyed)) or format == "matrix":
+        return matrix_of(sheet or keyed or squarest(grid), options)
     if format == "mash":
-        return _listed(PairLines.of(grid), name, format)
-    if lean != "table" or np.any(grid.kinds[1:, :2] == WORD):
+        return listed_matrix(PairLines.of(grid, options), name, format)
+    if options.peek("id_column") is None and (
+        lean != "table" or np.any(grid.kinds[1:, :2] == WORD)
+    ):
         if grid.shape[1] in (4, 5) and (pairs := find_pairs(grid, keys=3)) and pairs.width == 4:
             raise InputError(
                 "This lists pairs for several subjects. Fit them together with mdskit indscal, "
                 "or keep one subject's lines without the first column."
             )
         if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):
-            return _listed(pairs, name, format)
-    return _table_unless_square(labelled, lean, known)
+            return listed_matrix(pairs, name, format)
+        lists.refuse_long(grid)
+    if lean != "table":
+        lists.refuse_edges(grid)
+    return _table_unless_square(grid, keyed, options, lean)
 
 
-def _table_unless_square(grid: Grid, lean: str | None, known: set[str]) -> Matrix | Sheet:
-    sheet = squarest(grid)
-    height, width = sheet.body.shape
-    if lean != "table" and height == width > 1 and np.mean(sheet.body.kinds == WORD) < 0.1:
-        if lean in _MATRIX_LEANS:
-            return matrix_of(sheet)
-        if sheet.columns is None or sheet.rows in (None, sheet.columns):
-            sheet.body.require_lengths(int(np.median(sheet.body.written)))
-            raise InputError(_SQUARE_DOUBT)
-    if sheet.columns is not None:
-        _require_rows(sheet)
-    if len(grid.lines) == 2 and not lacks_corner(grid) and has_header(grid, known):
-        _require_rows(Sheet(grid[1:, :]))  # before any doubt about ids, which would hide the cause
-    sheet = table_sheet(grid, known)
+def _table_unless_square(
+    grid: Grid, keyed: Sheet | None, options: ReadOptions, lean: str | None
+) -> Matrix | FeatureTable:
+    if lean != "table" and abs(grid.shape[0] - grid.shape[1]) <= 2:
+        sheet = keyed or squarest(grid)
+        height, width = sheet.body.shape
+        if height == width > 1 and np.mean(sheet.body.kinds == WORD) < 0.1:
+            if lean == "matrix":
+                return matrix_of(sheet, options)
+            if sheet.columns is None or sheet.rows in (None, sheet.columns):
+                sheet.body.require_lengths(int(np.median(sheet.body.written)))
+                raise InputError(_SQUARE_DOUBT)
+    # Before any doubt about ids, which would hide the cause.
+    if len(grid.lines) == 2 and (
+        lacks_corner(grid) or has_header(grid, options.known_ids) or squarest(grid).columns
+    ):
+        _require_rows(grid[1:, :])
+    sheet = table_sheet(grid, keyed, options)
     if lean != "table" and grid.shape[1] == 1 and sheet.columns is None:
         raise InputError(
             "One column of numbers could be distances or a feature. Save distances as a square, "
             "or as a condensed vector in .npy; for a feature, name a distance (--distance)."
         )
-    _require_rows(sheet)
-    return sheet
+    _require_rows(sheet.body)
+    return table_of(sheet, options)
 
 
-def _require_rows(sheet: Sheet) -> None:
-    if len(sheet.body.lines) == 1:
-        line = sheet.body.lines[0]
-        raise InputError(f"Line {line} is the only row of data. Check that the file is whole.")
-
-
-def _counted(grid: Grid, name: str, format: str | None, lean: str | None) -> Matrix:
-    matrix = matrix_of(Sheet.of(grid, False, True), grid.count)
-    values = matrix.values
-    if format == "fastani" or (format is None and _is_fastani_triangle(grid, values, name, lean)):
-        return replace(matrix, top=100, far="FastANI")
-    saturated = values == -1
-    if lean != "similarity" and saturated.any():
-        values[saturated] = np.nan
-        matrix.far = "PHYLIP"
-    return matrix
-
-
-def _is_fastani_triangle(grid: Grid, values: Array, name: str, lean: str | None) -> bool:
-    """It differs from mothur's and Mash's only in holding percentages of identity."""
-    if grid.delimiter != "\t" or grid.ends[0] != 1 or np.any((values < 60) | (values > 100)):
-        return False
-    known = values[~np.isnan(values)][:1000]
-    # FastANI prints single-precision numbers to six decimals.
-    printed = not is_whole(known) and np.all(
-        np.round(known.astype(np.float32).astype(float), 6) == known
-    )
-    if printed or name.endswith(".matrix") or np.any(grid.kinds[:, 1:] == MISSING):
-        return True
-    if is_whole(known) or lean == "similarity":
-        return False
-    raise InputError(
-        "All values lie between 60 and 100, so they could be distances or FastANI's percent "
-        f"identities. Say which with {flag('phylip')} or {flag('fastani')}."
-    )
-
-
-def _listed(pairs: PairLines, name: str, format: str | None) -> Matrix:
-    matrix = pairs.matrix(pairs.numbers())
-    if format == "fastani" or (format is None and is_fastani(pairs)):
-        return replace(matrix, top=100, two_way=True, far="FastANI")
-    bare = pairs.heading is None and pairs.body.shape[1] == 3
-    spaced = pairs.body.delimiter == " " or name.endswith(".dist")
-    if format == "mothur" or (format is None and bare and spaced):
-        return replace(matrix, far="mothur")
-    if format is None and pairs.body.shape[1] > 3 and not (pairs.is_named or is_mash(pairs)):
+def _require_rows(body: Grid) -> None:
+    if len(body.lines) == 1:
         raise InputError(
-            "This lists pairs, with several columns that could be their distance. Name the right "
-            f"one 'distance' in a header, or take the third with {flag('pairs')}."
+            f"Line {body.lines[0]} is the only row of data. Check that the file is whole."
         )
-    return matrix

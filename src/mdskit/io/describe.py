@@ -1,0 +1,88 @@
+"""What a reading would make of a file, in words and with a corner of its values."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdskit.arrays import Array
+from mdskit.errors import InputError, listing
+from mdskit.inputs import PathLike
+from mdskit.io.read import checked, reading
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.found import FeatureTable, Matrix
+from mdskit.io.shapes.recognise import Found, recognise
+from mdskit.pairs.distances import Distances
+from mdskit.samples.containers import count_samples, is_sparse
+from mdskit.samples.ids import GivenIds, ids_at
+from mdskit.samples.table import Table
+
+_CORNER = 5
+
+
+def description(path: PathLike, **given: Any) -> list[str]:
+    """Lines of text. Evidence against the reading is told last, with what was found before it."""
+    options = ReadOptions(**given)
+    with reading(path) as name:
+        found = recognise(name, options)
+        try:
+            result: Distances | Table | Matrix = checked(found, options)
+            verdict = []
+        except InputError as error:
+            result = found.table if isinstance(found, FeatureTable) else found
+            verdict = ["", f"A fit would stop here. {error}"]
+    count, corner, columns = _values(result)
+    ids = result.given_ids
+    lines = [
+        f"Format:  {_format(found)}",
+        f"Samples: {count:,}, " + (f"named {listing(ids)}" if ids else "with no ids"),
+    ]
+    if isinstance(result, Table):
+        names = result.feature_names
+        lines.append(
+            f"Features: {result.values.shape[1]:,}"
+            + f", named {listing(names or ())}" * bool(names)
+        )
+    roles = {role: names for role, names in getattr(found, "roles", {}).items() if names}
+    lines += ["Columns:"] * bool(roles)
+    lines += [f"  {role}: {listing(names, 12)}" for role, names in roles.items()]
+    title = "Distances" if isinstance(result, Distances) else "Values"
+    lines += ["", f"{title}, first corner:", _printed(corner, ids, columns)]
+    return [*lines, *[""] * bool(result.notes), *result.notes, *verdict]
+
+
+def _format(found: Found) -> str:
+    if isinstance(found, Distances):
+        return "a tree or a binary PLINK matrix"
+    return f"{found.description}, in {found.container}"
+
+
+def _values(result: Distances | Table | Matrix) -> tuple[int, Array, GivenIds]:
+    """The number of samples, the first few values, and the names of their columns."""
+    if isinstance(result, Distances):
+        few = slice(0, min(len(result), _CORNER))
+        return len(result), result.source.block(few, few), result.given_ids
+    values = result.values
+    if isinstance(result, Table):
+        corner = (values.tocsr() if is_sparse(values) else values)[:_CORNER, :_CORNER]
+        return (
+            values.shape[0],
+            corner.toarray() if is_sparse(corner) else corner,
+            result.feature_names,
+        )
+    count = count_samples(values)
+    if not is_sparse(values):
+        return count, np.atleast_2d(values)[:_CORNER, :_CORNER], result.given_ids
+    corner = np.full((min(count, _CORNER),) * 2, np.nan)
+    near = (values.row < _CORNER) & (values.col < _CORNER)
+    corner[values.row[near], values.col[near]] = values.data[near]
+    return count, corner, result.given_ids
+
+
+def _printed(corner: Array, ids: GivenIds, columns: GivenIds) -> str:
+    def shown(labels: GivenIds, count: int) -> list[str]:
+        texts = (repr(label)[1:-1] for label in ids_at(labels, range(count)))
+        return [text if len(text) <= 16 else f"...{text[-13:]}" for text in texts]
+
+    frame = pd.DataFrame(corner, shown(ids, corner.shape[0]), shown(columns, corner.shape[1]))
+    return frame.to_string(float_format="{:.4g}".format, na_rep="-")

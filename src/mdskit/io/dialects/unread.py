@@ -1,0 +1,83 @@
+"""Formats that are recognised and not read, each with the way to get distances from it."""
+
+import re
+
+from mdskit.errors import InputError
+
+_FROM_ALIGNMENT = "Compute distances from it with snp-dists, or with MEGA or PHYLIP's dnadist"
+_FROM_R = "Save the matrix or table from R with write.csv(as.matrix(x), file)"
+_AS_CSV = "Save its table as CSV or Parquet"
+
+_UNREAD = {
+    rb"##fileformat=VCF|BCF\x02": (
+        "a VCF file of variant calls",
+        "Compute distances with plink --vcf FILE --distance square 1-ibs, and give the .mdist",
+    ),
+    rb"\x6c\x1b[\x01\x02\x10\x11]": (
+        "a PLINK file of genotypes",
+        "Compute distances with plink --distance square 1-ibs or plink2 --make-rel, and give those",
+    ),
+    rb">[^\n]*\n[A-Za-z*.-]{10}": (
+        "a FASTA file of sequences",
+        "Compute distances with snp-dists if they are aligned, or else with mash triangle -i",
+    ),
+    rb"@[^\n]*\n[ACGTNacgtn]+\r?\n\+": (
+        "a FASTQ file of reads",
+        "Compute distances among such files with mash triangle",
+    ),
+    rb"BAM\x01|CRAM[\x02\x03]|@(HD\tVN|SQ\tSN):": (
+        "a SAM, BAM or CRAM file of aligned reads",
+        "Count them with featureCounts, and give its table",
+    ),
+    rb"CLUSTAL[ W]|# STOCKHOLM": ("a Clustal or Stockholm alignment", _FROM_ALIGNMENT),
+    rb"\s*\d+ +\d+\s*\n\S.{0,40}?[ACGTUacgtu-]{10}[A-Za-z ?-]*\r?\n": (
+        "a PHYLIP alignment",
+        _FROM_ALIGNMENT,
+    ),
+    rb"(?i:#NEXUS)": (
+        "a NEXUS file",
+        "Export its distances in PHYLIP format, or its tree as Newick",
+    ),
+    rb"Eigvals\t": (
+        "an ordination, which holds coordinates and no distances",
+        "Draw it with mdskit show, or give it to --align-to",
+    ),
+    rb"(#.*\n)+#clade_name\tNCBI_tax_id\trelative_abundance": (
+        "MetaPhlAn's profile of one sample",
+        "Join the samples with merge_metaphlan_tables.py",
+    ),
+    rb"name\ttaxonomy_id\ttaxonomy_lvl\tkraken_assigned_reads": (
+        "Bracken's estimate for one sample",
+        "Join the samples with combine_bracken_outputs.py",
+    ),
+    rb"#Compressed Format: groupIndex": (
+        "mothur's compressed count table",
+        "Write it in full with count.seqs(count=FILE, compress=f)",
+    ),
+    rb"%%MatrixMarket": (
+        "a Matrix Market file",
+        "Load it with scipy.io.mmread, and give it to mk.distances or mk.Distances",
+    ),
+    rb"RD[XA][23]\n|X\n\0\0\0[\x02\x03]": ("an R data file", _FROM_R),
+    rb"\$FL[23]@": ("an SPSS data file", _AS_CSV),
+    rb"<stata_dta>": ("a Stata data file", _AS_CSV),
+    rb"MATLAB \d\.\d MAT-file": ("a MATLAB file", "Save the matrix with writematrix, as CSV"),
+    rb"ARROW1\0": ("an Arrow or Feather file", _AS_CSV),
+    rb"SQLite format 3": ("an SQLite database", _AS_CSV),
+    rb"\x80[\x02-\x05][\x95c}\]]": ("a Python pickle, which is not safe to open", _AS_CSV),
+    rb"\x93NUMPY[\s\S]{4,6}\{'descr': '\|O'": (
+        "a NumPy array of Python objects, which is not safe to open",
+        "Save it as numbers, with .astype(float)",
+    ),
+    rb"%PDF-": ("a PDF document", "Copy its table into a spreadsheet"),
+    rb"\s*<(\?xml|(?i:!doctype|html))": ("an HTML or XML document", _AS_CSV),
+    rb"\x28\xb5\x2f\xfd": ("compressed with Zstandard", "Unpack it with zstd -d"),
+    rb"[\s\S]{257}ustar[\0 ][0 ]": ("a tar archive", "Unpack it and give the file with the data"),
+}
+
+
+def refuse_unread(start: bytes) -> None:
+    """Raise if a file that starts with these bytes is of such a format."""
+    for pattern, (kind, remedy) in _UNREAD.items():
+        if re.match(pattern, start.removeprefix(b"\xef\xbb\xbf")):
+            raise InputError(f"This is {kind}. {remedy}.")

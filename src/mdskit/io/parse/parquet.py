@@ -1,0 +1,172 @@
+"""Parquet files, whose columns keep their types and are never turned into text and back."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mdskit.arrays import Array, Selection
+from mdskit.compute.memory import require_memory
+from mdskit.compute.threads import each, spans, workers
+from mdskit.errors import InputError, listing
+from mdskit.io.parse.grid import Grid
+from mdskit.io.parse.kinds import CODED, EMPTY, LOGICAL, MISSING, WORD, classify
+
+
+class Columns:
+    """Typed columns that answer as `Cells` does, with their names as row 0.
+
+    Numbers are stored by column, with no gap for text, so a table's values are a view of them.
+    """
+
+    def __init__(self, names: list[str], columns: list[Any]) -> None:
+        self._names, self._columns = pa.array(names, pa.large_string()), columns
+        height = len(columns[0]) + 1
+        self.lines, self.widths = np.arange(1, height + 1), np.full(height, len(names))
+        numeric = np.array([_is_numeric(column.type) for column in columns])
+        self._slots = np.where(numeric, np.cumsum(numeric) - 1, numeric.sum())
+        single = {columns[j].type for j in np.flatnonzero(numeric)} == {pa.float32()}
+        self._numbers = np.empty((numeric.sum() + 1, height), np.float32 if single else float)
+        self._kinds = np.zeros((len(names), height), np.uint8)
+        with workers():
+            each(self._fill, spans(len(names), max(1, 2**19 // height)))
+        self._numbers[self._slots, 0], self._kinds[:, 0] = classify(self._names)
+        self._numbers[-1] = np.nan  # for every column of text
+
+    def _fill(self, some: slice) -> None:
+        for j in range(some.start, some.stop):
+            column, kinds = self._columns[j], self._kinds[j, 1:]
+            if _is_numeric(column.type):
+                numbers = self._numbers[self._slots[j], 1:]
+                np.concatenate([_numbers(part) for part in column.chunks] or [numbers], out=numbers)
+                if pa.types.is_boolean(column.type):
+                    kinds[:] = LOGICAL
+                elif pa.types.is_floating(column.type) and np.isnan(numbers.min(initial=0)):
+                    kinds[np.isnan(numbers)] = MISSING
+            else:
+                kinds[:] = WORD
+                if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+                    kinds[np.asarray(pc.equal(column, "").fill_null(True))] = EMPTY
+            if column.null_count:
+                kinds[np.asarray(column.is_null())] = EMPTY
+
+    def kinds_at(self, rows: Array, columns: Array, beyond: int) -> Array:
+        return _block(self._kinds, columns, rows).T
+
+    def numbers_at(self, rows: Array, columns: Array, last: bool = False) -> Array:
+        return _block(self._numbers, self._slots[columns], rows).T
+
+    def texts_at(self, rows: Array, columns: Array) -> Any:
+        if not rows.any() or not len(columns):
+            return self._names.take(np.tile(columns, len(rows)))
+        parts = []
+        for j in columns:
+            parts += [self._names[j : j + 1]] * (0 in rows[:1])
+            parts += _texts(self._body(rows[rows > 0], j)).chunks
+        texts = pa.concat_arrays(parts)
+        by_row = np.arange(len(texts)).reshape(len(columns), -1).T.ravel()
+        return texts.take(by_row) if len(columns) > 1 else texts
+
+    def typed(self, rows: Array, column: int) -> Any:
+        """A column that is not numbers, as pandas would read it."""
+        cells = self._body(rows, column)
+        if _is_numeric(cells.type) and not pa.types.is_boolean(cells.type):
+            return None
+        values = cells.to_pandas(date_as_object=False)
+        gaps = self._kinds[column, rows] >= CODED
+        return (values.mask(gaps) if gaps.any() else values).array
+
+    def mark_missing(self, texts: Any, codes: Array) -> None:
+        for j, column in enumerate(self._columns):
+            numbers = self._numbers[self._slots[j], 1:]
+            coded = np.isin(numbers, codes.astype(numbers.dtype))
+            if not _is_numeric(column.type):
+                coded = np.asarray(pc.is_in(_texts(column), texts))
+            numbers[coded], self._kinds[j, 1:][coded] = np.nan, CODED
+
+    def _body(self, rows: Array, column: int) -> Any:
+        chosen, cells = _as_slice(rows - 1), self._columns[column]
+        return cells[chosen] if isinstance(chosen, slice) else cells.take(chosen)
+
+
+def parquet_grid(path: Path) -> Grid:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        size = file.metadata.num_rows * file.metadata.num_columns
+        require_memory(18 * size, f"A table of {size:,} cells", "Save it as .npy instead.")
+        table = file.read()
+    columns = list(zip(table.column_names, table.columns, strict=True))
+    index = _index_columns(table)
+    columns = [*index, *(column for column in columns if column[0] not in dict(index))]
+    spread = [part for name, column in columns for part in _spread(name, column)]
+    if not spread:
+        raise InputError("The file is empty.")
+    names = [re.sub(r"^__index_level_\d+__$", "", name) for name, _ in spread]
+    cells = Columns(names, [column for _, column in spread])
+    has_ids = True if index and names[0] else None
+    return Grid.of(cells, container="Parquet", has_header=True, has_ids=has_ids)
+
+
+def _index_columns(table: Any) -> list[tuple[str, Any]]:
+    """What pandas saved as its index. It describes an evenly spaced one, and stores no column."""
+    columns = []
+    for stored in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if not isinstance(stored, dict):
+            columns += [(stored, table[stored])] if stored in table.column_names else []
+            continue
+        ids, name = np.arange(stored["start"], stored["stop"], stored["step"]), stored["name"]
+        default = name is None and (stored["start"], stored["step"]) == (0, 1)
+        if not default and len(ids) == len(table) and name not in table.column_names:
+            columns.append(("" if name is None else str(name), pa.chunked_array([ids])))
+    return columns
+
+
+def _spread(name: str, column: Any) -> list[tuple[str, Any]]:
+    """A column that holds a vector for each sample, such as an embedding, is that many columns."""
+    is_list = pa.types.is_nested(column.type) and hasattr(column.type, "value_type")
+    if not is_list or not _is_numeric(column.type.value_type) or not len(column):
+        return [(name, column)]
+    lengths = pc.list_value_length(column)
+    if column.null_count or len(lengths.unique()) > 1:
+        raise InputError(
+            f"Column {listing([name])} holds vectors of different lengths, or lacks some. Give "
+            "every sample one of the same length."
+        )
+    flat = pc.list_flatten(column)
+    require_memory(24 * len(flat), f"Column {listing([name])}", "Save it as .npy instead.")
+    by_place = np.ascontiguousarray(flat.to_numpy().reshape(len(column), -1).T)
+    return [(f"{name}_{k}", pa.chunked_array([values])) for k, values in enumerate(by_place)]
+
+
+def _is_numeric(kind: Any) -> bool:
+    tests = pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal
+    return any(test(kind) for test in tests)
+
+
+def _numbers(chunk: Any) -> Array:
+    if not pa.types.is_floating(chunk.type) and not pa.types.is_integer(chunk.type):
+        chunk = chunk.cast(pa.float64())
+    return chunk.to_numpy(zero_copy_only=False)
+
+
+def _texts(column: Any) -> Any:
+    if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
+        column = pa.chunked_array([list(map(str, column.to_pylist()))], pa.string())
+    texts = column.cast(pa.large_string()).fill_null("")
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring_regex(texts, r"( 00:00:00)?(\.0+)?$", "")
+    return texts
+
+
+def _as_slice(places: Array) -> Selection:
+    if len(places) and np.all(places[1:] - places[:-1] == 1):
+        return slice(int(places[0]), int(places[-1]) + 1)
+    return places
+
+
+def _block(stored: Array, columns: Array, rows: Array) -> Array:
+    return stored[:, _as_slice(rows)][_as_slice(columns)] if len(rows) else stored[columns, :0]

@@ -1,0 +1,127 @@
+"""Workbooks: .xlsx, .xls, .xlsb and .ods."""
+
+import re
+import zipfile
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mdskit.arrays import Array
+from mdskit.compute.memory import require_memory
+from mdskit.errors import InputError, listing
+from mdskit.io.formats import option
+from mdskit.io.parse.cells import Cells
+from mdskit.io.parse.grid import Grid
+from mdskit.io.parse.kinds import EMPTY, classify
+
+# A formula with no value after it. One that gave an empty text is marked t="str".
+_UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*(/>|>[^<]*</f>)(<v ?/>|<v></v>|</c>)')
+
+
+def workbook_grid(path: Path, wanted: str | None) -> Grid:
+    """The `wanted` sheet, or else the first visible one that holds a table."""
+    from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+    try:
+        with path.open("rb") as stream:  # from a path, the extension would decide the format
+            book = CalamineWorkbook.from_filelike(stream)
+    except PasswordError:
+        raise InputError("The workbook has a password. Save a copy without one.") from None
+    if wanted is not None and str(wanted) not in book.sheet_names:
+        raise InputError(
+            f"There is no sheet {listing([wanted])}. There are {listing(book.sheet_names, 10)}."
+        )
+    shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    for name in shown if wanted is None else [str(wanted)]:
+        _check_stored_sheet(path, name)
+        merges = not _is_ods(path)  # Calamine has none for OpenDocument
+        cells = _cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
+        grid = cells and Grid.of(cells, container=f"sheet {listing([name])} of a workbook")
+        if grid and np.sum(np.any(grid.kinds[:, 1:] < EMPTY, axis=1)) > 1:
+            if others := [other for other in shown if other != name and wanted is None]:
+                grid.notes.append(
+                    f"Sheet {listing([name])} was read. {option('sheet')} picks another: "
+                    f"{listing(others)}."
+                )
+            return grid
+    place = "No sheet of the workbook holds a" if wanted is None else "That sheet holds no"
+    raise InputError(f"{place} table.")
+
+
+def _is_ods(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "content.xml" in archive.namelist()
+
+
+def _cells(sheet: Any, book_has_merges: bool) -> Cells | None:
+    values = np.array(sheet.to_python(skip_empty_area=False, preserve_errors=True), object)
+    if not values.size:
+        return None
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if book_has_merges else ():
+        if left == right and top < len(values) and left < values.shape[1]:
+            values[top : bottom + 1, left] = values[top, left]  # a title across stays one cell
+    flat = values.ravel()
+    is_number = np.fromiter((type(value) is float for value in flat), bool, len(flat))
+    is_number[0] = False  # so that there is always some text
+    numbers, kinds = np.zeros(len(flat)), np.zeros(len(flat), np.uint8)
+    numbers[is_number] = flat[is_number]
+    places: Array = np.flatnonzero(~is_number)
+    texts = pc.utf8_trim_whitespace(pa.array(map(_text, flat[places]), pa.large_string()))
+    numbers[places], kinds[places] = classify(texts)
+    height, width = values.shape
+    return Cells(np.arange(1, height + 1), np.full(height, width), numbers, kinds, places, texts)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime | float):
+        return str(value).removesuffix(" 00:00:00").removesuffix(".0")
+    return str(getattr(value, "value", value))  # an error, such as #DIV/0!
+
+
+def _check_stored_sheet(path: Path, name: str) -> None:
+    """Calamine reads a formula that nothing has calculated as empty, and allocates any extent."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if (member := _member(archive, name)) is None:
+            return
+        with archive.open(member) as stream:
+            block = stream.read(2**22)
+            _require_room(block[:4096].decode(errors="replace"))
+            while block:
+                if b"<f" in block and _UNCALCULATED.search(block):
+                    raise InputError(
+                        "The workbook's formulas have no results. Open it in a spreadsheet "
+                        "program and save it."
+                    )
+                block = stream.read(2**22)
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> str | None:
+    """Where an .xlsx archive keeps a sheet."""
+    parts = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+    if not set(parts) <= set(archive.namelist()):
+        return None
+    book, links = (ElementTree.fromstring(archive.read(part)) for part in parts)
+    sheet = next(found for found in book.iterfind(".//{*}sheet") if found.get("name") == name)
+    key = next(value for attribute, value in sheet.items() if attribute.endswith("}id"))
+    target = next(link.get("Target", "") for link in links if link.get("Id") == key)
+    return target[1:] if target.startswith("/") else f"xl/{target}"
+
+
+def _require_room(opening: str) -> None:
+    if found := re.search(r'<dimension ref="\w+:(([A-Z]+)(\d+))"', opening):
+        width = sum((ord(letter) - 64) * 26**k for k, letter in enumerate(found[2][::-1]))
+        job = f"A sheet that reaches cell {found[1]}"
+        require_memory(100 * width * int(found[3]), job, "Copy its table to a new workbook.")

@@ -1,0 +1,170 @@
+"""Whether a table has a header, and which of its columns holds the ids."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mdskit.errors import InputError, listing
+from mdskit.io.dialects.dialect import individual_ids
+from mdskit.io.formats import flag
+from mdskit.io.parse.grid import Grid
+from mdskit.io.parse.kinds import EMPTY, ID_HEADING, LOGICAL, WORD
+from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.layout import Sheet, counts_rows, is_whole, lacks_corner, require_rows
+from mdskit.samples.spelling import is_code
+
+_ROW_NUMBERS = ("", "Unnamed: 0", "...1", "index")
+"""What R and pandas head their own row numbers with."""
+
+
+def table_sheet(grid: Grid, keyed: Sheet | None, options: ReadOptions) -> Sheet:
+    """Split off the header and the ids, where the table has them."""
+    if keyed is not None:
+        require_rows(keyed.body)
+        return keyed
+    if lacks_corner(grid):
+        return Sheet.of(grid, True, True)
+    header = bool(has_header(grid, options.known_ids))
+    require_rows(grid[header:, :])
+    ids = _has_ids(grid, header, options) if grid.has_ids is None else grid.has_ids
+    return Sheet.of(grid, header, ids)
+
+
+def keyed_sheet(grid: Grid, options: ReadOptions) -> Sheet | None:
+    """The sheet with its ids, if the user, the dialect or a heading puts them in some column."""
+    if len(grid.lines) < 2:
+        return None
+    names = [""] * lacks_corner(grid) + grid[:1, : grid.ends[0]].text()
+    body, dialect, notes = grid[1:, :], grid.dialect, list(grid.notes)
+    names = names[: body.shape[1]]
+    place = options.column("id_column", names)
+    if place is None and dialect.ids and dialect.ids[0] in names:
+        place = names.index(dialect.ids[0])
+    elif place is None and grid.has_ids is None and not dialect.header:
+        place = _likely_ids(body, names, options.known_ids)
+    if place is None:
+        return None
+    ids = body[:, place : place + 1].text()
+    if dialect.families and options.peek("id_column") is None:
+        ids, named = individual_ids(body[:, :1].text(), ids)
+        notes += named
+    elif options.peek("id_column") is None and not dialect.ids:
+        notes.append(f"The ids are from column {listing([names[place]])}.")
+    others = np.r_[int(_is_numbered(body, names) and place > 0) : place, place + 1 : body.shape[1]]
+    headings = [names[j] for j in others if j < len(names)]
+    rest = replace(body[:, others], notes=notes)
+    return Sheet(rest, ids, headings, names[place], body.columns[place])
+
+
+def heads_ids(name: str) -> bool:
+    """A plural, such as "cases" or "individuals", more likely heads a count."""
+    return bool(ID_HEADING.fullmatch(name)) and not name.lower().endswith("s")
+
+
+def _likely_ids(body: Grid, names: list[str], known: set[str]) -> int | None:
+    """A later column, unless the first holds names of its own. `known` ids come first."""
+    worded = np.any(body.kinds[:50] == WORD, axis=0)
+    headed = [j for j, name in enumerate(names) if ID_HEADING.fullmatch(name)]
+    later = [
+        j
+        for j in sorted({*headed, *np.flatnonzero(worded[: len(names)])} - {0})
+        if worded[j] or (heads_ids(names[j]) and is_whole(body[:, j : j + 1].peek()))
+    ]
+    numbered = _is_numbered(body, names)
+    if known:
+        for j in [0] * (not numbered) + later + [0] * numbered:
+            column = body[:, j : j + 1]
+            if np.mean([id in known for id in column[:200, :].text()]) > 0.5 and _is_key(column):
+                return j or None
+    first = body[:, :1]
+    # A few repeats among headed ids are a mistake to report, and no reason to look elsewhere.
+    is_named = (0 in headed or worded[0]) and (
+        not later or _is_key(first, 0.6 if 0 in headed else 1)
+    )
+    if not numbered and (not names[0] or is_named):
+        return None
+    for j in later:
+        labels_matrix = worded[j] and set(body[:50, j : j + 1].text()) <= set(names)
+        if (j in headed or labels_matrix) and _is_key(body[:, j : j + 1]):
+            return j
+    return None
+
+
+def _is_numbered(body: Grid, names: list[str]) -> bool:
+    """Row numbers, which keep their gaps and their order after a filter or a sort."""
+    if names[0] not in _ROW_NUMBERS or body.shape[1] < 3:
+        return False
+    first = body[:, :1]
+    return is_whole(first.peek()) and not any(map(is_code, first[:200, :].text()))
+
+
+def _is_key(column: Grid, distinct: float = 1) -> bool:
+    """Whether every row has a value, and at least this share of them differ."""
+    if np.any(column.kinds >= EMPTY):
+        return distinct < 1
+    return bool(pc.count_distinct(column.strings()).as_py() >= distinct * len(column.lines))
+
+
+def has_header(grid: Grid, known: set[str]) -> bool:
+    if grid.has_header is not None:
+        return grid.has_header
+    if grid.dialect.header:
+        return True
+    top, below = grid.kinds[0], grid.kinds[1:]
+    numeric_below = np.any(below <= LOGICAL, axis=0) & ~np.any(below == WORD, axis=0)
+    names = grid[:1, :].text()
+    if top[0] == EMPTY or ID_HEADING.fullmatch(names[0]) or np.all(top >= WORD):
+        return True
+    if np.any((top == WORD) & numeric_below) or len(known.intersection(names[1:])) > len(top) / 2:
+        return True
+    if len(top) > 2 and counts_rows(grid[:1, :].peek()[0]):
+        return True
+    return top[0] == WORD and len(below) > 0 and _has_numbered_header(grid)
+
+
+def _has_numbered_header(grid: Grid) -> bool:
+    """Years, wavelengths or numbered samples may stand beside a heading for the ids."""
+    numbers, (corner, first_id) = grid[:1, 1:].peek()[0], grid[:2, :1].text()
+    alike = re.sub(r"\d+", "", corner) == re.sub(r"\d+", "", first_id) or len(corner) == 1
+    if alike or len(set(numbers)) < len(numbers) or len(numbers) < 2:
+        return False
+    if len(numbers) > (2 if is_whole(numbers) else 5) and np.all(numbers[1:] > numbers[:-1]):
+        return True
+    if not is_whole(numbers):
+        return False
+    raise InputError(
+        f"Line {grid.lines[0]} could be a header of numbers, or data. If it is a header, write "
+        "'id' in its first cell; if not, add a header above it."
+    )
+
+
+def _has_ids(grid: Grid, header: bool, options: ReadOptions) -> bool:
+    column = grid[header:, :1]
+    corner = grid[:1, :1].text()[0] if header else None
+    known, names = options.known_ids, [corner or ""]
+    if (options.named("exclude", names) or options.named("about", names)) and not (
+        np.any(column.kinds == WORD) and _is_key(column)
+    ):
+        return False
+    if options.named("include", names):
+        return False
+    if corner is not None and (not corner or ID_HEADING.fullmatch(corner)):
+        return True
+    if np.mean(column.kinds == WORD) >= 0.5:
+        return True
+    numbers = column.peek()[:, 0]
+    if not is_whole(np.nan_to_num(numbers)):
+        return False
+    ids = column.text()
+    if grid.shape[1] == 1 or len(set(ids)) < len(ids) or any(re.search("[.,]", id) for id in ids):
+        return False
+    if any(map(is_code, ids)) or (header and known.issuperset(ids)):
+        return True
+    if not is_whole(numbers) or np.any(numbers < 0) or not (header or counts_rows(numbers)):
+        return False
+    raise InputError(
+        f"The first column ({listing(ids, 3)}) could hold ids or a feature. Say which with "
+        f"{flag('table-ids')} or {flag('table-no-ids')}."
+    )

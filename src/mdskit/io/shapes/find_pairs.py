@@ -1,0 +1,83 @@
+"""Telling a list of pairs from a table, and knowing Mash's and FastANI's, which have no header."""
+
+import re
+
+import numpy as np
+
+from mdskit.errors import InputError
+from mdskit.io.formats import flag
+from mdskit.io.parse.grid import Grid
+from mdskit.io.parse.kinds import WORD
+from mdskit.io.shapes.layout import is_whole, without_row_numbers
+from mdskit.io.shapes.pair_lines import PairLines
+
+_MOST_COLUMNS = 8
+"""Past this, a list needs names in both of its first columns."""
+
+
+def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | None:
+    """The grid as a list of pairs, if its id columns name the same samples."""
+    if grid.shape[1] <= keys or grid.count is not None:
+        return None
+    if grid.shape[1] > _MOST_COLUMNS and np.any(grid.kinds[1:20, :keys] != WORD):
+        return None
+    pairs = PairLines.of(grid, keys=keys) if without_row_numbers(grid).shape[1] > keys else None
+    if pairs is None or not len(pairs.first) or np.mean(pairs.value.kinds == WORD) > 0.5:
+        return None
+    if likely:
+        return pairs
+    left = np.bincount(pairs.first, minlength=len(pairs.given_ids))
+    linked, repeats = np.mean(left[pairs.second] > 0), left.max() > 1
+    worded = np.any(pairs.body[:, keys - 2 : keys].kinds == WORD, axis=0)
+    if keys == 3:
+        return pairs if linked and repeats and (worded.all() or pairs.is_named) else None
+    plain = pairs.is_named or pairs.heading is None
+    if not repeats:  # as in a table, unless the second column points back into the first
+        lone = len(pairs.first) == 1 and plain
+        return pairs if worded.all() and (lone or (linked >= 0.5 and plain)) else None
+    if not linked:
+        named = pairs.is_named and "value" not in (pairs.heading or "").lower()
+        return pairs if (named and worded.all()) or is_mash(pairs) or is_fastani(pairs) else None
+    if pairs.is_named or is_mash(pairs):
+        return pairs
+    if grid.shape[1] > _MOST_COLUMNS and linked < 0.5:
+        return None
+    if worded.any():  # two columns of categories have few combinations
+        return pairs if len(pairs.first) <= 2 * len(pairs.given_ids) ** 2 else None
+    return _numbered_pairs(pairs) if pairs.body.shape[1] == 3 else None
+
+
+def _numbered_pairs(pairs: PairLines) -> PairLines | None:
+    """Three columns of numbers are pairs if they list them all, and otherwise may be features."""
+    first, second, size = pairs.first, pairs.second, len(pairs.given_ids)
+    if len(np.unique(first * size + second)) < len(first):
+        return None
+    distinct = np.unique(
+        (np.maximum(first, second) * size + np.minimum(first, second))[first != second]
+    )
+    if len(distinct) == size * (size - 1) // 2:
+        return pairs
+    if not is_whole(pairs.body[:, :2].peek()):
+        return None
+    raise InputError(
+        "These three columns could be pairs of numbered samples with their distance, or three "
+        f"features. Say which with {flag('pairs')} or {flag('table')}."
+    )
+
+
+def is_mash(pairs: PairLines) -> bool:
+    """Mash ends each line with its shared hashes, such as 249/1000."""
+    return _has_five_columns(pairs) and bool(re.fullmatch(r"\d+/\d+", pairs.body[:1, 4:].text()[0]))
+
+
+def is_fastani(pairs: PairLines) -> bool:
+    """FastANI gives a percentage, then the matched fragments and all fragments."""
+    if not _has_five_columns(pairs):
+        return False
+    identity, matched, total = pairs.body[:, 2:].peek().T
+    fits = (identity >= 60) & (identity <= 100) & (matched <= total) & (total == np.round(total))
+    return bool(fits.mean() > 0.5)
+
+
+def _has_five_columns(pairs: PairLines) -> bool:
+    return pairs.heading is None and pairs.body.shape[1] == 5

@@ -1,0 +1,60 @@
+"""What a file turns out to hold: values among samples, or a table of features."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from mdskit.io.dialects.dialect import PLAIN, Dialect
+from mdskit.samples.ids import GivenIds
+from mdskit.samples.table import Table
+
+Roles = dict[str, list[str]]
+"""The names of a file's columns, by what they are taken to be."""
+
+
+@dataclass(kw_only=True)
+class Origin:
+    kind: str
+    dialect: Dialect = PLAIN
+    container: str = "a NumPy array"
+    roles: Roles = field(default_factory=dict)
+
+    @property
+    def description(self) -> str:
+        return f"{self.kind} ({self.dialect.name})" if self.dialect.name else self.kind
+
+
+@dataclass
+class Matrix(Origin):
+    """Values among samples as a file states them."""
+
+    values: Any
+    given_ids: GivenIds = None
+    notes: list[str] = field(default_factory=list)
+    tolerance: float = 0.0
+    metadata: Any = None
+    headings: list[str] = field(default_factory=list)
+    """What the file calls the values: a column's heading, or titles."""
+    kind: str = field(default="a matrix", kw_only=True)
+
+
+@dataclass
+class FeatureTable(Origin):
+    """A table with its samples as rows, and how it lay in its file."""
+
+    table: Table
+    samples: str = "rows"
+    counts: bool = False
+    """Whether it is known to hold abundances."""
+    is_stored: bool = False
+    """Whether the format itself says what is data, so that nothing was guessed."""
+    is_oriented: bool = True
+    """Whether anything said where the samples are. If not, they are taken to be the rows."""
+    corner: str = ""
+    past_gap: list[str] = field(default_factory=list)
+    """The features or samples that an empty column or row parts from the rest."""
+    kind: str = field(default="a table of features", kw_only=True)
+
+    @classmethod
+    def stored(cls, table: Table, dialect: Dialect, container: str) -> "FeatureTable":
+        samples = dialect.samples or "rows"
+        return cls(table, samples, dialect.counts, True, dialect=dialect, container=container)

@@ -1,0 +1,113 @@
+"""Finding the data among a grid's cells, under titles and above notes."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from mdskit.errors import InputError
+from mdskit.io.parse.grid import Grid
+from mdskit.io.parse.kinds import COMMA, EMPTY, ID_HEADING, WORD
+
+_MARGIN = 50
+"""The most rows of titles, or of notes, that are looked for."""
+
+
+def trimmed(grid: Grid) -> Grid:
+    """Without empty rows and columns, titles above, and notes below."""
+    grid = _without_blanks(grid)
+    if grid.count is not None or grid.has_header:
+        return grid
+    first, last = 0, len(grid.lines) - 1
+    while first < min(last, _MARGIN) and _is_title(grid, first):
+        first += 1
+    while last > max(first + 1, len(grid.lines) - _MARGIN) and _is_note(grid, last, first):
+        last -= 1
+    if (first, last) == (0, len(grid.lines) - 1):
+        return grid
+    margins = [*range(first), *range(last + 1, len(grid.lines))]
+    titles = [" ".join(grid[row : row + 1, :20].text()).strip() for row in margins]
+    skipped = ", ".join(map(str, grid.lines[margins]))
+    notes = [*grid.notes, f"Lines skipped as titles or notes: {skipped}."]
+    return _without_blanks(replace(grid[first : last + 1, :], notes=notes, titles=titles))
+
+
+def _without_blanks(grid: Grid) -> Grid:
+    if grid.kinds.max() < EMPTY:
+        return grid
+    filled = grid.kinds < EMPTY
+    rows, columns = filled.any(axis=1), filled.any(axis=0)
+    if not rows.any():
+        raise InputError("The file is empty.")
+    return (
+        grid
+        if rows.all() and columns.all()
+        else grid[np.flatnonzero(rows), np.flatnonzero(columns)]
+    )
+
+
+def _is_title(grid: Grid, row: int) -> bool:
+    kinds, end = grid.kinds[row], grid.ends[row]
+    filled = np.flatnonzero(kinds < EMPTY)
+    if kinds[filled[0]] != WORD:
+        return False
+    opening = grid[row : row + 1, filled[:1]].text()[0]
+    width = grid.ends[row + 1 :].max()
+    if opening.startswith("#"):
+        return _is_comment(grid, row, opening, width)
+    if len(filled) == 1:
+        below = grid[row + 1 : row + 3, :]
+        tops_triangle = list(below.ends) == [2, 3][: len(below.ends)] and below.peek()[0, 1] > 0
+        return not tops_triangle and (end == 1 or end < width)
+    worded = (kinds[filled] == WORD).all()
+    if worded and grid.delimiter == " " and row + 2 < len(grid.lines) and end != width - 1:
+        header, data = grid.kinds[row + 1, : grid.ends[row + 1]], grid.kinds[row + 2]
+        if len(header) >= width - 1 > 1 and np.all(header == WORD) and np.any(data <= COMMA):
+            return True
+    is_prose = worded and 2 * len(filled) <= width and end < width - 1
+    return is_prose or (len(filled) == 2 and opening.endswith(":"))
+
+
+def _is_comment(grid: Grid, row: int, opening: str, width: int) -> bool:
+    """A header may open with # too, as `#SampleID` and NumPy's `# x,y` do."""
+    below = grid[row + 1 : row + 3, :]
+    label, kinds = below[:1, :1].text()[0], below.kinds
+    if ID_HEADING.fullmatch(label) and kinds[0, 0] == WORD and not label.endswith("s"):
+        return True
+    if ID_HEADING.fullmatch(opening) and grid.ends[row] > 1 and not opening.startswith("# "):
+        return False
+    if grid.ends[row] != width or (opening == "#" and grid.delimiter == " "):
+        return True
+    header_below = np.all(kinds[0] >= WORD) and np.any(kinds[-1] <= COMMA)
+    return bool(header_below and not label.startswith("#q2:")) or bool(re.match("# .* ", opening))
+
+
+def _is_note(grid: Grid, row: int, header: int) -> bool:
+    if grid.kinds[row, 0] != WORD or np.any(grid.kinds[row, 1:] <= COMMA):
+        return False
+    opening = grid[row : row + 1, :1].text()[0]
+    marked = opening.startswith("#") or ": " in opening or opening.endswith(":")
+    apart = grid.lines[row] - grid.lines[row - 1] > grid.lines[row - 1] - grid.lines[row - 2]
+    short = grid.ends[row] == 1 or grid.delimiter == " "
+    sentence = opening.count(" ") > 2 and grid.ends[row - 1] > 2
+    return (
+        (marked or sentence or (apart and " " in opening))
+        and short
+        and opening not in grid[header : header + 1, :].text()
+    )
+
+
+def require_one_table(grid: Grid) -> None:
+    """A header that comes again is the start of another table."""
+    end = grid.ends[0]
+    if end < 3 or np.any(grid.kinds[0, 1:end] != WORD):
+        return
+    worded = np.flatnonzero(grid.kinds[:, end - 1] == WORD)[1:]
+    if 0 < 2 * len(worded) < len(grid.lines):
+        header = grid[:1, 1:end].text()
+        for row in worded[:_MARGIN]:
+            if grid[row : row + 1, 1:end].text() == header:
+                raise InputError(
+                    f"Line {grid.lines[row]} repeats the header, so the file holds more than one "
+                    "table. Save each in a file or a sheet of its own."
+                )

@@ -1,0 +1,59 @@
+"""What the names of columns and rows suggest that they are."""
+
+import re
+from collections.abc import Sequence
+
+
+def _any_case(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.I)
+
+
+OTU_CORNER = _any_case(r"#?\s*((z?otu|asv)s?([ _.-]?id)?|feature[ _.-]?id)")
+FEATURE_CORNER = _any_case(r"#?\s*(z?otu|asv|feature|gene)s?([ _.-]?(id|name|symbol))?")
+TAXON_CORNER = _any_case(r"#?\s*(species|tax(on|a)|genus|clade)([ _.-]?(id|name))?")
+TAXONOMY = _any_case(r"(consensus ?)?(taxonomy|lineage)|taxon")
+RANK = _any_case(r"domain|kingdom|phylum|class|order|family|genus|species")
+TOTAL = _any_case(
+    r"((grand|row|col(umn)?)[ _.]?)?(total|sum)s?([ _.]?(reads|counts?|abundance))?:?"
+)
+MEAN = _any_case(r"(mean|average|avg):?")
+
+TAXON = _any_case(
+    r"(z?otu|asv|sv|denovo)[ _.-]?\d+(\W.*)?|([dk]|sk|D_0)__.*|(bacteria|archaea|eukaryota)[;|].*|"
+    r"(?-i:[ACGT]{50,})"
+)
+"""Nobody names a sample so."""
+
+LIKE_TAXON = re.compile(
+    r"[0-9a-f]{32}|[A-Z][a-z]{2,}[ _.]([a-z]{2,}(us|a|um|is|ae|i|es|ns|ex|or)|spp?\.?)|[pcofgs]__.*"
+)
+"""QIIME 2's hashes, and Latin names. A table of species' traits has them as its samples."""
+
+GENE = re.compile(
+    r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|FBgn\d{7}|WBGene\d{8}|AT[1-5]G\d{5}|Y[A-P][LR]\d{3}[WC]|"
+    r"[NX][MR]_\d{6,}(\.\d+)?|K\d{5}|GO:\d{7}|rs\d+|cg\d{8}|\d+(_[a-z])?_at|(?i:gene)[ _.-]?\d+"
+)
+COMMON_GENES = {"ACTB", "GAPDH", "B2M", "TP53", "MYC", "EGFR", "A1BG", "A2M", "XIST", "CD4"}
+
+ABOUT_FEATURES = _any_case(
+    r"((gene|transcript|effective)[ _.]?)?length|start|end|chr(om(osome)?)?|strand|confidence|"
+    r"(ncbi[ _.]?)?tax(onomy)?[ _.]?id|entrez.*|basemean"
+)
+DESIGN = _any_case(
+    r"year|month|rep(licate)?|block|batch|treatment|group|class|cluster|target|plate|lane|"
+    r"phenotype|transect"
+)
+"""Numbers that name or order samples, and measure nothing."""
+
+ENVIRONMENT = _any_case(
+    r"(day|week|date|time(point)?|season|depth|elevation|altitude|ph|temp(erature)?|salinity|"
+    r"moisture|lat(itude)?|lon(g|gitude)?|easting|northing|age|sex|bmi|weight|length|dose|area|"
+    r"richness|shannon|n?[ _.]?reads|library[ _.]?size)s?([ _.]*[(\[].*|[ _.]([a-z]{1,2}|°c))?"
+)
+"""Measurements that stand beside counts."""
+
+
+def share(pattern: re.Pattern[str], names: Sequence[str] | None) -> float:
+    """Of some hundred names, spread over all."""
+    some = (names or [""])[:: len(names or ()) // 200 + 1]
+    return sum(bool(pattern.fullmatch(name)) for name in some) / len(some)
