@@ -42,6 +42,10 @@ def heavy_tails(n, seed=0):
     return np.random.default_rng(seed).standard_t(2, size=(n, 10))
 
 
+def skewed_columns(n, seed=0):
+    return np.random.default_rng(seed).lognormal(size=(n, 20))
+
+
 def matrix(features, distance="euclidean"):
     return squareform(pdist(features, distance))
 
@@ -69,7 +73,41 @@ def graph_hops(n, seed=0):
     return shortest_path(edges.tocsr(), directed=False, unweighted=True)
 
 
+SHAPES = ("strip", "spiral", "C", "L")
+
+
+def long_shape(name, n, seed=0):
+    """Points on a band of width 1, which a map of shortest paths would bend or straighten."""
+    along, across = np.random.default_rng(seed).random((2, n))
+    if name in ("strip", "L"):
+        points = np.c_[20 * along, across]
+        upright = (along > 0.5) & (name == "L")
+        points[upright] = points[upright, ::-1] - [0, 9]
+        return points
+    angle = 1.7 * np.pi * along if name == "C" else 2 * np.pi * np.sqrt(1 + 8 * along)
+    radius = across + (3 if name == "C" else angle / np.pi)
+    return radius[:, None] * np.c_[np.cos(angle), np.sin(angle)]
+
+
+def near_pairs(points, neighbors=15, noise=0.0, seed=0):
+    """A sparse matrix of the distances to each point's nearest, with a relative error."""
+    from scipy.sparse import triu
+    from sklearn.neighbors import kneighbors_graph
+
+    graph = kneighbors_graph(points, neighbors, mode="distance")
+    known = triu(graph.maximum(graph.T), format="coo")
+    known.data *= 1 + noise * np.random.default_rng(seed).normal(size=known.nnz)
+    return known
+
+
+def sparse_stress(known, coords):
+    return _stress(known.data, np.linalg.norm(coords[known.row] - coords[known.col], axis=1))
+
+
 def ratio_stress(distances, coords):
     """Stress-1 of anybody's coordinates, computed without mdskit."""
-    delta, d = squareform(distances, checks=False), pdist(coords)
+    return _stress(squareform(distances, checks=False), pdist(coords))
+
+
+def _stress(delta, d):
     return float(np.sqrt(max(0, 1 - (delta @ d) ** 2 / (delta @ delta) / (d @ d))))

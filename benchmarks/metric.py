@@ -1,8 +1,13 @@
 """Metric scaling beside s_gd2 and scikit-learn."""
 
+from functools import partial
+from itertools import product
+
 import numpy as np
 import s_gd2
+from scipy.spatial import procrustes
 from scipy.spatial.distance import squareform
+from scipy.stats import gmean
 from sklearn.datasets import load_iris, load_wine
 from sklearn.manifold import MDS
 
@@ -16,6 +21,7 @@ def run() -> None:
     sets = {
         "digits": lambda: data.matrix(data.digits()),
         "Bray-Curtis": lambda: data.bray_curtis(2000),
+        "skewed columns": lambda: data.matrix(data.skewed_columns(2000)),
         "MNIST": lambda: data.matrix(data.mnist()),
     }
     for name, make in sets.items():
@@ -27,11 +33,13 @@ def run() -> None:
         share = peak_memory(lambda d=matrix: mk.metric(d)) / matrix.nbytes
         ours = f"{seconds:.2f} s, {m.stress:.5f}"
         row(f"Memory, {len(matrix):,}", ours, "its matrix", f"{share:.2f}", "0.6", share <= 0.6)
-    heading("Metric at 1,000 samples, where the default is eight starts")
+    heading("Metric at 1,000 samples, where the default is up to eight starts")
     beside_peers("clusters", data.matrix(data.clusters(1000)), 2, target=1)
     beside_peers("heavy tails", data.matrix(data.heavy_tails(1000)), 2, target=1)
     beside_peers("graph", data.graph_hops(1000), 2, target=1)
+    beside_the_default()
     small_problems()
+    near_pairs_only()
 
 
 def beside_peers(name, matrix, dims, target=50):
@@ -56,6 +64,56 @@ def beside_peers(name, matrix, dims, target=50):
         f"{target}x, stress no higher",
         met,
     )
+
+
+def beside_the_default():
+    heading("Metric beside the faster of scikit-learn's two starts, random and classical")
+    for n, target in ((100, 1), (300, 2), (1000, 20)):
+        sets = {
+            "communities": data.bray_curtis(n),
+            "images": data.matrix(data.digits()[:n]),
+            "skewed columns": data.matrix(data.skewed_columns(n)),
+            "heavy tails": data.matrix(data.heavy_tails(n)),
+        }
+        ours, theirs, lower = [], [], True
+        for matrix in sets.values():
+            mk.metric(matrix)
+            seconds, m = timed(partial(mk.metric, matrix), most=5)
+            models = [
+                MDS(init=init, metric="precomputed", random_state=0)
+                for init in ("random", "classical_mds")
+            ]
+            runs = [timed(partial(model.fit_transform, matrix), 0.3) for model in models]
+            ours.append(seconds)
+            theirs.append(min(time for time, _ in runs))
+            lower &= all(m.stress <= data.ratio_stress(matrix, coords) for _, coords in runs)
+        ratio = gmean(theirs) / gmean(ours)
+        row(
+            f"{', '.join(sets)}; {n:,}",
+            ", ".join(f"{seconds:.3f}" for seconds in ours) + " s",
+            ", ".join(f"{seconds:.3f}" for seconds in theirs) + " s",
+            f"{ratio:.1f}x, stress {'no higher' if lower else 'higher'}",
+            f"{target}x (geometric mean), stress no higher",
+            ratio >= target and lower,
+        )
+
+
+def near_pairs_only():
+    heading("Metric from the distances to 15 neighbours of 20,000 points")
+    for shape, noise in product(data.SHAPES, (0, 0.02)):
+        points = data.long_shape(shape, 20_000)
+        known = data.near_pairs(points, noise=noise)
+        seconds, m = timed(partial(mk.metric, known), most=1)
+        truth, disparity = data.sparse_stress(known, points), procrustes(points, m.coords)[2]
+        most_stress, most_disparity = (truth, 0.01) if noise else (1e-6, 1e-6)
+        row(
+            f"{shape}, {noise:.0%} noise",
+            f"{seconds:.1f} s, {m.stress:.3g}",
+            f"the truth {truth:.3g}",
+            f"disparity {disparity:.1g}",
+            f"stress under {most_stress:.3g}, disparity under {most_disparity}",
+            m.converged and m.stress < most_stress and disparity < most_disparity,
+        )
 
 
 def small_problems():

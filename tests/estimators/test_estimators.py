@@ -118,7 +118,23 @@ def test_nan_is_missing_and_so_is_zero_in_a_nonmetric_matrix():
     gappy = with_gaps(square_distances(points), 0.3)
     coords, stress = mk.smacof(gappy)
     assert disparity(points, coords) < 1e-12 and stress < 1e-12
-    assert disparity(points, mk.smacof(np.nan_to_num(gappy), metric=False)[0]) < 1e-9
+    count = np.isnan(gappy).sum() // 2
+    with pytest.warns(mk.MDSWarning, match=rf"zero \({count}\) count as missing"):
+        model = mk.MDS(metric="precomputed", metric_mds=False).fit(np.nan_to_num(gappy))
+    assert disparity(points, model.embedding_) < 1e-9
+    assert np.array_equal(np.isnan(model.dissimilarity_matrix_), np.isnan(gappy))
+    assert "count as missing" in model.map_.warnings[0]
+
+
+@pytest.mark.parametrize("n", [100, 450])
+def test_a_smaller_eps_never_gives_a_higher_stress(n):
+    rows = cloud(n, 8)
+    stresses = [mk.MDS(eps=eps).fit(rows).stress_ for eps in (1e-6, 1e-7)]
+    assert stresses[1] <= stresses[0] * (1 + 1e-12)
+
+
+def test_n_init_is_the_least_number_of_starts_though_they_agree():
+    assert mk.MDS(n_init=40).fit(cloud(20, 3) * [3, 2, 0.3]).map_.starts >= 40
 
 
 def test_square_attributes_wait_until_they_are_read():

@@ -14,13 +14,9 @@ from mdskit.solvers.graph import components
 def test_bands_give_the_components_of_the_whole(rows_at_once, share, monkeypatch):
     monkeypatch.setattr(components, "TILE_CELLS", 60 * rows_at_once)
     rng = np.random.default_rng(0)
-    known, weighed = (np.triu(rng.random((60, 60)) < p, 1) for p in (share, 0.8))
-    known, weighed = known | known.T, weighed | weighed.T
+    known = np.triu(rng.random((60, 60)) < share, 1)
+    known = known | known.T
     matrix = np.where(known, 1.0, np.nan)
     np.fill_diagonal(matrix, 0)
     source = Square(matrix, int(np.isnan(matrix).sum()) // 2)
-    assert_array_equal(components._dense_components(source, None), connected_components(known)[1])
-    assert_array_equal(
-        components._dense_components(source, Square(weighed.astype(float))),
-        connected_components(known & weighed)[1],
-    )
+    assert_array_equal(components._dense_components(source), connected_components(known)[1])

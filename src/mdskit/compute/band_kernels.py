@@ -170,6 +170,7 @@ def pull_towards(
     dims, count = points.shape
     x, y, z = points[0], points[min(1, dims - 1)], points[min(2, dims - 1)]
     scratch = np.empty(count, points.dtype)
+    factor = targets.dtype.type(scale)  # or float32 targets would be widened to meet it
     for k in range(len(order)):
         i, step = order[k], real(steps[k])
         row = targets[i]
@@ -182,9 +183,9 @@ def pull_towards(
             dy = y[j] - yi if len(fused) > 1 else zero
             dz = z[j] - zi if len(fused) > 2 else zero
             square = dx * dx + dy * dy + dz * dz + (scratch[j] if len(fused) > 3 else zero)
-            distance, target = np.sqrt(square), real(row[j] * scale)
+            distance, target = np.sqrt(square), real(row[j] * factor)
             if highs is not None:
-                high = real(highs[i, j] * scale)
+                high = real(highs[i, j] * factor)
                 target = high if distance > high else distance if distance > target else target
             move = target / distance - one
             move *= step if weights is None else min(step * real(weights[i, j]), one)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from mdskit.pairs.distances import Distances
 from mdskit.results.map import Map
 from mdskit.samples.frames import as_pandas
 from mdskit.solvers import tuning
-from mdskit.solvers.stress.search import default_starts
+from mdskit.solvers.stress.search import default_starts, default_tol, least_starts
 
 _EPS = 1e-6
 
@@ -28,7 +28,8 @@ _EPS = 1e-6
 class MDS(MapEstimator):
     """Metric or non-metric scaling with scikit-learn's parameters and attributes.
 
-    It also has a `transform`, and takes NaN in a precomputed matrix as a missing pair.
+    It also has a `transform`, and takes NaN in a precomputed matrix as a missing pair. In a
+    non-metric fit a zero there is missing too, with a warning.
 
     Parameters
     ----------
@@ -45,7 +46,8 @@ class MDS(MapEstimator):
     verbose : int, default 0
         Above 0, show progress bars.
     eps : float, default 1e-6
-        The relative gain in squared stress at which to stop. The default leaves it to the fit.
+        The relative gain in squared stress at which to stop. The default leaves it to the fit,
+        and a smaller value never stops it sooner.
     n_jobs : int, optional
         How many threads to use; by default, one for each core. It never changes the result.
     random_state : int or RandomState, optional
@@ -160,7 +162,7 @@ class MDS(MapEstimator):
 
     def _dissimilarities(self, X: Any, is_metric: bool) -> Distances:
         if self._distance == "precomputed":
-            return self._distances(X if is_metric else _zeros_as_missing(X))
+            return self._distances(X) if is_metric else self._without_zeros(X)
         if X.shape[0] == X.shape[1]:
             warn(
                 "The provided input is a square matrix, and its rows are taken as features. "
@@ -168,6 +170,23 @@ class MDS(MapEstimator):
                 UserWarning,
             )
         return self._distances(X)
+
+    def _without_zeros(self, matrix: Array) -> Distances:
+        """scikit-learn documents a zero as a missing pair in a non-metric fit."""
+        if matrix.shape != matrix.T.shape:
+            return self._distances(matrix)
+        zeros = matrix == 0
+        np.fill_diagonal(zeros, False)
+        if not zeros.any():
+            return self._distances(matrix)
+        zeros &= (zeros | np.isnan(matrix)).T
+        d = self._distances(np.where(zeros, np.nan, matrix))
+        d.warnings.append(
+            f"Pairs with a dissimilarity of zero ({np.sum(zeros | zeros.T) // 2:,}) count as "
+            "missing, as in scikit-learn. If they are real distances, use mdskit.nonmetric."
+        )
+        warn(d.warnings[-1])
+        return d
 
     def _options(self, d: Distances, is_metric: bool, init: Any) -> dict[str, Any]:
         dims, starts = self.n_components, require_count("n_init", self.n_init)
@@ -178,13 +197,17 @@ class MDS(MapEstimator):
             starts = 2  # an annealed start runs beside it
         from_landmarks = self.landmarks == "auto" and len(d) > tuning.EXACT_FIT_UP_TO
         size = tuning.AUTO_LANDMARKS if from_landmarks else len(d)
-        more = init is not None or starts > default_starts(size, is_metric)
+        if isinstance(self.landmarks, Integral) and 0 < int(self.landmarks) < size:
+            size = int(self.landmarks)
+        more = init is not None or starts > least_starts(size, is_metric)
+        if init is None:
+            starts = max(starts, default_starts(size, is_metric))
         return {
             "dims": dims,
             "init": init,
             "starts": starts if more else None,
             "max_iter": self.max_iter,
-            "tol": None if self.eps == _EPS else self.eps,
+            "tol": _tolerance(self.eps, default_tol(size)),
             "landmarks": self.landmarks,
             "seed": _seed(self.random_state) if self.init == "random" else 0,
         } | ({} if is_metric else {"ties": "secondary"})
@@ -263,7 +286,8 @@ def smacof(
     verbose : int, default 0
         Above 0, show progress bars.
     eps : float, default 1e-6
-        The relative gain in squared stress at which to stop. The default leaves it to the fit.
+        The relative gain in squared stress at which to stop. The default leaves it to the fit,
+        and a smaller value never stops it sooner.
     n_jobs : int, optional
         How many threads to use; by default, one for each core. It never changes the result.
     random_state : int or RandomState, optional
@@ -317,8 +341,8 @@ def _seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def _zeros_as_missing(matrix: Array) -> Array:
-    """What scikit-learn documents for non-metric fits."""
-    if matrix.shape != matrix.T.shape or matrix.size - np.count_nonzero(matrix) <= len(matrix):
-        return matrix
-    return np.where((matrix == 0) & (matrix.T == 0), np.nan, matrix)
+def _tolerance(eps: Any, usual: float) -> Any:
+    """The default `eps` stands for the fit's own tolerance, so a smaller one is never looser."""
+    if not isinstance(eps, Real):
+        return eps  # the fit refuses it
+    return None if eps == _EPS else (min if float(eps) < _EPS else max)(float(eps), usual)

@@ -40,8 +40,9 @@ def effort_for(job: Job, starts: int | None, usual: int, max_iter: int, tol: Any
         usual if starts is None else require_count("starts", starts),
         require_count("max_iter", max_iter),
         None if tol is None else max(float(tol), 1e-16),
+        races=starts is None,
     )
-    job.settings.update(vars(effort))
+    job.settings.update(starts=effort.starts, max_iter=effort.max_iter, tol=effort.tol)
     return effort
 
 

@@ -92,7 +92,7 @@ def _fit(
     )
     if missing := max(source.missing, job.source.missing):
         job.notes.append(f"Missing pairs ({missing:,}) were left out of the fit.")
-    require_connected(source, None, given_ids)
+    require_connected(source, given_ids)
     job.require_spread()
     scale, least = 1 / (typical_size(source) or 1 / job.scale), None
     if power := sammon_power(model.weights):
@@ -160,7 +160,7 @@ def _from_landmarks(job: Job, problem: Problem) -> Array | None:
 
 def _is_mappable(source: Source) -> bool:
     try:
-        require_connected(source, None, None)
+        require_connected(source, None)
     except InputError:
         return False
     return typical_size(source) > 0

@@ -122,7 +122,7 @@ def indscal(
         job.settings.update(model=model, level=level, ties=ties)
         if dims >= len(consensus):
             raise InputError(f"dims must be below the number of samples, which is {len(first)}.")
-        require_connected(consensus.source, None, consensus.given_ids)
+        require_connected(consensus.source, consensus.given_ids)
         stresses = [_stress(name, own, level, ties) for name, own in matched.items()]
         loss = SubjectsLoss(stresses, model, dims)
         usual = int(np.clip(2e6 // loss.pair_count, 1, 16))

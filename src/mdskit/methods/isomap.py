@@ -127,7 +127,7 @@ def _connected_graph(job: Job, source: Source, exactly: bool) -> KnownPairs:
     if component.max() == 0:
         return graph
     if source.missing:
-        require_connected(source, None, job.distances.given_ids)
+        require_connected(source, job.distances.given_ids)
     graph, enough = joined(source, graph, component, exactly)
     sizes = [f"{size:,}" for size in np.sort(np.bincount(component))[::-1]]
     remedy = (

@@ -20,10 +20,14 @@ Objective = Callable[[Array, Array], tuple[Array, Array]]
 
 _MEMORY = 8
 _PATIENCE = 2
-_RUNNING, _CONVERGED, _EXHAUSTED = 0, 1, 2
+_CATCH_UP = 100
+"""In a race, the iterations that a descent is allowed to reach the leader at its present pace."""
+_NEGLIGIBLE = 1e-3
+"""A step that promised less than this share of the loss may be defeated by rounding or a kink."""
+_RUNNING, _CONVERGED, _UNFINISHED = 0, 1, 2
 _STATE = np.dtype(
     [(name, np.float64) for name in ("loss", "gain", "step", "slope", "curvature")]
-    + [(name, np.int64) for name in ("iterations", "remembered", "calm", "retreats", "status")]
+    + [(name, np.int64) for name in ("iterations", "remembered", "calm", "failures", "status")]
 )
 
 
@@ -44,11 +48,14 @@ def minimize(
     tol: float,
     max_iter: int,
     floor: float = 0.0,
+    rival: float | None = None,
     label: str | None = None,
 ) -> Minima:
     """Descend until the loss falls by less than `tol` of itself twice running, or to `floor`.
 
     `preconditioner` scales the gradient into a sensible first step, and shapes the later ones.
+    Losses are never negative. A descent that finds no way down a real slope has not converged.
+    Given a `rival` loss, they race it and each other: one that trails and barely gains gives up.
     """
     count, shape = len(starts), starts.shape[1:]
     trials = np.array(starts, float, order="C").reshape(count, -1)
@@ -63,7 +70,8 @@ def minimize(
             checkpoint()
             loss, gradient = objective(trials[active].reshape(-1, *shape), active)
             gradient = np.ascontiguousarray(gradient, float).reshape(len(active), -1)
-            limits = float(tol), float(floor), float(max_iter)
+            lead = np.inf if rival is None else min(rival, states["loss"].min())
+            limits = float(tol), float(floor), float(max_iter), float(lead)
             _advance(active, loss, gradient, trials, vectors, curvatures, states, scaling, limits)
             active = active[states["status"][active] == _RUNNING]
             if label:
@@ -89,63 +97,85 @@ def _advance(
     curvatures: Array,
     states: Array,
     scaling: Array,
-    limits: tuple[float, float, float],
+    limits: tuple[float, float, float, float],
 ) -> None:
     """Accept or shorten each problem's trial step, and put its next trial in `trials`."""
-    tol, floor, max_iter = limits
+    tol, floor, max_iter, lead = limits
     for a in range(len(active)):
         b, loss = active[a], losses[a]
         state, trial, own = states[b], trials[b], vectors[b]
         point, direction = own[0], own[2]
         first = state.iterations < 0
-        if first or loss <= state.loss + 1e-4 * state.step * state.slope:
+        # Not np.isfinite, which subtracts a sum from itself: reassociation makes that zero.
+        sound = loss + _dot(gradients[a], gradients[a]) < np.inf
+        if sound and (first or loss < state.loss + 1e-4 * state.step * state.slope):
             state.gain = 1.0 if first else 1 - loss / state.loss
-            state.calm = state.calm + 1 if state.gain <= tol else 0
-            state.loss, state.step, state.retreats = loss, 1.0, 0
+            worthwhile = max(tol, (1 - lead / loss) / _CATCH_UP) if loss > lead else tol
+            state.calm = state.calm + 1 if state.gain <= worthwhile else 0
+            state.loss, state.failures = loss, 0
             state.iterations += 1
-            _remember(trial, gradients[a], own, curvatures[b], state, scaling)
+            if not first:
+                _remember(trial, gradients[a], own, curvatures[b], state, scaling)
+            for k in range(len(trial)):
+                point[k], own[1, k] = trial[k], gradients[a, k]
             _choose_direction(own, curvatures[b], state, scaling)
-            if state.calm >= _PATIENCE or loss <= floor or not state.slope < 0:
-                state.status = _CONVERGED
+            if state.calm >= _PATIENCE or loss <= floor or state.slope == 0:
+                gave_up = state.gain > tol and loss > max(lead, floor)
+                state.status = _UNFINISHED if gave_up else _CONVERGED
             elif state.iterations >= max_iter:
-                state.status = _EXHAUSTED
-        else:
-            rise = loss - state.loss - state.step * state.slope
-            shrink = -state.slope * state.step / (2 * rise)  # the minimum of a fitted parabola
-            state.step *= shrink if shrink > 0.1 else 0.1
-            state.retreats += 1
-            if state.retreats > 8 or -state.slope * state.step < 0.01 * tol * state.loss:
-                state.status = _CONVERGED  # what is left to gain is lost in rounding
+                state.status = _UNFINISHED
+        elif first:
+            state.iterations, state.status = 0, _UNFINISHED
+            _add(point, 1.0, trial)
+        elif not _retreat(state, loss, tol):
+            if sound and abs(state.slope) <= _NEGLIGIBLE * state.loss:
+                state.status = _CONVERGED
+            elif sound and state.failures < _MEMORY:
+                # Either the remembered curvature misled, or a kink is in the way. The change of
+                # gradient across a kink turns the next direction along it.
+                state.remembered *= state.failures > 0
+                _remember(trial, gradients[a], own, curvatures[b], state, scaling)
+                state.curvature, state.failures = 1.0, state.failures + 1
+                _choose_direction(own, curvatures[b], state, scaling)
+            else:
+                state.status = _UNFINISHED
         for k in range(len(trial)):
             trial[k] = point[k] + state.step * direction[k]
+
+
+@kernel
+def _retreat(state: Any, loss: float, tol: float) -> bool:
+    """Shorten a step that ended at `loss`. False if so short a step could gain nothing."""
+    rise = loss - state.loss - state.step * state.slope
+    shrink = -state.slope * state.step / (2 * rise)  # the minimum of a fitted parabola
+    state.step *= shrink if 0.1 < shrink < 0.9 else 0.1
+    return bool(-state.slope * state.step > max(0.01 * tol, 1e-16) * state.loss)
 
 
 @kernel
 def _remember(
     point: Array, gradient: Array, own: Array, curvatures: Array, state: Any, scaling: Array
 ) -> None:
-    """Move to `point`, keeping the step and its change of gradient if they curve upwards."""
+    """Keep the step to `point` and its change of gradient, if they curve upwards."""
     along = across = 0.0
     for k in range(len(point)):
         change = gradient[k] - own[1, k]
         along += (point[k] - own[0, k]) * change
         across += change * change * scaling[k]
-    if state.iterations > 0 and along > 0:
+    if along > 0:
         slot = state.remembered % _MEMORY
         for k in range(len(point)):
             own[3 + 2 * slot, k] = point[k] - own[0, k]
             own[4 + 2 * slot, k] = gradient[k] - own[1, k]
         curvatures[slot], state.curvature = along, along / across
         state.remembered += 1
-    elif state.iterations > 0:  # on a ridge: forget the valley behind, and stride out
+    else:  # on a ridge: forget the valley behind, and stride out
         state.remembered, state.curvature = 0, 2 * state.curvature
-    for k in range(len(point)):
-        own[0, k], own[1, k] = point[k], gradient[k]
 
 
 @kernel
 def _choose_direction(own: Array, curvatures: Array, state: Any, scaling: Array) -> None:
-    """The two-loop recursion."""
+    """The two-loop recursion, and the first step to try."""
     gradient, direction = own[1], own[2]
     size, depth = len(gradient), min(state.remembered, _MEMORY)
     shares = np.empty(_MEMORY)
@@ -162,6 +192,8 @@ def _choose_direction(own: Array, curvatures: Array, state: Any, scaling: Array)
         share = _dot(own[4 + 2 * slot], direction) / curvatures[slot]
         _add(direction, shares[slot] - share, own[3 + 2 * slot])
     state.slope = _dot(gradient, direction)
+    # A parabola that stays above zero has its minimum no further off, whatever the problem's scale.
+    state.step = min(1.0, 2 * state.loss / abs(state.slope))
 
 
 @kernel

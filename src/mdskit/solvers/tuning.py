@@ -23,7 +23,7 @@ DENSE_EIGEN_UP_TO = 200
 # Stress fits
 
 FLOAT64_UP_TO = 400
-"""Up to here passes are so cheap that a fit runs in float64 and to the last digits."""
+"""Up to here passes are so cheap that the best start goes on in float64, to the last digits."""
 
 FLOAT32_COPY_UP_TO = 2_500
 """Up to here annealing reads a float32 copy of the matrix, and starts run side by side.
@@ -31,14 +31,14 @@ FLOAT32_COPY_UP_TO = 2_500
 Beyond, one start's passes fill the threads, and the copy would be too large to keep in cache.
 """
 
-SPARSE_ANNEALING_UP_TO = FLOAT32_COPY_UP_TO // 2
-"""Annealing reads whole rows, which costs n squared however few pairs are known."""
+ANNEALING_FROM_SHARE = 0.01
+"""Annealing reads whole rows. With a smaller share of the pairs known, it moves next to nothing."""
+
+GROWING_UP_TO_KNOWN = 1_000
+"""With more known pairs a sample, growing a map is slow, and descent straightens a bent one."""
 
 LINE_REORDERING_UP_TO = 10_000
 """In one dimension descent cannot swap samples. The search that can needs the matrix in memory."""
-
-RESTARTS_FROM_STARTS = 8
-"""With this many starts, half reheat the best map. Fewer are too few to spare any."""
 
 CODED_FROM_PAIRS = 8_192
 """From here a transform is fitted to codes of the pairs. Below, the exact one is as quick."""

@@ -8,7 +8,6 @@ from mdskit.errors import InputError
 from mdskit.pairs.sources.source import TILE_CELLS, Source
 from mdskit.pairs.sources.stored import KnownPairs
 from mdskit.samples.ids import GivenIds, named
-from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
 
 
@@ -32,14 +31,13 @@ def describe(component: Array, given_ids: GivenIds, most: int = 4) -> str:
     return "; ".join(shown) + more
 
 
-def require_connected(source: Source, weights: Source | None, given_ids: GivenIds) -> None:
-    if not source.missing and weights is None:
+def require_connected(source: Source, given_ids: GivenIds) -> None:
+    if not source.missing:
         return
-    if isinstance(source, KnownPairs) or isinstance(weights, KnownPairs):
-        pairs = list_pairs(source, weights)
-        component = components(source.size, pairs.first, pairs.second)
+    if isinstance(source, KnownPairs):
+        component = components(source.size, source.first, source.second)
     else:
-        component = _dense_components(source, weights)
+        component = _dense_components(source)
     require_one_component(component, given_ids)
 
 
@@ -60,13 +58,11 @@ def loose_warning(source: Source, dims: int, given_ids: GivenIds) -> str | None:
     )
 
 
-def _dense_components(source: Source, weights: Source | None) -> Array:
+def _dense_components(source: Source) -> Array:
     """Merge components a band of rows at a time. Most often the first band links all samples."""
     n, component = source.size, np.arange(source.size)
     for rows in spans(n, TILE_CELLS // n):
         links = ~np.isnan(source.block(rows, slice(0, n))) & (component[rows, None] != component)
-        if weights is not None:
-            links &= weights.block(rows, slice(0, n)) > 0
         first, second = np.nonzero(links)
         merged = components(component.max() + 1, component[rows][first], component[second])
         component = merged[component]

@@ -16,6 +16,8 @@ from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.compute.threads import checkpoint, each, spans
 from mdskit.pairs.sources.stored import KnownPairs, Square
 from mdskit.solvers import tuning
+from mdskit.solvers.orientation import to_principal_axes
+from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.spectral.eigen import Eigenpairs, leading_eigenpairs
 from mdskit.solvers.spectral.gram import Gram, axes, positive
@@ -48,14 +50,20 @@ def _scattered_at_random(gaps: Array, pivots: Array) -> bool:
 class Guide:
     """Target distances to start from, which the passes' scale brings to about unit size."""
 
-    def __init__(self, passes: Passes, positive_weights: bool = False) -> None:
-        """A weight of zero is a gap, unless `positive_weights` says that no known pair has one."""
-        zero_weights = passes.weights is not None and not positive_weights
-        self._has_gaps = bool(passes.source.missing) or zero_weights
+    def __init__(self, passes: Passes) -> None:
         self.passes = passes
         self.knows_only_near_pairs = False
         """Whether it is mostly the long pairs that are missing. `classical` finds that out."""
         self.source, self.weights, self.scale = passes.source, passes.weights, passes.scale
+        n = self.source.size
+        self.known_per_sample = n - 1 - 2 * self.source.missing / n
+
+    @cached_property
+    def known_pairs(self) -> KnownPairs:
+        if isinstance(self.source, KnownPairs):
+            return self.source
+        pairs = list_pairs(self.source)
+        return KnownPairs(pairs.size, pairs.first, pairs.second, pairs.values)
 
     @cached_property
     def rough_passes(self) -> Passes:
@@ -65,20 +73,21 @@ class Guide:
         targets, weights = self.copy
         return Passes(Square(targets), None if weights is None else Square(weights))
 
-    def classical(self, dims: int, rng: np.random.Generator) -> Array:
-        """A loose classical map. With gaps, that of a few pivots, and the rest placed from them."""
+    def classical(self, dims: int, rng: np.random.Generator, rough: bool) -> Array:
+        """A loose classical map. If `rough` or with gaps, it is placed from a few pivots."""
         n = self.source.size
-        if not self._has_gaps:
+        if not self.source.missing and not rough:
             gram = Gram(self.passes if n <= tuning.DENSE_EIGEN_UP_TO else self.rough_passes)
             return _map_of(leading_eigenpairs(gram, dims, rng, tolerance=0.05, most_steps=6))
         pivots = np.sort(rng.choice(n, min(n, max(_CLASSICAL_PIVOTS, 4 * dims)), replace=False))
-        known = self._known_rows(pivots)
+        known = self._rows(pivots)
         rows, gaps = self._completed(known, pivots), np.isnan(known)
         far = gaps.any() and np.median(rows[gaps]) > np.quantile(known[~gaps], 0.99)
         self.knows_only_near_pairs = bool(far) and not _scattered_at_random(gaps, pivots)
         gram = Gram(Passes(Square(rows[:, pivots]), scale=self.scale))
         _, classical_rule = axes(gram, leading_eigenpairs(gram, dims, rng))
-        return np.ascontiguousarray(classical_rule.place(rows.T).T * self.scale)
+        coords = classical_rule.place(rows.T) * self.scale
+        return np.ascontiguousarray((coords @ to_principal_axes(coords)[0]).T)
 
     def exact_near(self, coords: Array, rng: np.random.Generator) -> Array | None:
         """The classical map in full precision, if a few rows show that this loose one is exact."""
@@ -87,21 +96,15 @@ class Guide:
         distances = np.sqrt(sum((axis[few, None] - axis) ** 2 for axis in coords))
         if not np.abs(distances - targets).max() < 1e-4 * targets.mean():
             return None
-        if self._has_gaps:  # its pivots were solved in full
-            return coords
         return _map_of(leading_eigenpairs(Gram(self.passes), len(coords), rng, most_steps=6))
 
     def profiles(self, count: int, rng: np.random.Generator) -> Array:
         """Axes that have nothing to do with eigenvalues: the targets to some random samples."""
-        rows = self._known_rows(rng.integers(self.source.size, size=count)) * self.scale
+        rows = self._rows(rng.integers(self.source.size, size=count)) * self.scale
         return np.nan_to_num(rows - np.nanmean(rows, axis=1, keepdims=True))
 
-    def _known_rows(self, pivots: Array) -> Array:
-        rows = self.source.block(pivots, slice(0, self.source.size)).astype(float)
-        if self.weights is not None:
-            rows[~(self.weights.block(pivots, slice(0, self.source.size)) > 0)] = np.nan
-            rows[np.arange(len(pivots)), pivots] = 0
-        return rows
+    def _rows(self, pivots: Array) -> Array:
+        return self.source.block(pivots, slice(0, self.source.size)).astype(float)
 
     def _completed(self, rows: Array, pivots: Array) -> Array:
         """With shortest paths in place of the missing pairs: through the pivots, if not sparse."""
@@ -118,11 +121,13 @@ class Guide:
         paths = np.nan_to_num(paths, nan=np.nanmax(paths)).astype(float) / self.scale
         return np.where(np.isnan(rows), paths, rows)
 
+    @property
+    def can_anneal(self) -> bool:
+        return self.known_per_sample >= tuning.ANNEALING_FROM_SHARE * self.source.size
+
     def anneal(self, starts: Array, step_sizes: Array, rng: np.random.Generator) -> Array:
         """Anneal (batch, dims, n) starts, each from a first step of its own size."""
         count, dims, n = starts.shape
-        if isinstance(self.source, KnownPairs) and n > tuning.SPARSE_ANNEALING_UP_TO:
-            return starts  # its rows are nearly empty, and reading them would cost n squared
         length = min(_MOST_STEPS, _MOST_SWEEPS * n)
         sweeps = np.tile(np.arange(n), (count, -(-length // n), 1))
         orders = rng.permuted(sweeps, axis=2).reshape(count, -1)[:, :length]
@@ -139,7 +144,7 @@ class Guide:
                 checkpoint()
                 cool(coords, order, step)
                 if reorder and targets is not None:
-                    improve_order(targets, coords[0], self._has_gaps)
+                    improve_order(targets, coords[0], bool(self.source.missing))
 
         each(run, spans(count, 1 + 2**19 // (length * n)))
         return maps.astype(float)

@@ -1,21 +1,21 @@
 """Looking for the lowest stress: independent starts, restarts from the best, a last descent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.sources.stored import KnownPairs
 from mdskit.solvers import tuning
 from mdskit.solvers.lbfgs import Minima, minimize
 from mdskit.solvers.stress.objective import Loss, Stress
-from mdskit.solvers.stress.rescue import rescued
-from mdskit.solvers.stress.starts import fresh_starts, given_start, unit_sized
+from mdskit.solvers.stress.starts import Starts, unit_sized
+from mdskit.solvers.stress.trilateration import rescued
 
-_ROUGH_TOL, _SEARCH_TOL, _FINE_TOL = 1e-5, 1e-6, 1e-13
-_FLOAT32_FLOOR, _SEARCH_FLOOR = 1e-7, 1e-10
+_ROUGH_TOL, _FINE_TOL = 1e-5, 1e-13
+_FLOAT32_FLOOR, _FLOAT64_FLOOR = 1e-7, 1e-10
 _AGREEMENT, _SAME_LOSS = 1e-3, 1e-5
+_LEAST_INDEPENDENT, _FIRST_ROUND, _ENOUGH_AGREEING = 4, 12, 10
 _RESTART_ROUNDS, _RESCUE_ROUNDS = 4, 8
 
 
@@ -24,6 +24,8 @@ class Effort:
     starts: int
     max_iter: int
     tol: float | None
+    races: bool = False
+    """Whether the search may stop short of `starts`, once enough of them agree."""
 
 
 @dataclass
@@ -46,40 +48,69 @@ def default_starts(size: int, metric: bool) -> int:
     return int(np.clip(1.9e6 / size**2, 1, 128))
 
 
+def least_starts(size: int, metric: bool) -> int:
+    """How many of the default starts are tried, however well they agree."""
+    return min(_independent(default_starts(size, metric)), _FIRST_ROUND)
+
+
+def _independent(starts: int) -> int:
+    return min(starts, max(starts - starts // 2, _LEAST_INDEPENDENT))
+
+
+def default_tol(size: int) -> float:
+    return _FINE_TOL if size <= tuning.FLOAT64_UP_TO else _ROUGH_TOL
+
+
 def search(
     stress: Stress, dims: int, effort: Effort, rng: np.random.Generator, init: Array | None = None
 ) -> SearchResult:
-    independent = (
-        effort.starts if effort.starts < tuning.RESTARTS_FROM_STARTS else effort.starts // 2
-    )
-    starts = [] if init is None else [given_start(stress, init, rng)]
-    if independent > len(starts):
-        starts.append(fresh_starts(stress, dims, independent - len(starts), rng))
-    if effort.starts == independent:
-        stress.release_guide()
-    first = _descend(stress, np.concatenate(starts), effort)
-    best, tried = _lowest(first, stress.floor), len(first.loss)
-    for restarts in np.array_split(np.arange(effort.starts - independent), _RESTART_ROUNDS):
-        if len(restarts) and best.loss > _descent_floor(stress):
-            coords = unit_sized(best.coords[None])
-            copies = np.repeat(coords, len(restarts), axis=0)
-            step_sizes = rng.uniform(0.2, 1.2, len(restarts))
-            maps = stress.guide_near(coords[0]).anneal(copies, step_sizes, rng)
-            rival, tried = _lowest(_descend(stress, maps, effort)), tried + len(restarts)
-            best = rival if rival.loss < best.loss * (1 - _SAME_LOSS) else best
+    """Independent starts take half of the effort, and restarts from the best of them the rest."""
+    wanted = _independent(effort.starts)
+    restarts = effort.starts - wanted
+    ends, settled = _race(Starts(stress, dims, wanted, rng, init), effort)
+    best, tried = _lowest(ends, stress.floor), len(ends.loss)
+    rounds = 0 if settled else min(_RESTART_ROUNDS, -(-restarts // 2))
+    for turn in range(rounds):
+        if best.loss <= _floor(stress) or not stress.guide.can_anneal:
+            break
+        count, coords = len(range(turn, restarts, rounds)), unit_sized(best.coords)
+        copies, step_sizes = np.repeat(coords[None], count, axis=0), rng.uniform(0.2, 1.2, count)
+        maps = stress.guide_near(coords).anneal(copies, step_sizes, rng)
+        rival, tried = _lowest(_descend(stress, maps, effort, best.loss)), tried + count
+        best = rival if rival.loss < best.loss * (1 - _SAME_LOSS) else best
     if stress.is_sparse:
         best = _rescue(stress, best, effort, rng)
-    return _concluded(stress, best, first, effort, tried)
+    return _concluded(stress, best, ends, effort, tried)
+
+
+def _race(starts: Starts, effort: Effort) -> tuple[Minima, bool]:
+    """Descend from rounds of starts that double. Also says whether no others are needed."""
+    stress, wanted = starts.stress, starts.wanted
+    rounds, taken, lowest = [], 0, np.inf
+    if effort.races and wanted == 1 and starts.init is None and starts.grow:
+        wanted = 2  # only a descent can choose between the grown map and the classical one
+    while True:
+        count = min(max(taken, _FIRST_ROUND) if effort.races else wanted, wanted - taken)
+        maps, taken = starts.take(count), taken + count
+        if taken >= effort.starts:
+            stress.release_guide()
+        if len(maps):  # they may all have been copies
+            rounds.append(_descend(stress, maps, effort, lowest))
+        ends = _joined(rounds)
+        lowest = ends.loss.min()
+        enough = _agreeing(stress, ends, lowest) >= max(min(_ENOUGH_AGREEING, wanted), taken / 2, 2)
+        settled = starts.is_exact or (effort.races and enough)
+        if settled or taken == wanted:
+            return ends, settled
 
 
 def _rescue(
     stress: Stress, best: SearchResult, effort: Effort, rng: np.random.Generator
 ) -> SearchResult:
     for _ in range(_RESCUE_ROUNDS):
-        if not best.converged or best.loss < 10 * _FLOAT32_FLOOR:
+        if not best.converged or best.loss <= _floor(stress):
             break
-        targets = stress.guide_near(best.coords).source
-        assert isinstance(targets, KnownPairs)
+        targets = stress.guide_near(best.coords).known_pairs
         if (moved := rescued(targets, best.coords, rng)) is None:
             break
         rival = _lowest(_descend(stress, unit_sized(moved[None]), effort))
@@ -98,44 +129,56 @@ def best_descent(loss: Loss, starts: Array, effort: Effort) -> SearchResult:
 def _concluded(
     loss: Loss, best: SearchResult, independent: Minima, effort: Effort, starts: int
 ) -> SearchResult:
-    near = np.sqrt(best.loss) * (1 + _AGREEMENT) + 1e-5
+    agreeing = _agreeing(loss, independent, best.loss)
     found = _finish(loss, best, effort)
-    found.converged |= bool(found.loss <= _SEARCH_FLOOR)  # a spare axis flattens only slowly
-    found.starts, found.independent = starts, len(independent.loss)
-    found.agreeing = int(np.sum(np.sqrt(independent.loss) <= near))
+    found.converged |= bool(found.loss <= _FLOAT64_FLOOR)  # a spare axis flattens only slowly
+    found.starts, found.independent, found.agreeing = starts, len(independent.loss), agreeing
     return found
 
 
-def _descent_floor(stress: Loss) -> float:
-    return max(
-        stress.floor, _SEARCH_FLOOR if stress.size <= tuning.FLOAT64_UP_TO else _FLOAT32_FLOOR
-    )
+def _agreeing(loss: Loss, ends: Minima, lowest: float) -> int:
+    """Descents stop anywhere below the floor, so all of those agree."""
+    near = max(np.sqrt(lowest) * (1 + _AGREEMENT) + 1e-5, np.sqrt(_floor(loss)))
+    return int(np.sum(np.sqrt(ends.loss) <= near))
 
 
-def _descend(stress: Loss, starts: Array, effort: Effort) -> Minima:
+def _precision(loss: Loss) -> type:
+    """Of the starts' descents. float32 is no quicker on a list, and too coarse for near pairs."""
+    listed = loss.pair_count < tuning.CODED_FROM_PAIRS
+    return np.float64 if listed or (isinstance(loss, Stress) and loss.is_sparse) else np.float32
+
+
+def _floor(loss: Loss) -> float:
+    return max(loss.floor, _FLOAT64_FLOOR if _precision(loss) is np.float64 else _FLOAT32_FLOOR)
+
+
+def _descend(loss: Loss, starts: Array, effort: Effort, rival: float | None = None) -> Minima:
     """Side by side, in groups that are large enough to be worth a thread."""
-    small = stress.size <= tuning.FLOAT64_UP_TO
-    tol = max(effort.tol or 0, _SEARCH_TOL) if small else effort.tol or _ROUGH_TOL
-    preconditioner = stress.preconditioner
-    groups = spans(len(starts), 1 + 200_000 // stress.pair_count)
+    preconditioner = loss.preconditioner
+    groups = spans(len(starts), 1 + 200_000 // loss.pair_count)
+    in_turn = loss.size > tuning.FLOAT32_COPY_UP_TO
 
     def descend(group: slice) -> Minima:
         return minimize(
-            stress.objective(np.float64 if small else np.float32, coarse=True),
+            loss.objective(_precision(loss), coarse=True),
             starts[group],
             preconditioner,
-            tol=tol,
+            # A tighter one only carries the best start further, so it cannot give a worse map.
+            tol=max(effort.tol or 0, _ROUGH_TOL),
             max_iter=effort.max_iter,
-            floor=_descent_floor(stress),
-            label="Fitting",
+            floor=_floor(loss),
+            rival=rival,
+            label="Fitting" if len(groups) == 1 or in_turn else None,
         )
 
-    if stress.size > tuning.FLOAT32_COPY_UP_TO:
+    if in_turn:
         # The passes fill the threads, and have memory enough for one start only.
-        ends = [descend(group) for group in groups]
-    else:
-        ends = each(descend, groups, "Trying starts")
-    return Minima(*map(np.concatenate, zip(*ends, strict=True)))
+        return _joined([descend(group) for group in groups])
+    return _joined(each(descend, groups, "Trying starts"))
+
+
+def _joined(batches: list[Minima]) -> Minima:
+    return Minima(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def _lowest(minima: Minima, floor: float = 0.0) -> SearchResult:
@@ -147,12 +190,12 @@ def _lowest(minima: Minima, floor: float = 0.0) -> SearchResult:
 
 
 def _finish(stress: Loss, found: SearchResult, effort: Effort) -> SearchResult:
-    small = stress.size <= tuning.FLOAT64_UP_TO
-    tol = effort.tol or (_FINE_TOL if small else _ROUGH_TOL)
+    """Carry the best start on, to the full tolerance on the exact objective."""
+    tol = effort.tol or default_tol(stress.size)
 
     def refine(found: SearchResult, precision: type, floor: float) -> SearchResult:
         if found.iterations >= effort.max_iter:
-            return found
+            return replace(found, converged=False)
         end = _lowest(
             minimize(
                 stress.objective(precision),
@@ -167,8 +210,9 @@ def _finish(stress: Loss, found: SearchResult, effort: Effort) -> SearchResult:
         end.iterations += found.iterations
         return end
 
-    if found.loss < stress.rough_below and not small:
-        found = refine(found, np.float32, _FLOAT32_FLOOR)
-    if small or found.loss < 10 * _FLOAT32_FLOOR:
+    in_full = tol < _ROUGH_TOL or stress.size <= tuning.FLOAT64_UP_TO
+    if found.loss < stress.rough_below and not in_full:
+        found = refine(found, _precision(stress), _floor(stress))
+    if in_full or found.loss < 10 * _FLOAT32_FLOOR:
         found = refine(found, np.float64, 0)
     return found

@@ -1,12 +1,17 @@
 """The maps that descents start from."""
 
+from functools import cached_property
+from operator import itemgetter
+
 import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.solvers import tuning
 from mdskit.solvers.stress.objective import Stress
+from mdskit.solvers.stress.trilateration import grown_map
 
-_NEARLY_PERFECT = 1e-4
+_NEARLY_PERFECT, _EXACT = 1e-4, 1e-16
+_SPARE, _GROWTHS = 4, 3
 
 
 def root_mean_square_distance(maps: Array) -> Array:
@@ -19,54 +24,112 @@ def unit_sized(maps: Array) -> Array:
     return centred / root_mean_square_distance(centred)[..., None, None]
 
 
-def given_start(stress: Stress, init: Array, rng: np.random.Generator) -> Array:
-    """A batch of the one (dims, n) map."""
-    start = unit_sized(init)
-    flat = _flat_directions(start, 1e-14)
-    if flat.size and _rough_losses(stress, start[None])[0] > _NEARLY_PERFECT:
-        start = _grown(start, flat, stress.guide.classical(len(start), rng))
-    return start[None]
+class Starts:
+    """Independent starts, handed out a round at a time. None is a copy of another.
 
-
-def fresh_starts(stress: Stress, dims: int, count: int, rng: np.random.Generator) -> Array:
-    """The classical map and random views of a wider one, annealed. One is enough if it is exact.
-
-    Starts are functions of each sample's dissimilarities, with no noise of its own, so that
+    They are functions of each sample's dissimilarities, with no noise of its own, so that
     duplicates stay together.
     """
-    guide = stress.guide
-    wide = guide.classical(dims if count < 3 else min(dims + 4, stress.size), rng)
-    if (exact := guide.exact_near(wide[:dims], rng)) is not None:
-        return exact[None]
-    if not wide.any():
-        wide = rng.standard_normal(wide.shape)
-    views = rng.standard_normal((count, dims, len(wide)))
-    views[:2] = np.eye(dims, len(wide))
-    starts = unit_sized(views @ wide)
-    if guide.knows_only_near_pairs and count < 8:
-        return starts  # nothing would stop annealing from folding the map over itself
-    starts = _annealed(stress, starts, rng)
-    if not stress.is_ratio:  # a fitted transform may need an axis that the guide's targets did not
-        spare = wide[:dims] + 0.1 * guide.profiles(dims, rng)
-        for start in starts:
-            start[:] = _grown(start, _flat_directions(start, 1e-2), spare)
-    return starts
 
+    def __init__(
+        self, stress: Stress, dims: int, wanted: int, rng: np.random.Generator, init: Array | None
+    ) -> None:
+        self.wanted = wanted
+        self.stress, self.dims, self.rng, self.init = stress, dims, rng, init
+        self.is_exact = False
+        """Whether the last start handed out fits exactly, so that no others are needed."""
+        self._made = 0
+        self._outlines: list[Array] = []
 
-def _annealed(stress: Stress, starts: Array, rng: np.random.Generator) -> Array:
-    count = len(starts)
-    if count == 1 and stress.size <= tuning.FLOAT32_COPY_UP_TO:
-        # Annealing is cheap and serial, so a lone start can be the better of two.
-        tries = stress.guide.anneal(np.repeat(starts, 2, axis=0), np.array([0.3, 0.6]), rng)
-        return tries[[np.argmin(_rough_losses(stress, tries))]]
-    step_sizes = np.r_[0.3, 0.6, rng.uniform(0.1, 1.0, count)][:count]
-    hot = slice(0, count) if count < 8 else slice(1, count - count // 4)
-    starts[hot] = stress.guide.anneal(starts[hot], step_sizes[hot], rng)
-    return starts
+    def take(self, count: int) -> Array:
+        """At most `count` more, as (batch, dims, n)."""
+        batches = []
+        if self.init is not None:
+            batches.append(self._given(self.init)[None])
+            self.init = None
+        if count > len(batches):
+            batches.append(self._fresh(count - len(batches)))
+        return np.concatenate(batches)
 
+    @property
+    def grow(self) -> bool:
+        """Whether some starts grow by trilateration, because only near pairs are known."""
+        guide, _ = self.stress.guide, self._wide
+        return guide.knows_only_near_pairs and guide.known_per_sample <= tuning.GROWING_UP_TO_KNOWN
 
-def _rough_losses(stress: Stress, maps: Array) -> Array:
-    return stress.objective(np.float32, coarse=True)(maps, np.arange(len(maps)))[0]
+    @cached_property
+    def _wide(self) -> Array:
+        """The classical map. Many starts need spare axes to differ in, and few need exact ones."""
+        many = self.wanted > 2
+        dims = min(self.dims + _SPARE * many, self.stress.size)
+        wide = self.stress.guide.classical(dims, self.rng, rough=many)
+        return wide if wide.any() else self.rng.standard_normal(wide.shape)
+
+    def _given(self, init: Array) -> Array:
+        start = unit_sized(init)
+        flat = _flat_directions(start, 1e-14)
+        if flat.size and self._losses(start[None])[0] > _NEARLY_PERFECT:
+            start = _widened(start, flat, self._wide[: self.dims])
+        self._is_new(start)
+        return start
+
+    def _fresh(self, count: int) -> Array:
+        """The classical map and random views of the wider one, most of them annealed."""
+        guide, dims, rng, wide = self.stress.guide, self.dims, self.rng, self._wide
+        if not self._made and (exact := guide.exact_near(wide[:dims], rng)) is not None:
+            self.is_exact = True
+            return exact[None]
+        turns = np.arange(self._made, self._made + count)
+        self._made += count
+        views = rng.standard_normal((count, dims, len(wide)))
+        views[(turns < 2) | (turns == 4)] = np.eye(dims, len(wide))
+        starts = unit_sized(views @ wide)
+        hot = (turns < 4) | (turns % 4 != 0)
+        if guide.knows_only_near_pairs:  # nothing stops annealing from folding such a map
+            hot &= turns >= 4
+        if (hot := hot & guide.can_anneal).any():
+            starts[hot] = self._annealed(starts[hot], turns[hot])
+        for k in np.flatnonzero(turns % 4 == 0) if self.grow else ():
+            starts[k] = self._grown()
+            if self.is_exact:
+                return starts[[k]]
+        starts = starts[[own or self._is_new(s) for own, s in zip(hot, starts, strict=True)]]
+        if not self.stress.is_ratio:  # a fitted transform may need an axis that the guide did not
+            spare = wide[:dims] + 0.1 * guide.profiles(dims, rng)
+            for start in starts:
+                start[:] = _widened(start, _flat_directions(start, 1e-2), spare)
+        return starts
+
+    def _annealed(self, starts: Array, turns: Array) -> Array:
+        guide, first_steps = self.stress.guide, np.array([0.3, 0.6])
+        if self._made == 1 and self.stress.size <= tuning.FLOAT32_COPY_UP_TO:
+            # Annealing is cheap and serial, so a lone start can be the better of two.
+            tries = guide.anneal(np.repeat(starts, 2, axis=0), first_steps, self.rng)
+            return tries[[np.argmin(self._losses(tries))]]
+        random_steps = self.rng.uniform(0.1, 1.0, len(turns))
+        steps = np.where(turns < 2, first_steps[turns % 2], random_steps)
+        return guide.anneal(starts, steps, self.rng)
+
+    def _grown(self) -> Array:
+        """The best of a few, since one sample on the wrong side can fold all that follow it."""
+        guide = self.stress.guide
+        tries: list[tuple[float, Array]] = []
+        while len(tries) < _GROWTHS and not self.is_exact:
+            start = grown_map(guide.known_pairs, self.dims, self.rng) * guide.scale
+            loss = self.stress.objective(np.float64, coarse=True)(start[None], np.arange(1))[0][0]
+            tries.append((np.nan_to_num(loss, nan=np.inf), start))
+            self.is_exact = bool(loss < _EXACT)
+        return min(tries, key=itemgetter(0))[1]
+
+    def _losses(self, maps: Array) -> Array:
+        return self.stress.objective(np.float32, coarse=True)(maps, np.arange(len(maps)))[0]
+
+    def _is_new(self, start: Array) -> bool:
+        """A copy may be turned, mirrored or resized, so compare distances from the centre."""
+        outline = np.linalg.norm(unit_sized(start), axis=0)
+        copied = any(np.abs(outline - other).max() < 1e-4 for other in self._outlines)
+        self._outlines.append(outline)
+        return not copied
 
 
 def _flat_directions(start: Array, share: float) -> Array:
@@ -75,6 +138,6 @@ def _flat_directions(start: Array, share: float) -> Array:
     return directions[:, spreads < share * spreads[-1]]
 
 
-def _grown(start: Array, flat: Array, spare: Array) -> Array:
+def _widened(start: Array, flat: Array, spare: Array) -> Array:
     """Descent never leaves a flat direction, so those get some of the last spare axes."""
     return start + 0.3 * flat @ spare[len(spare) - flat.shape[1] :]
