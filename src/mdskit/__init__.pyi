@@ -6,9 +6,9 @@ from .estimators.isomap import Isomap as Isomap
 from .estimators.mds import MDS as MDS
 from .estimators.mds import smacof as smacof
 from .io.read import read as read
-from .io.read import read_table as read_table
 from .io.read_metadata import read_metadata as read_metadata
 from .io.read_subjects import read_subjects as read_subjects
+from .io.read_table import read_table as read_table
 from .io.saved_map import load as load
 from .methods.classical import classical as classical
 from .methods.dbrda import dbrda as dbrda
