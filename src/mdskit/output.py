@@ -159,7 +159,7 @@ def _tests(m: Map, options: dict[str, Any]) -> dict[str, Any]:
     from mdskit.studies.study import as_study
 
     axes = drawn_axes(m, options.pop("axes", None))
-    return as_study(m, **options).to_json()  # TEMP axes
+    return as_study(m, **options).to_json(axes)
 
 
 def drawn_axes(m: Map, axes: Any) -> list[int] | None:

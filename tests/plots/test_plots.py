@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from support import cloud, square_distances
 
 import mdskit as mk
-from mdskit.plots.draw import KINDS, figure_bytes
+from mdskit.plots.draw import figure_bytes
+from mdskit.plots.kinds import KINDS
 
 ODD_IDS = ["001", "1e3", "Zürich", "=1+1", "<script>", "$x$", "_[red]"]
 
@@ -68,7 +69,9 @@ def test_an_aligned_map_claims_no_share_for_an_axis():
 def test_users_text_stays_editable_text(dims):
     m = fitted(7, dims, ODD_IDS)
     groups = pd.Series(["_a"] * 4 + ["$b$"] * 2 + ["c\x01"], ODD_IDS, name="$g$")
-    texts = svg_texts(m, groups=groups, arrows={"$v$": cloud(7)[:, 0]}, title="$5 & $6", labels=True)
+    texts = svg_texts(
+        m, groups=groups, arrows={"$v$": cloud(7)[:, 0]}, title="$5 & $6", labels=True
+    )
     assert {*ODD_IDS, "_a", "$b$", "c\\x01", "$g$", "$v$", "$5 & $6"} <= set(texts)
     assert any("PERMANOVA" in text for text in texts)
     assert not any("outline" in text for text in texts)  # the summary says who has none
@@ -100,7 +103,8 @@ def test_characters_are_drawn_from_another_font_or_as_codes(monkeypatch):
     ],
 )
 def test_the_legend_says_what_the_outlines_are(ellipse, name):
-    ax = fitted(13).plot(ax=axes(), groups=[None, *"ab" * 6], ellipse=ellipse, level=0.9)
+    level = None if ellipse == "hull" else 0.9
+    ax = fitted(13).plot(ax=axes(), groups=[None, *"ab" * 6], ellipse=ellipse, level=level)
     assert legend_texts(ax) == ["a", "b", "No value", name] and len(ax.lines) == 2
 
 
@@ -141,7 +145,12 @@ def test_a_large_map_makes_a_small_vector_file():
 
 def test_files_are_repeatable_and_leave_the_settings_alone():
     m, before = fitted(7), dict(matplotlib.rcParams)
-    for suffix, start in [(".png", b"\x89PNG"), (".svg", b"<?xml"), (".PDF", b"%PDF")]:
+    for suffix, start in [
+        (".png", b"\x89PNG"),
+        (".svg", b"<?xml"),
+        (".eps", b"%!PS"),
+        (".PDF", b"%PDF"),
+    ]:
         content = figure_bytes(m, suffix)
         assert content.startswith(start) and content == figure_bytes(m, suffix)
     assert b"/FontFile2" in content and b"/Type3" not in content

@@ -34,7 +34,7 @@ def _row(name: str, m: "Map", study: "Study | None") -> dict[str, str]:
         row["Stress-1"] = f"{m.stress:.4f}"
     else:
         row["Explained"] = f"{m.explained.sum():.1%}"
-    tested: dict[str, Any] = study.row() if hasattr(study, "row") else {}  # TEMP
+    tested: dict[str, Any] = {} if study is None else study.row()
     for key, (heading, form) in _TEST_COLUMNS.items():
         if key in tested:
             row[heading] = format(tested[key], form)

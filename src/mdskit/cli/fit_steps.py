@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import mdskit as mk
 from mdskit.cli.flags.drawing import Drawing
-from mdskit.cli.flags.features import for_each_distance
+from mdskit.cli.flags.features import for_each_distance, refuse_idle_taxonomy
 from mdskit.cli.flags.fitting import Fitting, Pairs, Scale
 from mdskit.cli.flags.running import backend_at
 from mdskit.cli.flags.selecting import Selecting, Selection, is_from_table
@@ -50,6 +50,8 @@ def fit(
     inputs = [*files, common.selecting.metadata, pairs.init, pairs.weights]
     inputs += [reading.get("tree"), reading.get("taxonomy")]
     writing.check(drawing, common.studying, *inputs)
+    if not common.studying.species:
+        refuse_idle_taxonomy(reading, needs="--rank or --species")
     if several := isinstance(reading.get("distance"), list):
         if method in _READERS:
             raise InputError("This command takes one --distance. Give it once.")
@@ -108,7 +110,11 @@ def _read(
     drawn = {
         name: name in numbered for name in (studying.groups, drawing.color, drawing.shape) if name
     }
-    return [replace(s, metadata=with_all_levels(s.metadata, metadata, drawn)) for s in selections]
+    for kept in selections:
+        kept.metadata = with_all_levels(kept.metadata, metadata, drawn)
+        if method not in _READERS:
+            kept.data.metadata = with_all_levels(kept.data.metadata, kept.own_metadata, drawn)
+    return selections
 
 
 def _sample_weights(column: str, kept: Selection) -> Any:

@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from mdskit.arrays import Array
 from mdskit.plots import style
 from mdskit.plots.picture import Picture
+from mdskit.studies.study import Study
 
 SIGNIFICANT = 0.05
 _PALE = "#888888"
@@ -24,7 +25,7 @@ def draw_arrows(picture: Picture) -> None:
     tips = picture.at(arrows.to_numpy(), rows)
     stars = picture.at(centroids.to_numpy(), -1 - 0.5 * len(arrows))
     names = [*arrows.index, *centroids.index]
-    doubted = _not_significant(picture)
+    doubted = not_significant(picture.study, picture.shown)
     weak = np.array([name in doubted for name in names])
     weak_arrows, weak_stars = np.split(weak, [len(arrows)])
 
@@ -46,9 +47,9 @@ def draw_arrows(picture: Picture) -> None:
     picture.extent += [tips, stars]
 
 
-def _not_significant(picture: Picture) -> set[str]:
+def not_significant(study: Study, axes: list[int]) -> set[str]:
     """By the names that their arrows and centroids have on the map."""
-    if (fit := picture.study.envfit) is None:  # TEMP arrow_fit
+    if (fit := study.arrow_fit(axes)) is None:
         return set()
     weak = set(fit.table.index[fit.table["p"] > SIGNIFICANT])
     return weak | {f"{name}: {level}" for name, level in fit.centroids.index if name in weak}

@@ -19,6 +19,7 @@ OPTIONS = ("title", "legend", "caption", "figsize", "dpi")
 """Those that every kind of figure takes."""
 MARGIN = 0.65
 """Inches that an axis's numbers and name take, about."""
+BELOW_FRAME = 0.5
 _USUAL_WIDTH, _LEAST_WIDTH = 5.6, 3.6
 """A legend goes below a map that it would leave narrower than the least."""
 _COLOUR_BAR = 0.8
@@ -62,7 +63,7 @@ class Canvas:
         ax: Any = self.given
         if ax is None:
             wide = self._width or width
-            high = self._height or 2 * MARGIN + (height - 2 * MARGIN) * min(wide / width, 1.5)
+            high = self._height or MARGIN + (height - MARGIN) * min(wide / width, 1.5)
             figure = new_figure(wide, high, self.dpi, self.pyplot)
             ax = figure.add_subplot(projection="3d" if solid else None)
         if solid != (ax.name == "3d"):
@@ -76,9 +77,17 @@ class Canvas:
         """The title, and the caption's `lines`."""
         narrow = self.scale < 0.75
         if lines and self.caption:
-            self.captions.append(Caption(ax, lines, FONT_SIZE - 1 - 0.5 * narrow))
+            caption = Caption(ax, lines, FONT_SIZE - 1 - 0.5 * narrow, alone=self.given is None)
+            self.captions.append(caption)
+            self._grow(ax, 0, caption.height() / 72)
         if self.title:
             add_title(ax, str(self.title), self.captions, fontsize=FONT_SIZE + 2 - narrow)
+            self._grow(ax, 0, 0.25)
+
+    def fit_frame(self, ax: Any) -> None:
+        """Give a map's frame the proportions of what is in it."""
+        width, height = _room(ax)
+        self._grow(ax, 0, frame_shape([ax]) * (width - MARGIN) + BELOW_FRAME - height)
 
     def explain_inside(self, ax: Axes, marks: dict[str, Artist], loc: str) -> None:
         """A small legend, for a figure with a corner that is sure to be empty."""
@@ -99,17 +108,24 @@ class Canvas:
     def _place_legend(self, ax: Any, key: Key) -> bool:
         """Returns whether it went beside the frame."""
         (width, height), solid = _room(ax), ax.name == "3d"
-        legend = upright(key, height - MARGIN - 0.5)
-        beside = self._grow(ax, legend.width, 0) or width - legend.width >= _LEAST_WIDTH
+        free = self.given is None and self._height is None
+        legend = upright(key, max(height - BELOW_FRAME, 5) if free else height - 2 * BELOW_FRAME)
+        gap = 0.35 if solid else 0.04
+        beside = self._grow(ax, gap + legend.width, 0) or width - legend.width >= _LEAST_WIDTH
         if beside:
-            corner, loc, shift = (1, 1), "upper left", (0.35 if solid else 0.04, 0)
+            self._grow(ax, 0, max(0, legend.height + BELOW_FRAME - height))
+            corner, shift = (1, 1), (gap, 0.0)
         else:
-            legend = lying(key, width - MARGIN)
+            legend = lying(key, width - 0.2 - _COLOUR_BAR * bool(key.gradient))
             self._grow(ax, 0, legend.height)
-            corner, loc, shift = (0, 0), "upper left", (0, -0.15 if solid else -0.42)
+            corner, shift = (0, 0), (0, -0.2) if solid else (-0.45, -0.42)
         anchor = ax.transAxes + ScaledTranslation(*shift, ax.figure.dpi_scale_trans)
         legend.draw(
-            ax.legend, loc=loc, bbox_to_anchor=corner, bbox_transform=anchor, borderaxespad=0
+            ax.legend,
+            loc="upper left",
+            bbox_to_anchor=corner,
+            bbox_transform=anchor,
+            borderaxespad=0,
         )
         return beside
 
@@ -119,6 +135,17 @@ class Canvas:
             return False
         ax.figure.set_size_inches(np.add(ax.figure.get_size_inches(), (wider, taller)))
         return True
+
+
+def frame_shape(drawn: list[Axes]) -> float:
+    """The height of a frame over its width, such that the maps fill them."""
+    if drawn[0].name == "3d":
+        return 0.88
+    shapes = [
+        ax.dataLim.height / ax.dataLim.width if ax.get_aspect() == 1 and ax.dataLim.width else 0.85
+        for ax in drawn
+    ]
+    return float(np.clip(np.median(shapes), 0.6, 1))
 
 
 def _room(ax: Any) -> tuple[float, float]:

@@ -24,18 +24,23 @@ def stress_text(m: Map) -> str:
 
 def map_caption(study: Study, shown: int, title: str | None = None) -> list[str]:
     """What was mapped and how well, and then the tests. A `title` may have named the distance."""
-    m, test, spread = study.m, study.permanova, study.permdisp
-    fit = stress_text(m) if m.explained is None else f"{about(m)}{m.explained.sum():.1%} explained"
-    where = f" in {m.dims} dimensions" if shown < m.dims else ""
+    m = study.m
+    fit = stress_text(m) if m.explained is None else ""
+    if m.explained is not None and m.aligned:  # otherwise the axes say it
+        fit = f"{about(m)}{m.explained.sum():.1%} explained"
+    where = f" in {m.dims} dimensions" if fit and shown < m.dims else ""
     method = m.title + " from landmarks" * m.approximate
-    lines = ["; ".join(filter(None, [method, _distance_text(m, title), fit + where]))]
-    if test is not None and test.p >= 0:
-        line = f"PERMANOVA F = {test.f:,.2f}, R² = {test.r2:.3f}, p = {test.p:.3g}"
-        lines.append(line if spread is None else f"{line}; PERMDISP p = {spread.p:.3g}")
-    return lines
+    described = "; ".join(filter(None, [method + _distance_text(m, title), fit + where]))
+    return [described, "; ".join(tests)] if (tests := study.caption()) else [described]
 
 
 def _distance_text(m: Map, title: str | None) -> str:
     name, steps = m.settings.get("distance"), m.settings.get("steps")
-    named = [f"{name} distance"] if name and name.casefold() not in str(title).casefold() else []
-    return " ".join(named + ([f"after {', '.join(steps)}"] if steps else []))
+    unnamed = name and _letters(name) not in _letters(title or "")
+    return (f" of {name} distances" if unnamed else "") + (
+        f", after {', '.join(steps)}" if steps else ""
+    )
+
+
+def _letters(text: object) -> str:
+    return "".join(filter(str.isalnum, str(text).casefold()))

@@ -14,7 +14,7 @@ from mdskit.arrays import Array
 from mdskit.plots import style
 from mdskit.plots.legend import Key
 from mdskit.plots.looks import NO_VALUE_AREA, Looks
-from mdskit.plots.palette import MISSING, MISSING_SHAPE
+from mdskit.plots.palette import MISSING, MISSING_SHAPE, SHAPE_AREAS
 from mdskit.samples.variables import Variable
 
 
@@ -41,8 +41,7 @@ def draw_samples(ax: Any, points: Array, looks: Looks, scale: float) -> Key:
     ):
         first = samples[0]
         look = dots | {"marker": shapes[shape_of[first]]}
-        if areas is not None:
-            look["s"] = dots["s"] * areas[samples]
+        look["s"] *= SHAPE_AREAS.get(look["marker"], 1) * (1 if areas is None else areas[samples])
         if graded[first] and looks.color and key.gradient:
             look |= {"c": looks.color.values[samples], "norm": key.gradient[1].norm}
             look |= {"cmap": looks.gradient} | (

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation
-from matplotlib.transforms import Affine2D, Affine2DBase
+from matplotlib.transforms import Affine2D, Affine2DBase, Bbox
 
 from mdskit.arrays import Array
 from mdskit.plots.style import INK
@@ -18,17 +18,23 @@ _SPACING, _GAP = 1.3, 4
 
 
 class Caption(Annotation):
-    """Lines of results, above the frame where they can hide no point, and no wider than it."""
+    """Lines of results, above the frame where they can hide no point."""
 
-    def __init__(self, ax: Axes, lines: Sequence[str], size: float) -> None:
+    def __init__(self, ax: Axes, lines: Sequence[str], size: float, alone: bool) -> None:
+        """They are no wider than the frame, or run to the edge of a figure that has it `alone`."""
         super().__init__("", (0, 1), (0, _GAP), "axes fraction", "offset points", va="bottom")
         write(self, "\n".join(lines), fontsize=size, color=INK, linespacing=_SPACING)
-        self._frame = ax
+        self._frame, self._alone = ax, alone
         ax.add_artist(self).set_clip_on(False)
 
     def get_text(self) -> str:
         lines = super().get_text().split("\n")
         return "\n".join(part for line in lines for part in self._wrapped(line, _BREAKS))
+
+    def get_tightbbox(self, renderer: Any = None) -> Bbox:
+        """Its width follows the layout, so it must not push the layout too."""
+        box = super().get_tightbbox(renderer)
+        return Bbox([[box.x0, box.y0], [box.x0 + 1, box.y1]])
 
     def height(self) -> float:
         """In points, with the gap below."""
@@ -46,14 +52,15 @@ class Caption(Annotation):
         return lines
 
     def _fits(self, line: str) -> bool:
-        room = 72 * self._frame.bbox.width / self._frame.figure.dpi
-        return text_width(line, self.get_fontproperties()) <= 0.98 * room
+        frame, figure = self._frame.bbox, self._frame.figure
+        room = 72 * ((figure.bbox if self._alone else frame).x1 - frame.x0) / figure.dpi
+        return text_width(line, self.get_fontproperties()) <= 0.96 * room
 
 
 def add_title(ax: Axes, title: str, captions: list[Caption], **font: Any) -> None:
     """Above the tallest of `captions`, so that the titles of panels line up."""
     heading = ax.set_title(" ", y=1)
-    write(heading, title, color=INK, x=0, ha="left", wrap=True, **font)
+    write(heading, title, color=INK, x=0, y=1, ha="left", wrap=True, **font)
     heading.set_transform(_AboveCaptions(ax, captions))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.cm import ScalarMappable
 from matplotlib.dates import AutoDateFormatter, AutoDateLocator
@@ -46,6 +47,9 @@ class _Row(NamedTuple):
     """None for a heading or a gap."""
 
 
+_Section = tuple[str, list[_Row]]
+
+
 @dataclass
 class Arrangement:
     """A legend's rows, which fill its columns one after another. Sizes are in inches."""
@@ -56,15 +60,17 @@ class Arrangement:
 
     @property
     def width(self) -> float:
-        each = -(-len(self.rows) // self.columns)
-        columns = [self.rows[start : start + each] for start in range(0, len(self.rows), each)]
-        gaps = _COLUMN_GAP * _SIZE / 72 * len(columns)
-        across = sum(max(map(_width, column)) for column in columns) + gaps
+        gap = _COLUMN_GAP * _SIZE / 72
+        across = sum(max(map(_width, column)) + gap for column in self._columns())
         return max(across, _width(_Row(self.title)))
 
     @property
     def height(self) -> float:
-        return _ROW * (-(-len(self.rows) // self.columns) + bool(self.title) + 0.5)
+        return _ROW * (max(map(_lines, self._columns())) + bool(self.title) + 0.5)
+
+    def _columns(self) -> list[list[_Row]]:
+        parts = np.array_split(np.arange(len(self.rows)), self.columns)  # as Matplotlib does
+        return [[self.rows[i] for i in part] for part in parts if len(part)]
 
     def draw(self, make: Callable[..., Legend], **place: Any) -> None:
         """`make` is the `legend` method of some axes or of a figure."""
@@ -96,28 +102,35 @@ def upright(key: Key, height: float, wrap: int = 20) -> Arrangement:
     for heading, entries in sections[1:]:
         needs_gap = heading or len(sections) > 2
         rows = rows + [_Row()] * bool(needs_gap) + [_Row(heading)] * bool(heading) + entries
-    lines = sum(1 + row.text.count("\n") for row in rows)
     most = max(int(height / _ROW) - 1, 3)
-    return Arrangement(rows, -(-lines // most), sections[0][0])
+    if _lines(rows) > most and sum(bool(heading) for heading, _ in sections) > 1:
+        return _side_by_side(sections, most)
+    return Arrangement(rows, -(-_lines(rows) // most), sections[0][0])
 
 
 def lying(key: Key, width: float) -> Arrangement:
     """The sections side by side, in as few rows as keep within `width`."""
-    sections = _sections(key, wrap=45 if width > 5 else 20)
-    headed = any(heading for heading, _ in sections)
-    for depth in range(1, max(len(entries) for _, entries in sections) + 1):
-        rows = []
-        for heading, entries in sections:
-            for start in range(0, len(entries), depth):
-                column = entries[start : start + depth]
-                rows += [_Row(heading * (start == 0))] * headed + column
-                rows += [_Row()] * (depth - len(column))
-        if (found := Arrangement(rows, len(rows) // (depth + headed))).width <= width:
-            return found
-    stacked = upright(key, 0)
-    while stacked.columns > 1 and stacked.width > width:
-        stacked.columns -= 1
-    return stacked
+    apart = _sections(key, wrap=45 if width > 5 else 20)
+    choices = [apart]
+    if len(apart) > 1 and not apart[-1][0]:  # the other marks may follow on from the last section
+        choices.append([*apart[:-2], (apart[-2][0], apart[-2][1] + apart[-1][1])])
+    for depth in range(1, max(len(entries) for _, entries in choices[-1]) + 1):
+        for sections in choices:
+            if (found := _side_by_side(sections, depth)).width <= width:
+                return found
+    return upright(key, height=100)
+
+
+def _side_by_side(sections: list[_Section], depth: int) -> Arrangement:
+    """Each section starts a column, under its heading."""
+    headed, rows = any(heading for heading, _ in sections), []
+    depth = min(depth, max(len(entries) for _, entries in sections))
+    for heading, entries in sections:
+        for start in range(0, len(entries), depth):
+            column = entries[start : start + depth]
+            rows += [_Row(heading * (start == 0))] * headed + column
+            rows += [_Row()] * (depth - len(column))
+    return Arrangement(rows, len(rows) // (depth + headed))
 
 
 def draw_colour_bar(axes: list[Any], shown: Variable, scale: ScalarMappable, below: bool) -> None:
@@ -134,7 +147,7 @@ def draw_colour_bar(axes: list[Any], shown: Variable, scale: ScalarMappable, bel
     name_axes(bar.ax, *([name] if below else ["", name]))
 
 
-def _sections(key: Key, wrap: int) -> list[tuple[str, list[_Row]]]:
+def _sections(key: Key, wrap: int) -> list[_Section]:
     """Levels are users' names, and are shortened. The rest are our own phrases, and are wrapped."""
     headings = sorted(key.sections, key=lambda heading: not heading)
     sections = []
@@ -147,6 +160,10 @@ def _sections(key: Key, wrap: int) -> list[tuple[str, list[_Row]]]:
 
 def _wrapped(phrase: str, letters: int) -> str:
     return textwrap.fill(phrase, letters, break_long_words=False, break_on_hyphens=False)
+
+
+def _lines(rows: list[_Row]) -> int:
+    return sum(1 + row.text.count("\n") for row in rows)
 
 
 def _width(row: _Row) -> float:

@@ -79,8 +79,8 @@ def shared_looks(
         times = order_variable(study.metadata, order)
         looks.paths = joined_samples(study.metadata, subjects, times)
         names = " and ".join(shortened(subject.name) for subject in subjects)
-        along = f" along {shortened(times.name)}" if times else ""
-        looks.path_name = (f"Each {names}" if subjects else "Path") + along
+        by = f", by {shortened(times.name)}" if times else ""
+        looks.path_name = "Path" + f" of each {names}" * bool(subjects) + by
     if not asked_shapes:
         _choose_shapes(found, studies)
     shown = [looks.shape for looks in found if looks.shape]

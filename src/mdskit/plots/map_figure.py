@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mdskit.arrays import Array
+from mdskit.errors import InputError
 from mdskit.plots import style
 from mdskit.plots.canvas import Canvas
 from mdskit.plots.labels import samples_to_label
 from mdskit.plots.looks import OPTIONS as LOOK_OPTIONS
 from mdskit.plots.looks import Looks, looks_of
-from mdskit.plots.overlays import MOST_SPECIES as MOST_SPECIES
 from mdskit.plots.overlays import OVERLAYS
 from mdskit.plots.picture import Picture, Strip
 from mdskit.results.map import Map
@@ -19,14 +19,25 @@ from mdskit.results.options import named_options, picked
 from mdskit.results.unfolding_map import UnfoldingMap
 from mdskit.studies.study import Study, as_study, study
 
-STUDY_OPTIONS = ("study", *named_options(study))
+STUDY_OPTIONS = {"study", *named_options(study)} - {"pairwise", "anosim"}
 _JOINT_LABELS = 30
 
 
 def draw_map(m: Map, canvas: Canvas, **options: Any) -> Axes:
-    found = as_study(m, **picked(options, STUDY_OPTIONS))
+    found = study_to_draw(m, options)
     looks = looks_of(found, **picked(options, LOOK_OPTIONS))
     return draw_study(found, looks, canvas, **picked(options, OWN_OPTIONS))
+
+
+def study_to_draw(m: Map, options: dict[str, Any]) -> Study:
+    """Refuses options for outlines that it would not have."""
+    found = as_study(m, **picked(options, STUDY_OPTIONS))
+    outlined = found.groups and found.groups.levels and found.ellipse != "none"
+    if options.get("ellipse", "none") != "none" and not outlined:
+        raise InputError("ellipse would have no effect. It needs groups that are not a gradient.")
+    if "level" in options and (not outlined or found.ellipse == "hull"):
+        raise InputError("level would have no effect. It needs ellipses around groups.")
+    return found
 
 
 def draw_study(

@@ -14,7 +14,6 @@ from mdskit.plots.arrows import draw_arrows
 from mdskit.plots.labels import samples_to_label
 from mdskit.plots.picture import Picture
 
-MOST_SPECIES = 40
 _MANY_GROUPS = 8
 """With more, outlines are thin and unfilled, and each group is named on the map."""
 _MOST_HEADS = 600
@@ -114,14 +113,14 @@ def _draw_heads(picture: Picture, paths: list[Array], colour: str) -> None:
 
 
 def draw_species(picture: Picture) -> None:
-    if (species := picture.study.species) is None:
+    species, scores = picture.study.species, picture.study.species_shown(picture.shown)
+    if species is None or scores is None:
         return
-    scores = species.iloc[:MOST_SPECIES, picture.shown]
     places = picture.at(scores.to_numpy(), picture.last_row + 1.5)
     (crosses,) = picture.ax.plot(*places.T, "+", color=style.SPECIES, markersize=4, mew=0.7)
     picture.labels.avoid(places)
     picture.labels.add(places, list(scores.index), color=style.SPECIES, fontstyle="italic")
-    some = f"The {MOST_SPECIES} most abundant species"
+    some = "Species that best follow these axes"
     picture.key.add(crosses, some if len(species) > len(scores) else "Species")
     picture.extent.append(places)
 

@@ -16,6 +16,8 @@ COLOURS = (
     *("#8A4FE0", "#A3C626", "#7F6212", "#3FE0C5"),
 )
 SHAPES = ("o", "^", "s", "D", "v", "P", "X", "<", ">", "p", "*", "h")
+SHAPE_AREAS = {"s": 0.85, "D": 0.75, "p": 1.2, "h": 1.1, "*": 2.4} | dict.fromkeys("^v<>PX", 1.4)
+"""What Matplotlib's size is multiplied by, so that each shape looks as large as the circle."""
 PLAIN_SHAPES = 7
 """Groups take these first ones in turn. Being prime, the count pairs each with every colour."""
 MISSING, MISSING_SHAPE = "#B8B8B8", "d"

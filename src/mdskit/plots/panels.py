@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,11 +11,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Annotation
 
 from mdskit.errors import InputError, concerning, require_count
 from mdskit.inputs import ColumnLike, FrameLike, TableLike
 from mdskit.plots import looks, map_figure
-from mdskit.plots.canvas import MARGIN, Canvas
+from mdskit.plots.canvas import BELOW_FRAME, MARGIN, Canvas, frame_shape
 from mdskit.plots.heading import Caption
 from mdskit.plots.kinds import KINDS, require_taken
 from mdskit.plots.legend import Key, draw_colour_bar, lying
@@ -24,10 +26,10 @@ from mdskit.plots.text import told_apart, write
 from mdskit.results.drawable import PaletteLike
 from mdskit.results.map import Map
 from mdskit.results.options import given_options, picked
-from mdskit.studies.study import Study, as_study
+from mdskit.studies.study import Study
 
 _PAGE_WIDTH = 180 / 25.4
-_LEAST_PANEL = 1.5
+_LEAST_PANEL, _TITLE_LETTER, _LINE = 1.5, 0.08, 0.17
 """In inches, like the page."""
 
 
@@ -38,11 +40,13 @@ def panels(
     ncols: int | None = None,
     metadata: FrameLike | None = None,
     groups: str | ColumnLike | None = None,
+    formula: str | None = None,
+    subject: str | ColumnLike | None = None,
     strata: str | ColumnLike | None = None,
     covariates: str | Sequence[str] | FrameLike | None = None,
     arrows: str | Sequence[str] | FrameLike | None = None,
     categorical: str | Sequence[str] | None = None,
-    species: TableLike | None = None,
+    species: TableLike | bool | None = None,
     ellipse: str | None = None,
     level: float | None = None,
     permutations: int | None = None,
@@ -72,9 +76,9 @@ def panels(
         What each panel shows, as for `Map.plot`.
     ncols : int, optional
         Panels in a row. By default two, or three where that fills the rows better.
-    metadata, groups, strata, covariates, arrows, categorical, species : optional
+    metadata, groups, formula, subject, strata, covariates, arrows : optional
         As for `mk.study`. Each map is tested on its own distances.
-    ellipse, level, permutations, seed, test : optional
+    categorical, species, ellipse, level, permutations, seed, test : optional
         Likewise.
     color, shape, size, palette, paths, order, labels, title, legend, caption, dpi : optional
         As for `Map.plot`.
@@ -101,9 +105,23 @@ def panels(
 
 @dataclass
 class _Panel(Canvas):
-    """It keeps its legend for the whole figure's."""
+    """It keeps its legend and caption back, since the panels share parts of them."""
 
     key: Key = field(default_factory=Key)
+    lines: Sequence[str] = ()
+
+    def head(self, ax: Axes, lines: Sequence[str] = ()) -> None:
+        self.lines = lines if self.caption else ()
+
+    def head_without(self, ax: Axes, shared: list[str], width: float) -> None:
+        """`shared` are phrases of the first line. The title is wrapped to `width` inches."""
+        own = "; ".join(phrase for phrase in self.phrases if phrase not in shared)
+        self.title = textwrap.fill(self.title or "", int(width / _TITLE_LETTER))
+        super().head(ax, [line for line in (own, *self.lines[1:]) if line])
+
+    @property
+    def phrases(self) -> list[str]:
+        return self.lines[0].split("; ") if self.lines else []
 
     def explain(self, ax: Any, key: Key) -> None:
         self.key = key
@@ -144,17 +162,34 @@ def draw_panels(
     ]
     drawn = (_draw_maps if kind == "map" else _draw_others)(maps, canvases, kind, options)
 
+    # A phrase that is the same by chance, such as a stress, stays with its panels.
+    first = canvases[0].phrases[: kind == "map"]
+    shared = first if all(canvas.phrases[:1] == first for canvas in canvases) else []
+    for ax, canvas in zip(drawn, canvases, strict=True):
+        canvas.head_without(ax, shared, width / columns - MARGIN)
+    keys = [canvas.key for canvas in canvases if canvas.legend]
+    below, above = _explain(figure, drawn, keys), _head(figure, title, "".join(shared))
+    if height is None:
+        frame = frame_shape(drawn) * (width / columns - MARGIN) + BELOW_FRAME
+        heads = sum(max((c.height() for c in row), default=0) / 72 + 0.25 for row in captions)
+        figure.set_figheight(rows * frame + heads + above + below + 0.3 * bool(title))
+    layout: Any = figure.get_layout_engine()
+    layout.set(rect=(0, 0, 1, 1 - above / figure.get_figheight()))
+    return figure
+
+
+def _head(figure: Figure, title: str | None, note: str) -> float:
+    """The title, and what holds for every panel. Returns the inches to keep free for the note."""
+    place: dict[str, Any] = {"xy": (0.01, 1), "xycoords": "figure fraction"}
     if title:
         heading = figure.suptitle(" ", x=0.01, ha="left")
-        write(heading, str(title), fontsize=FONT_SIZE + 2, color=INK, wrap=True)
-    around = 0.3 * bool(title)
-    if switches.get("legend", True):
-        around += _explain(figure, drawn, [canvas.key for canvas in canvases])
-    if height is None:
-        frame = _frame_shape(drawn) * (width / columns - MARGIN)
-        above = sum(max((c.height() for c in row), default=0) / 72 + 0.25 for row in captions)
-        figure.set_figheight(rows * (frame + 0.5) + above + around)
-    return figure
+        write(heading, str(title), fontsize=FONT_SIZE + 3, color=INK, wrap=True)
+        place = {"xy": (0, 0), "xycoords": heading}
+    lines = textwrap.wrap(note, int(figure.get_figwidth() / (0.85 * _TITLE_LETTER)))
+    if lines:
+        text = Annotation("", xytext=(0, -4), textcoords="offset points", va="top", **place)
+        figure.add_artist(write(text, "\n".join(lines), fontsize=FONT_SIZE - 1, color=INK))
+    return _LINE * len(lines) + 0.05 * bool(lines)
 
 
 def _grid(count: int, ncols: int | None, width: float) -> tuple[int, int]:
@@ -169,11 +204,11 @@ def _grid(count: int, ncols: int | None, width: float) -> tuple[int, int]:
 def _draw_maps(
     maps: Mapping[str, Map | Study], canvases: list[_Panel], kind: str, options: dict[str, Any]
 ) -> list[Axes]:
-    studies, drawn, wanted = [], [], picked(options, map_figure.STUDY_OPTIONS)
+    studies, drawn = [], []
     for name, own in maps.items():
         with concerning(str(name)):
-            ready = isinstance(own, Study)
-            studies.append(as_study(_map_of(own), **wanted | ({"study": own} if ready else {})))
+            ready = {"study": own} if isinstance(own, Study) else {}
+            studies.append(map_figure.study_to_draw(_map_of(own), options | ready))
     shared = looks.shared_looks(studies, **picked(options, looks.OPTIONS))
     for study, own_looks, canvas in zip(studies, shared, canvases, strict=True):
         with concerning(str(canvas.title)):
@@ -206,14 +241,3 @@ def _explain(figure: Figure, drawn: list[Axes], keys: list[Key]) -> float:
     legend = lying(key, figure.get_figwidth() - 0.2)
     legend.draw(figure.legend, loc="outside lower center")
     return legend.height
-
-
-def _frame_shape(drawn: list[Axes]) -> float:
-    """The height of a frame over its width, such that the maps fill them."""
-    if drawn[0].name == "3d":
-        return 1.1
-    shapes = [
-        ax.dataLim.height / ax.dataLim.width if ax.get_aspect() == 1 and ax.dataLim.width else 0.75
-        for ax in drawn
-    ]
-    return float(np.clip(np.median(shapes), 0.6, 1))

@@ -14,6 +14,7 @@ import matplotlib
 import numpy as np
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
@@ -92,13 +93,24 @@ class PaperFigure(Figure):
             super().savefig(fname, **options)
 
 
+class _Layout(ConstrainedLayoutEngine):
+    """Equal scales widen a map's limits at each trial layout, and never narrow them again."""
+
+    def execute(self, fig: Figure) -> None:
+        maps = [ax for ax in fig.axes if ax.get_adjustable() == "datalim"]
+        for _ in range(2):  # the first settles how the captions wrap
+            super().execute(fig)
+            for ax in maps:
+                ax.autoscale_view()
+
+
 def new_figure(width: float, height: float, dpi: float | None, pyplot: bool) -> PaperFigure:
     make: Any = PaperFigure
     if pyplot:
         from matplotlib.pyplot import figure as make
 
     own = {"FigureClass": PaperFigure} if pyplot else {}
-    figure: PaperFigure = make(figsize=(width, height), dpi=dpi, layout="constrained", **own)
+    figure: PaperFigure = make(figsize=(width, height), dpi=dpi, layout=_Layout(), **own)
     figure.print_dpi = dpi or PRINT_DPI
     return figure
 

@@ -65,8 +65,8 @@ class Picture:
         self.labels.add(self.points[samples], [self.m.ids[i] for i in samples])
         self._frame()
         style.name_axes(self.ax, *axis_titles(self.m, self.shown))
-        self.canvas.head(self.ax, map_caption(self.study, len(self.shown), self.canvas.title))
         self.canvas.explain(self.ax, self.key)
+        self.canvas.head(self.ax, map_caption(self.study, len(self.shown), self.canvas.title))
         return self.ax
 
     def _sample_places(self) -> Array:
@@ -76,7 +76,8 @@ class Picture:
         return 5.6, 4.8
 
     def _frame(self) -> None:
-        style.equal_scales(self.ax, np.concatenate(self.extent))
+        style.equal_scales(self.ax, np.concatenate(self.extent), self.canvas.scale)
+        self.canvas.fit_frame(self.ax)
 
 
 class Strip(Picture):

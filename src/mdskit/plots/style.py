@@ -8,8 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_count
-from mdskit.plots.palette import COLOURS as COLOURS
-from mdskit.plots.palette import MISSING as MISSING
+from mdskit.plots.palette import SHAPE_AREAS
 from mdskit.plots.text import write
 
 MOST_GROUPS = 56
@@ -28,7 +27,7 @@ def dots(count: int, scale: float = 1) -> dict[str, Any]:
     """Markers that shrink and fade as they multiply. `scale` is the canvas's."""
     size = float(np.clip(30 * (50 / max(count, 1)) ** 0.45, 1, 34))
     return {
-        "s": max(1, size * scale),
+        "s": max(1, size * scale**0.5),
         "alpha": 1 if count <= 300 else float(np.clip(100 / count**0.5, 0.2, 0.8)),
         "linewidths": 0.4 if count <= CROWD else 0,
         "edgecolors": "white" if count <= CROWD else "none",
@@ -37,8 +36,9 @@ def dots(count: int, scale: float = 1) -> dict[str, Any]:
     }
 
 
-def marker(colour: str, shape: str = "o", size: float = 6) -> Line2D:
+def marker(colour: str, shape: str = "o", size: float = 5.5) -> Line2D:
     """For a legend."""
+    size *= SHAPE_AREAS.get(shape, 1) ** 0.5
     return Line2D([], [], linestyle="", marker=shape, color=colour, markersize=size, mew=0)
 
 
@@ -48,6 +48,7 @@ def dress(ax: Any) -> None:
         ax.computed_zorder = False
         ax.tick_params(pad=0)
         for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
+            axis.labelpad = 1
             axis.set_pane_color((0.975, 0.975, 0.975))
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         return
@@ -72,7 +73,7 @@ def name_axes(ax: Any, *names: str) -> None:
         write(getattr(ax, f"{letter}axis").label, name, fontsize=FONT_SIZE, color=INK)
 
 
-def equal_scales(ax: Any, extent: Array) -> None:
+def equal_scales(ax: Any, extent: Array, scale: float = 1) -> None:
     """One unit is equally long on every axis, so that distances can be read off the figure."""
     if ax.name != "3d":
         ax.update_datalim(extent)
@@ -83,4 +84,4 @@ def equal_scales(ax: Any, extent: Array) -> None:
     half = 0.53 * np.maximum(high - low, 0.4 * (high - low).max() or 1)
     x, y, z = np.c_[(low + high) / 2 - half, (low + high) / 2 + half]
     ax.set(xlim=x, ylim=y, zlim=z)
-    ax.set_box_aspect(half / half.max(), zoom=0.9)
+    ax.set_box_aspect(half / half.max(), zoom=0.65 + 0.25 * scale)  # room for the names

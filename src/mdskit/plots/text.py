@@ -34,13 +34,14 @@ def told_apart(names: Iterable[str], most: int = 30) -> list[str]:
 
 
 def _where_they_differ(names: list[str], most: int) -> list[str]:
-    edge = most // 5
-    start = _shared_start(names) - edge // 2
-    end = _shared_start([name[::-1] for name in names]) - edge // 2
-    if min(start, end) <= edge:
-        return [shortened(name, 2 * most) for name in names]
-    middles = [shortened(name[start:-end], most - 2 * edge) for name in names]
-    return [shortened(f"{names[0][:edge]}…{part}…{names[0][-edge:]}", 2 * most) for part in middles]
+    """Their common start, and then the stretch that differs, with a few letters either side."""
+    head, context = most // 3, most // 5
+    start = _shared_start(names) - context
+    cut = max(0, _shared_start([name[::-1] for name in names]) - context)
+    if start <= head:
+        return [shortened(name[: len(name) - cut] + "…" * bool(cut), most) for name in names]
+    parts = [shortened(name[start : len(name) - cut], most - head) for name in names]
+    return [f"{shortened(names[0][:head])}…{part}{'…' * bool(cut)}" for part in parts]
 
 
 def _shared_start(names: list[str]) -> int:

@@ -32,11 +32,13 @@ class Drawable:
         study: Study | None = None,
         metadata: FrameLike | None = None,
         groups: str | ColumnLike | None = None,
+        formula: str | None = None,
+        subject: str | ColumnLike | None = None,
         strata: str | ColumnLike | None = None,
         covariates: str | Sequence[str] | FrameLike | None = None,
         arrows: str | Sequence[str] | FrameLike | None = None,
         categorical: str | Sequence[str] | None = None,
-        species: TableLike | None = None,
+        species: TableLike | bool | None = None,
         ellipse: str | None = None,
         level: float | None = None,
         permutations: int | None = None,
@@ -67,9 +69,9 @@ class Drawable:
             Where to draw. By default, on a new figure.
         study : Study, optional
             A ready result of `mk.study`, in place of the options from `metadata` to `test`.
-        metadata, groups, strata, covariates, arrows, categorical, species : optional
+        metadata, groups, formula, subject, strata, covariates, arrows : optional
             As for `mk.study`. `groups` colours the map, and is outlined and tested.
-        ellipse, level, permutations, seed, test : optional
+        categorical, species, ellipse, level, permutations, seed, test : optional
             Likewise.
         color, shape, size : str or one value for each sample, optional
             A column of the metadata, or the values themselves. They are shown, and not tested.
@@ -117,13 +119,17 @@ class Drawable:
         study: Study | None = None,
         metadata: FrameLike | None = None,
         groups: str | ColumnLike | None = None,
+        formula: str | None = None,
+        subject: str | ColumnLike | None = None,
         strata: str | ColumnLike | None = None,
         covariates: str | Sequence[str] | FrameLike | None = None,
         arrows: str | Sequence[str] | FrameLike | None = None,
         categorical: str | Sequence[str] | None = None,
-        species: TableLike | None = None,
+        species: TableLike | bool | None = None,
         ellipse: str | None = None,
         level: float | None = None,
+        pairwise: bool | None = None,
+        anosim: bool | None = None,
         permutations: int | None = None,
         seed: int | None = None,
         test: bool | None = None,
@@ -150,10 +156,12 @@ class Drawable:
         path : str or Path
             A table such as .csv or .tsv, a figure (.png, .svg, .pdf, .tiff, .eps), a report
             (.html), .json, QIIME 2's .txt, PLINK's .mds, or .npz for `mk.load`.
-        study, metadata, groups, strata, covariates, arrows, categorical, species : optional
+        study, metadata, groups, formula, subject, strata, covariates, arrows : optional
             As for `plot`. They go with a figure of the map or a report, and the tests with JSON.
-        ellipse, level, permutations, seed, test : optional
+        categorical, species, ellipse, level, permutations, seed, test : optional
             Likewise.
+        pairwise, anosim : bool, optional
+            As for `mk.study`. They go with a report or JSON.
         color, shape, size, palette, paths, order, labels, axes, title : optional
             As for `plot`. They go with a figure or a report.
         kind, placed, legend, caption, figsize, dpi : optional

@@ -16,7 +16,7 @@ from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_count
 from mdskit.inputs import Backend, PointsLike, TableLike
 from mdskit.pairs.distances import Distances
-from mdskit.results.diagnosis.base import SHOWN_PAIRS, Diagnosis, Fitted, stacked
+from mdskit.results.diagnosis.base import SHOWN_PAIRS, Diagnosis, Fitted
 from mdskit.results.drawable import Drawable
 from mdskit.results.spectrum import Spectrum
 from mdskit.results.summary import summary_lines, title
@@ -105,6 +105,8 @@ class Map(Drawable):
     def __post_init__(self) -> None:
         if self.eigen is not None and self.distances is not None:
             self.eigen.input = self.distances.source
+        if self.distances is not None:
+            self.edges = self.distances.edges
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.coords, dtype, copy=copy)
@@ -256,9 +258,7 @@ class Map(Drawable):
         [['2', '4']]
         """
         count = require_count("count", count)
-        frame = self._pair_frame(
-            stacked(self._diagnosis.over_pairs(lambda part: part.worst(count))).worst(count)
-        )
+        frame = self._pair_frame(self._diagnosis.worst(count))
         return frame.assign(residual=frame["disparity"] - frame["distance"])
 
     def worst_samples(self, count: int = 10) -> pd.Series:
@@ -394,7 +394,11 @@ class Map(Drawable):
         return coords, ids_of(given_ids, len(coords))
 
     def _placed(self, new: Any, executor: Executor) -> tuple[Array, GivenIds]:
-        assert self._placer is not None
+        if self._placer is None:
+            raise InputError(
+                "A graph in pieces has no place for new samples. Add them to the graph, and fit "
+                "it again."
+            )
         return placed(self._placer, self.coords, self.given_ids, new, executor)
 
     def _moved(self, rotation: Array, shift: Array) -> Self:

@@ -149,4 +149,4 @@ def _summary(fit: Fitted, drawing: Drawing, seed: int) -> tuple[list[str], "Stud
 
     found = study(fit.m, seed=seed, **fit.wanted)
     axes = drawn_axes(fit.m, drawing.options().get("axes"))
-    return lines + found.summary(), found  # TEMP axes
+    return lines + found.summary(axes), found
