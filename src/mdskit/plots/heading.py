@@ -33,7 +33,7 @@ class Caption(Annotation):
 
     def get_tightbbox(self, renderer: Any = None) -> Bbox:
         """Its width follows the layout, so it must not push the layout too."""
-        box = super().get_tightbbox(renderer)
+        box = self.get_window_extent(renderer)
         return Bbox([[box.x0, box.y0], [box.x0 + 1, box.y1]])
 
     def height(self) -> float:
