@@ -195,7 +195,8 @@ def chromium(folder):
 
     path = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
+        flags = [*CHROMIUM_FLAGS, "--disable-gpu-compositing"]  # which is costly without a GPU
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
         size = {"width": 1200, "height": 1000}
         yield Chromium(folder, browser.new_page(offline=True, viewport=size, has_touch=True))
         browser.close()

@@ -224,7 +224,8 @@ def test_arrows_that_are_not_significant_look_different(m, options):
 def test_a_graphs_edges_are_drawn():
     import networkx
 
-    m = mk.classical(mk.distances(networkx.path_graph(4), "shortest-path"), dims=1)
+    d = mk.distances(networkx.path_graph(4), "shortest-path")
+    m = replace(mk.classical(d, dims=1), edges=d.edges)
     (edges,) = data_in(report_html(m))["links"]
     assert sorted(map(sorted, zip(edges["from"], edges["to"], strict=True))) == [
         [0, 1],

@@ -183,8 +183,8 @@ def _add_links(page: MapData) -> None:
     for name, pairs in kinds.items():
         if pairs is not None:
             ends = np.searchsorted(page.rows, pairs[np.isin(pairs, page.rows).all(axis=1)])
-            link = {"name": name, "from": ends[:, 0].tolist(), "to": ends[:, 1].tolist()}
-            if page.fits(link):
+            link: dict[str, Any] = {"name": name, "from": ends[:, 0].tolist(), "to": ends[:, 1].tolist()}
+            if page.fits(link := link | {"coloured": name != "Edges"}):
                 page.data["links"].append(link)
             else:
                 page.notes.append(f"{name}: left out to keep the page small.")

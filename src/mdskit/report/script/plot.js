@@ -32,10 +32,12 @@ function dots({ rows, colour, symbol }) {
 
 /** Paths and a graph's edges. A step is drawn only if both of its ends are shown. */
 function links() {
-  const { isShown } = visibility();
-  return data.links.filter(({ name }) => !state.hidden.has(name)).map(({ from, to }) => {
-    const rows = from.flatMap((row, k) => (isShown[row] && isShown[to[k]] ? [row, to[k], null] : []));
-    return trace(rows, { mode: "lines", line: { color: look.link, width: 1 } });
+  const [{ isShown }, column] = [visibility(), columns[state.colour]];
+  const colourOf = (a, b) => (column?.levels && column.values[a] === column.values[b] && column.colours[column.values[a]]) || look.link;
+  return data.links.filter(({ name }) => !state.hidden.has(name)).flatMap(({ from, to, coloured }) => {
+    const steps = from.map((row, k) => [row, to[k], null]).filter(([a, b]) => isShown[a] && isShown[b]);
+    const byColour = Map.groupBy(steps, ([a, b]) => (coloured ? colourOf(a, b) : look.link));
+    return [...byColour].map(([color, own]) => trace(own.flat(), { mode: "lines", line: { color, width: 1 } }));
   });
 }
 
