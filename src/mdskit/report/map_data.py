@@ -183,7 +183,11 @@ def _add_links(page: MapData) -> None:
     for name, pairs in kinds.items():
         if pairs is not None:
             ends = np.searchsorted(page.rows, pairs[np.isin(pairs, page.rows).all(axis=1)])
-            link: dict[str, Any] = {"name": name, "from": ends[:, 0].tolist(), "to": ends[:, 1].tolist()}
+            link: dict[str, Any] = {
+                "name": name,
+                "from": ends[:, 0].tolist(),
+                "to": ends[:, 1].tolist(),
+            }
             if page.fits(link := link | {"coloured": name != "Edges"}):
                 page.data["links"].append(link)
             else:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from mdskit.plots import style
-from mdskit.plots.arrows import SIGNIFICANT
+from mdskit.plots.arrows import SIGNIFICANT, not_significant
 from mdskit.plots.text import told_apart
 from mdskit.studies.study import Study
 
@@ -33,7 +33,7 @@ def _marks(study: Study, axes: list[int], skipped_tests: bool) -> list[dict[str,
         return {"name": name, "colour": colour} | named | more
 
     arrows, centroids = study.fitted(axes)
-    doubted, tail = _doubted(study, axes), study.m.coords[:, axes].mean(axis=0).tolist()
+    doubted, tail = not_significant(study, axes), study.m.coords[:, axes].mean(axis=0).tolist()
     found = []
     for name, places, look in [
         ("Arrows", arrows, {"tail": tail}),
@@ -47,10 +47,3 @@ def _marks(study: Study, axes: list[int], skipped_tests: bool) -> list[dict[str,
     if (species := study.species_shown(axes)) is not None:
         found.append(marks("Species", species, style.SPECIES, symbol="cross", italic=True))
     return [mark for mark in found if mark["texts"]]
-
-
-def _doubted(study: Study, axes: list[int]) -> set[str]:
-    if (fit := study.arrow_fit(axes)) is None:
-        return set()
-    weak = set(fit.table.index[fit.table["p"] > SIGNIFICANT])
-    return weak | {f"{name}: {level}" for name, level in fit.centroids.index if name in weak}
