@@ -46,6 +46,7 @@ def test_the_seed_reaches_rarefaction_and_shallow_samples_leave_the_metadata(com
         ("distances counts.csv --distance bray,jaccard", "takes one --distance"),
         ("pcoa counts.csv --distance bray --distance braycurtis -o a.png", "twice"),
         ("pcoa counts.csv --distance bray,jaccard --tree asv-tree.nwk -o a.png", "'tree'"),
+        ("distances asvs.tsv --taxonomy asv-taxonomy.tsv", "needs --rank"),
         ("distances asvs.tsv --taxonomy asv-taxonomy.tsv -o asv-taxonomy.tsv", "asv-taxonomy.tsv"),
     ],
 )

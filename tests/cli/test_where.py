@@ -103,3 +103,12 @@ def test_it_chooses_an_unfoldings_rows_and_every_judges_objects(command):
 )
 def test_a_bad_condition_is_explained(condition, words, refused):
     refused(f"pcoa {COUNTS} --where '{condition}' -o a.csv", words)
+
+
+def test_each_judges_table_loses_its_rows_before_it_is_measured(command, sites):
+    counts = pd.read_csv("counts.csv", index_col=0)
+    counts.mul(sites.soil == "peat", axis=0).to_csv("blanks.csv")
+    flags = "--distance hellinger --starts 1 --metadata sites.csv --where soil=peat"
+    done = command(f"indscal counts.csv blanks.csv {flags}")
+    assert list(table(done).index) == list(sites.index[sites.soil == "peat"])
+    assert done.stderr.count("Kept 20 of 60") == 1

@@ -136,7 +136,6 @@ def test_a_rank_pools_as_qiime_does():
         ("k__Bacteria|g__Bacteroides|s__Bacteroides_ovatus|t__SGB1", "Bacteroides ovatus"),
         ("D_0__B;D_1__F;D_2__C;D_3__C;D_4__Lachno;D_5__uncultured", "Lachno (family)"),
         ("Bacteria(100);Firmicutes(98);Firmicutes_unclassified(98);", "Firmicutes (phylum)"),
-        ("d__Bacteria;p__Firmicutes", "Firmicutes"),
         ("Unassigned;__;__", "Unassigned"),
     ],
 )
@@ -148,6 +147,8 @@ def test_features_of_one_taxon_are_told_apart():
     features = ["ASV1", "4b5eeb300368260019c1", "TACGGAGGATCCGA", "TACGGAGGATCCGT", "other"]
     names = readable_names(features, dict.fromkeys(features[:4], "g__X"))
     assert names == ["X ASV1", "X 4b5eeb", "X #3", "X #4", "other"]
+    phyla = {"a": "d__Bacteria;p__Firmicutes", "b": "d__Bacteria;__"}
+    assert readable_names(["a", "b"], phyla) == ["Firmicutes", "Bacteria (kingdom)"]
 
 
 @pytest.mark.parametrize(

@@ -107,3 +107,11 @@ def test_ordinal_pieces_share_the_paths_units():
     for piece in (slice(2, 22), slice(23, 30)):
         assert pdist(m.coords[piece]).sum() == pytest.approx(d.to_numpy()[piece, piece].sum() / 2)
     assert m.stress < 0.1
+
+
+def test_a_map_keeps_its_edges_even_once_saved(tmp_path):
+    mk.metric(d := paths(PIECES), starts=1).save(tmp_path / "map.npz")
+    m = mk.load(tmp_path / "map.npz")
+    assert_array_equal(m.edges, d.edges)
+    with pytest.raises(mk.InputError, match="pieces"):
+        m.transform(np.ones((1, len(d))))

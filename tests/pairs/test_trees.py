@@ -94,6 +94,7 @@ def test_names_as_newick_writes_them(newick):
         ("((a:1,b:1):1,c:1));", "cannot be read"),
         ("((a:1,b:1):1,c:1);\n((a:1,b:1):1,c:1);", "more than one tree"),
         ("((a:1,b:1):1,x c:1);", "single quotes"),
+        ("((a:1,b:1):1,(c:1,O'Neil:1,O'Shea:1):1);", "doubled"),
         ("((a:1,b:nan):1,c:1);", "near .*b:nan"),
         ("a,b\n1,2\n", "not a tree"),
     ],

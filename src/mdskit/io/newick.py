@@ -15,6 +15,8 @@ _QUOTED_OR_COMMENT = re.compile(r"(?P<quoted>(?:'[^']*')+)|\[[^\]]*\]")
 # Biopython would take the end of any of these for the node's name, and say nothing.
 _ODD_LENGTH = re.compile(r":(?! ?[+-]?(?:\d++(?:\.\d++)?|\.\d++)(?:[eE][+-]?\d++)?\s*+(?:[,);]|$))")
 _BLANK_IN_NAME = re.compile(r"[ \t](?<=[^\s(),:;].)[ \t]*+[^\s(),:;]")
+_QUOTED = "\u2026"
+_QUOTE_IN_NAME = re.compile(rf"'|{_QUOTED}(?:(?<=[^\s(),:;].)|[^\s(),:;])")
 
 
 class _Node:
@@ -86,10 +88,13 @@ def parsed_tree(path: Path) -> Tree:
 
 
 def _require_plain(text: str) -> None:
-    bare = _QUOTED_OR_COMMENT.sub(lambda found: "name" if found["quoted"] else "", text)
-    if fault := _ODD_LENGTH.search(bare) or _BLANK_IN_NAME.search(bare):
+    bare = _QUOTED_OR_COMMENT.sub(lambda found: _QUOTED if found["quoted"] else "", text)
+    for fault in filter(
+        None, (odd.search(bare) for odd in (_ODD_LENGTH, _BLANK_IN_NAME, _QUOTE_IN_NAME))
+    ):
         near = bare[max(fault.start() - 20, 0) : fault.end() + 20]
         raise InputError(
             f"The tree cannot be read near {listing([near])}. Put a name that has blanks or a "
-            "colon in single quotes, and write a length as a plain number such as :0.25."
+            "colon in single quotes, with any quote in it doubled, and write "
+            "a length as a plain number such as :0.25."
         )

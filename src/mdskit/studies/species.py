@@ -34,7 +34,7 @@ class Species:
         """`table` is True for the one that the map was made from."""
         features = own_table(m.distances) if table is True else as_table(table)
         scores = feature_scores(m, features).rename(index=str)
-        lineages = getattr(m.distances, "lineages", None) or lineages_of(features)
+        lineages = {**lineages_of(features), **(getattr(m.distances, "lineages", None) or {})}
         if lineages:
             scores.index = pd.Index(readable_names(list(scores.index), lineages), name="feature")
         rows = join(m.given_ids, len(m), features.given_ids, features.values.shape[0], "the table")

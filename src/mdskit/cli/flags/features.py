@@ -57,6 +57,12 @@ class Measuring:
         return options
 
 
+def refuse_idle_taxonomy(options: dict[str, Any], needs: str) -> None:
+    """For a run that names no species."""
+    if "taxonomy" in options and "rank" not in options:
+        raise InputError(f"--taxonomy would have no effect. It needs {needs}.")
+
+
 def for_each_distance(options: dict[str, Any], seed: int) -> list[dict[str, Any]]:
     """The options of `mk.read` for each. One such as --tree goes to the distances that use it."""
     from mdskit.pairs.measures.catalog import options_of, usual_name

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from mdskit.cli.flags.declaring import flag, refuse
-from mdskit.cli.flags.features import for_each_distance
+from mdskit.cli.flags.features import for_each_distance, refuse_idle_taxonomy
 from mdskit.cli.flags.reading import MetadataLayout
 from mdskit.errors import InputError
 
@@ -78,10 +78,32 @@ class Selecting(Describing):
             selections.append(Selection(d, kept, left_out, [], chosen.own_metadata))
         return selections
 
+    def read_subjects(
+        self, files: list[str], options: dict[str, Any], metadata: Any, seed: int
+    ) -> "Selection":
+        """`Distances` for each subject, among the chosen samples."""
+        from mdskit.io.read_subjects import read_subjects, subject_names
+
+        if len(files) == 1:
+            (options,) = for_each_distance(options, seed)
+            return self.select(read_subjects(files, metadata=metadata, **options), metadata)
+        each = [self.read_each(file, options, metadata, seed)[0] for file in files]
+        names = subject_names([Path(file) for file in files])
+        data = {name: kept.data for name, kept in zip(names, each, strict=True)}
+        left_out = set().union(*(kept.left_out for kept in each))
+        left_out -= {id for d in data.values() for id in d.ids}
+        # Which samples were kept is said once, and not for each subject.
+        notes = [note for note in each[0].data.notes if note.startswith("Kept ")]
+        for d in data.values():
+            d.notes = [note for note in d.notes if note not in notes]
+        kept_metadata = _without(left_out, metadata, data)
+        return Selection(data, kept_metadata, left_out, notes, each[0].own_metadata)
+
     def read_distances(self, file: str, options: dict[str, Any], seed: int = 0) -> Any:
         """For a command that has no other use for metadata, and takes one distance."""
         if isinstance(options.get("distance"), list):
             raise InputError("This command takes one --distance. Give it once.")
+        refuse_idle_taxonomy(options, needs="--rank")
         d = self.read_each(file, options, self.read(), seed)[0].data
         self.check_used(is_from_table(d), "or a table whose samples it names")
         return d

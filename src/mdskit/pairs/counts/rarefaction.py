@@ -3,6 +3,7 @@
 from hashlib import blake2b
 
 import numpy as np
+from numpy.random import default_rng
 
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
@@ -28,7 +29,7 @@ def rarefied(counts: Rows, order: Array, depth: int, repeats: int, seed: int) ->
             cells = start + np.argsort(order[counts.indices[start:stop]])
             reads = counts.data[cells].astype("<i8")
             own = int.from_bytes(blake2b(reads.tobytes(), digest_size=16).digest())
-            rng = np.random.default_rng([seed, own])
+            rng = default_rng([seed, own])
             drawn[:, cells] = rng.multivariate_hypergeometric(reads, depth, repeats)
 
     each(draw, spans(counts.shape[0], 2048), "Rarefying")

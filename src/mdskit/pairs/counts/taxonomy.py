@@ -109,8 +109,8 @@ def cut_at(lineage: str, level: int) -> str:
     return ";".join(parts.get(k) or "__" for k in range(level + 1))
 
 
-def taxon_name(lineage: str) -> str:
-    """The last part that says something, with its rank if the lineage has no name below that."""
+def taxon_name(lineage: str, usual: int = _GENUS) -> str:
+    """The last part that says something, with its rank if that is above the `usual` level."""
     parts = {k: _bare(part) for k, part in _by_level(lineage).items() if k <= _SPECIES}
     known = {k: name for k, name in parts.items() if name and not _NO_NAME.search(name)}
     if not known:
@@ -120,12 +120,14 @@ def taxon_name(lineage: str) -> str:
     if level == _SPECIES:
         name = name.replace("_", " ")
         return f"{known[_GENUS]} {name}" if _GENUS in known and name[0].islower() else name
-    return name if level in (_GENUS, max(parts)) else f"{name} ({RANKS[level]})"
+    return name if level >= usual else f"{name} ({RANKS[level]})"
 
 
 def readable_names(features: list[str], lineages: Mapping[str, str]) -> list[str]:
     """Features that share a taxon's name are told apart by their ids, or by their positions."""
-    names = {lineage: taxon_name(lineage) for lineage in {lineages.get(f, "") for f in features}}
+    distinct = {lineages.get(feature, "") for feature in features}
+    usual = min(max(max(_by_level(lineage)) for lineage in distinct), _GENUS)
+    names = {lineage: taxon_name(lineage, usual) for lineage in distinct}
     taxa = [names[lineages[f]] if lineages.get(f) else f for f in features]
     short = [f if len(f) <= 12 else f[:6] for f in features]
     same_taxon, same_id = Counter(taxa), Counter(short)

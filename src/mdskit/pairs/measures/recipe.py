@@ -111,7 +111,8 @@ class Recipe:
         """Check the table and learn from it, in a few passes that each hold one chunk."""
         values = table.values
         if self.preprocess == (METAMDS,):
-            highs = Survey(values, partial(as_rows, sparse=is_sparse(values)), True).extremes()[1]
+            self.sparse = is_sparse(values)
+            highs = Survey(values, self.raw, self.sparse).extremes()[1]
             self.preprocess = metamds_choice(float(np.fmax.reduce(highs)))
         self.sparse = (is_sparse(values) or self.measure.on_tree) and self._keeps_zeros(values)
         for survey, step in self._checked_stages(table):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -119,6 +120,8 @@ class Survey:
 
     def map(self, task: Callable[[Rows], Result], least_rows: int = 64) -> list[Result]:
         convert, table = self.convert, self.table
+        if self.sparse:
+            import_module("scipy.sparse")  # here, and not first in a worker thread
         if is_dask(table):
             import dask
 

@@ -104,5 +104,6 @@ def _require_fit(table: Any, recipe: Recipe) -> None:
     wrong = [key for key, v in recipe.learned.items() if np.shape(v) != shapes.get(key, (width,))]
     if wrong or table.shape[1:] != (width * recipe.draws,):
         raise ValueError("their shapes disagree")
-    first = Side(recipe.prepared(table[:1]), slice(0, 1), recipe.fitted)
+    rows = recipe.prepared(table[:1])  # a map on principal axes keeps none
+    first = Side(rows, slice(0, rows.shape[0]), recipe.fitted)
     recipe.measure.formula(first, first)  # raises if a fitted value is absent
