@@ -7,7 +7,7 @@ from typing import Any
 
 import mdskit as mk
 from mdskit.cli.flags.drawing import Drawing
-from mdskit.cli.flags.features import for_each_distance
+from mdskit.cli.flags.features import for_each_distance, refuse_idle_taxonomy
 from mdskit.cli.flags.fitting import Fitting, Pairs, Scale
 from mdskit.cli.flags.running import backend_at
 from mdskit.cli.flags.selecting import Selecting, Selection, is_from_table
@@ -50,6 +50,8 @@ def fit(
     inputs = [*files, common.selecting.metadata, pairs.init, pairs.weights]
     inputs += [reading.get("tree"), reading.get("taxonomy")]
     writing.check(drawing, common.studying, *inputs)
+    if not common.studying.species:
+        refuse_idle_taxonomy(reading, needs="--rank or --species")
     if several := isinstance(reading.get("distance"), list):
         if method in _READERS:
             raise InputError("This command takes one --distance. Give it once.")
