@@ -66,12 +66,14 @@ def search(
 ) -> SearchResult:
     """Independent starts take half of the effort, and restarts from the best of them the rest."""
     wanted = _independent(effort.starts)
+    if wanted < effort.starts and not stress.guide.can_anneal:
+        wanted = effort.starts
     restarts = effort.starts - wanted
     ends, settled = _race(Starts(stress, dims, wanted, rng, init), effort)
     best, tried = _lowest(ends, stress.floor), len(ends.loss)
     rounds = 0 if settled else min(_RESTART_ROUNDS, -(-restarts // 2))
     for turn in range(rounds):
-        if best.loss <= _floor(stress) or not stress.guide.can_anneal:
+        if best.loss <= _floor(stress):
             break
         count, coords = len(range(turn, restarts, rounds)), unit_sized(best.coords)
         copies, step_sizes = np.repeat(coords[None], count, axis=0), rng.uniform(0.2, 1.2, count)
