@@ -12,7 +12,7 @@ from mdskit.pairs.sources.stored import KnownPairs
 Edges = tuple[Array, Array, Array]
 """A CSR graph: where each sample's pairs start, their other ends, and their targets."""
 
-_TRIES, _STEPS = 8, 20
+_TRIES, _STEPS = 6, 20
 _MOST_NEIGHBORS = 48
 _MOST_RESCUED_PAIRS = 100_000
 
@@ -92,7 +92,7 @@ def _place(edges: Edges, samples: Array, directions: Array, points: Array, place
     Its neighbours then give way a little, or errors would multiply as a map grows.
     """
     dims, moved = points.shape[1], False
-    spot, system = np.empty(dims), np.empty((dims, dims + 1))
+    centre, spot, system = np.empty(dims), np.empty(dims), np.empty((dims, dims + 1))
     own, theirs = np.empty(_MOST_NEIGHBORS, np.int64), np.empty(_MOST_NEIGHBORS, np.int64)
     _, ends, targets = edges
     relaxing = np.int64(1)  # a literal would compile `_settle` again
@@ -102,14 +102,13 @@ def _place(edges: Edges, samples: Array, directions: Array, points: Array, place
         placed[i], found = True, False
         for attempt in range(_TRIES if len(near) else 0):
             e = near[attempt // 2 % len(near)]
-            direction = directions[(i * _TRIES + attempt // 2) % len(directions)]
-            for a in range(dims):
-                if attempt % 2 == 0:  # at the right distance from one neighbour
-                    spot[a] = points[ends[e], a] + targets[e] * direction[a]
-                else:  # across the neighbours from where that try ended
-                    spot[a] = -spot[a]
-                    for other in near:
-                        spot[a] += 2 * points[ends[other], a] / len(near)
+            direction = directions[(i * _TRIES + attempt) % len(directions)]
+            if attempt == 0:
+                _trilaterate(edges, near, points, centre, spot, system)
+            for a in range(dims if attempt else 0):
+                # Across the neighbours from where the last try ended, or near one of them.
+                beside = points[ends[e], a] + targets[e] * direction[a]
+                spot[a] = 2 * centre[a] - spot[a] if attempt % 2 else beside
             stress = _settle(edges, near, points, spot, system, np.int64(_STEPS))
             if stress < best:
                 best, found, moved = stress, True, True
@@ -133,22 +132,56 @@ def _placed_edges(edges: Edges, sample: int, placed: Array, room: Array) -> Arra
 
 
 @kernel
+def _trilaterate(
+    edges: Edges, near: Array, points: Array, centre: Array, spot: Array, system: Array
+) -> None:
+    """Differences of squared distances are linear in `spot`. Also finds the neighbours' centre."""
+    _, ends, targets = edges
+    dims, damping = len(spot), 1e-300
+    system.fill(0)
+    for a in range(dims):
+        spot[a] = 0
+        for e in near:
+            spot[a] += points[ends[e], a] / len(near)
+        centre[a] = spot[a]
+    for e in near:
+        other, square = points[ends[e]], 0.0
+        for a in range(dims):
+            square += (other[a] - centre[a]) ** 2
+        damping += 1e-9 * (square + targets[e] ** 2)
+        for a in range(dims):
+            system[a, dims] += (other[a] - centre[a]) * (square - targets[e] ** 2) / 2
+            for b in range(dims):
+                system[a, b] += (other[a] - centre[a]) * (other[b] - centre[b])
+    for a in range(dims):
+        system[a, a] += damping
+    _add_solution(system, spot)
+
+
+@kernel
+def _add_solution(system: Array, spot: Array) -> None:
+    """By Gauss-Jordan elimination. The last column is the right-hand side."""
+    dims = len(spot)
+    for a in range(dims):
+        for b in range(dims):
+            factor = 0.0 if b == a else system[b, a] / system[a, a]
+            for c in range(dims + 1):
+                system[b, c] -= factor * system[a, c]
+    for a in range(dims):
+        spot[a] += system[a, dims] / system[a, a]
+
+
+@kernel
 def _settle(
     edges: Edges, near: Array, points: Array, spot: Array, system: Array, steps: Any
 ) -> float:
     """Move `spot` by Gauss-Newton steps. Returns its stress before the last of them."""
-    dims, stress = len(spot), np.inf
+    stress = np.inf
     for _ in range(steps):
         before, stress = stress, _linearise(edges, near, points, spot, system)
         if abs(before - stress) <= 1e-3 * stress:
             break
-        for a in range(dims):  # Gauss-Jordan elimination
-            for b in range(dims):
-                factor = 0.0 if b == a else system[b, a] / system[a, a]
-                for c in range(dims + 1):
-                    system[b, c] -= factor * system[a, c]
-        for a in range(dims):
-            spot[a] += system[a, dims] / system[a, a]
+        _add_solution(system, spot)
     return stress
 
 
