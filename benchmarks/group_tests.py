@@ -1,4 +1,9 @@
-"""Permutation tests beside scikit-bio's, and the size of the report."""
+"""Permutation tests beside scikit-bio's and vegan's."""
+
+import shutil
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -6,7 +11,6 @@ from scipy.spatial.distance import pdist, squareform
 
 import mdskit as mk
 from benchmarks.harness import heading, row, timed
-from mdskit.report.page import report_html
 
 
 def community(n, groups=4, seed=0):
@@ -34,17 +38,7 @@ def compare(job, ours, theirs, statistic, target, least):
 
 def run() -> None:
     permutation_tests()
-    report()
-
-
-def report():
-    points = np.random.default_rng(0).normal(size=(100_000, 8))
-    m = mk.classical(mk.distances(points), dims=3)
-    metadata = pd.DataFrame({"group": points[:, :5].argmax(axis=1).astype(str), "x": points[:, 0]})
-    seconds, page = timed(lambda: report_html(m, metadata=metadata, groups="group"))
-    size = len(page.encode()) / 1e6
-    heading("The report")
-    row("100,000 points in 3-D", f"{seconds:.1f} s", "", f"{size:.1f} MB", "Under 20 MB", size < 20)
+    models()
 
 
 def permutation_tests():
@@ -60,7 +54,7 @@ def permutation_tests():
         lambda: mk.permanova(matrix, labels),
         lambda: peer.permanova(theirs, labels, permutations=999)["test statistic"],
         "f",
-        "10x, same F; aim for 20x",
+        "10x, same F; aim for 25x",
         10,
     )
     other, _ = community(3000, seed=1)
@@ -73,3 +67,45 @@ def permutation_tests():
         "Faster, same r",
         1,
     )
+
+
+def vegan_results(matrix, data):
+    """For PERMANOVA and for dbRDA: the seconds, and then the numbers to compare."""
+    with TemporaryDirectory() as folder:
+        matrix.tofile(Path(folder, "distances.bin"))
+        data.to_csv(Path(folder, "data.csv"), index=False)
+        script = Path(__file__).with_name("vegan_tests.R")
+        lines = subprocess.check_output(["Rscript", script, folder], text=True).splitlines()
+    return [np.array(line.split(), float) for line in lines]
+
+
+def models():
+    heading("a * b + x (3 and 4 groups), 2,000 samples, 999 permutations")
+    if shutil.which("Rscript") is None:
+        print("These need R with vegan.")
+        return
+    (matrix, labels), rng = community(2000), np.random.default_rng(1)
+    columns = {"a": rng.choice(list("uvw"), 2000), "b": np.array(list("pqrs"))[labels]}
+    data = pd.DataFrame(columns | {"x": rng.normal(size=2000)})
+    mk.dbrda(matrix[:600, :600], "a * b + x", data=data[:600])
+    jobs = {
+        "PERMANOVA, sums of squares": lambda: mk.permanova(
+            matrix, "a * b + x", data=data, by="terms"
+        ).table["ss"],
+        "dbRDA with all its tests, eigenvalues": lambda: (
+            mk.dbrda(matrix, "a * b + x", data=data).eigenvalues
+        ),
+    }
+    for (name, job), (their_time, *theirs) in zip(
+        jobs.items(), vegan_results(matrix, data), strict=True
+    ):
+        our_time, ours = timed(job)
+        error, ratio = np.max(abs(ours / np.array(theirs) - 1)), their_time / our_time
+        row(
+            f"{name} within {error:.0e}",
+            f"{our_time:.2f} s",
+            f"vegan {their_time:.0f} s, scaled up from 2 and 10 permutations",
+            f"{ratio:.0f}x",
+            "100x, same numbers",
+            ratio >= 100 and error < 1e-8,
+        )

@@ -32,3 +32,16 @@ def test_mantel_agrees_with_every_order_of_five_samples(method, correlate):
         got = mk.mantel(first, second, method=method, alternative=alternative, permutations=9999)
         assert got.r == pytest.approx(r[0])
         assert near_p(got.p, np.mean(signed >= signed[0] - 1e-9))
+
+
+def test_the_partial_test_matches_vegan(models):
+    soil, want = reference_table("varechem").iloc[::-1], models["mantel_partial_varespec"]
+    food, acid = (
+        mk.distances(soil[names], preprocess="standardize")
+        for names in (["N", "P", "K"], ["Al", "Fe", "pH"])
+    )
+    d = distances_of(reference_table("varespec"))
+    got = mk.mantel(d, food, given=acid, permutations=9999)
+    assert got.r == pytest.approx(want["r"], rel=1e-8) and near_p(got.p, want["p"])
+    with pytest.raises(mk.InputError, match="account for all of the second"):
+        mk.mantel(d, food, given=food)

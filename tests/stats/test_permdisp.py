@@ -48,3 +48,27 @@ def test_permdisp_on_a_line_is_the_brown_forsythe_test():
     want = f_oneway(*abs(values - np.median(values, axis=1, keepdims=True)))
     got = mk.permdisp(square_distances(values.reshape(-1, 1)), np.repeat([0, 1, 2], 15))
     assert (got.f, got.p_anova) == pytest.approx(tuple(want), rel=1e-4)
+
+
+def test_the_adjusted_distances_match_vegan(dune, models):
+    (d, env), want = dune, models["betadisper_dune_adjusted"]
+    got = mk.permdisp(d, env["Management"])
+    np.testing.assert_allclose(got.distances, want["distances"], atol=1e-4)
+    assert got.f == pytest.approx(want["f"], rel=1e-4)
+
+
+def test_every_way_to_the_null_gives_one_p(monkeypatch):
+    groups = np.repeat([0, 1, 2], [8, 60, 70])
+    d = square_distances(cloud(138, seed=1) + groups[:, None])
+    p = mk.permdisp(d, groups).p
+    assert mk.permdisp(d, groups, exact=False).p == pytest.approx(p, abs=0.002)
+    monkeypatch.setattr("mdskit.stats.spread.STEADY_GROUP", 100)
+    assert mk.permdisp(d, groups).p == pytest.approx(p, abs=0.04)
+
+
+def test_pairwise_repeats_the_test_and_a_group_of_one_is_left_out():
+    d, groups = square_distances(cloud(22)), [*np.repeat(list("abc"), 7), "z"]
+    got, alone = mk.permdisp(d, groups), mk.permdisp(d[:14, :14], groups[:14])
+    pairs = got.pairwise()
+    assert tuple(pairs.iloc[0][:5]) == ("a", "b", 14, alone.f, alone.p)
+    assert pairs["p_adjusted"].count() == 3 and got.df == (2, 18) and "leaves out 'z'" in repr(got)

@@ -74,3 +74,19 @@ def test_bad_distances():
             test(0 * d, second)
     with pytest.raises(mk.InputError, match="three or more"):
         mk.permdisp(d, list("aabbcc"))
+
+
+@pytest.mark.parametrize(
+    ("groups", "strata", "least"),
+    [
+        ("aaabbb", None, 0.1),
+        ("aabbb", None, 0.1),
+        ("aabbcc", None, 1 / 15),
+        ("ab" * 4, "wwxxyyzz", 1 / 8),
+    ],
+)
+@pytest.mark.parametrize("test", [mk.permanova, mk.anosim])
+def test_the_output_says_how_low_p_can_go(test, groups, strata, least):
+    apart = cloud(len(groups)) + 50 * np.array([ord(group) for group in groups])[:, None]
+    got = test(square_distances(apart), list(groups), strata=strata and list(strata))
+    assert f"cannot go below {least:.2g}" in repr(got) and least - 1e-9 <= got.p < least + 0.03

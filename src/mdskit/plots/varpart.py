@@ -12,10 +12,11 @@ from mdskit.errors import InputError
 from mdskit.plots import style
 from mdskit.plots.canvas import Canvas
 from mdskit.plots.legend import Key
+from mdskit.plots.palette import COLOURS
 from mdskit.plots.paper import file_bytes
 from mdskit.stats.varpart import subsets
 
-_SHAPES = {
+_SHAPES: dict[int, list[tuple[float, ...]]] = {
     2: [(-0.55, 0, 1, 1, 0), (0.55, 0, 1, 1, 0)],
     3: [(-0.55, 0.32, 1, 1, 0), (0.55, 0.32, 1, 1, 0), (0, -0.63, 1, 1, 0)],
     4: [
@@ -68,7 +69,7 @@ def draw_varpart(fractions: pd.DataFrame, canvas: Canvas) -> Axes:
     ax, shares = canvas.axes(4.8, 4), fractions["r2_adjusted"].to_numpy()
     key = Key()
     for i, (x, y, long, short, angle) in enumerate(_SHAPES[count]):
-        colour, p = style.colour(i), fractions["p"].iloc[i]
+        colour, p = COLOURS[i], fractions["p"].iloc[i]
         look: dict[str, Any] = {"edgecolor": colour, "facecolor": (colour, 0.13), "linewidth": 1.2}
         ax.add_patch(Ellipse((x, y), 2 * long, 2 * short, angle=angle, **look))
         key.add(Patch(**look), str(fractions.index[i]) + f" (alone: p = {p:.3g})" * bool(p >= 0))

@@ -36,7 +36,7 @@ class Hypothesis:
 
     def gain(self) -> tuple[Space, Space]:
         """Two spaces with the same difference, for the least work in a pass."""
-        if self.df > 2 + self.after.columns.shape[1] + self.before.columns.shape[1] or (
+        if self.df >= 2 + self.after.columns.shape[1] + self.before.columns.shape[1] or (
             self.before.rank == 1
         ):
             return self.after, self.before
@@ -59,19 +59,24 @@ def freedman_lane(
     squares: Squares,
     hypotheses: list[Hypothesis],
     full: Space,
+    cells: Array | None,
     strata: Array | None,
     permutations: int,
     seed: int,
 ) -> Outcome:
-    """Each hypothesis against the residual of `full`, which contains them all."""
+    """Each hypothesis against the residual of `full`, which contains them all.
+
+    `cells` are where the groups of all its terms cross.
+    """
     count = len(squares)
     blocks = Space(np.zeros(count, np.intp) if strata is None else strata, np.empty((count, 0)))
     removals = _removals(squares, [_nuisance(h, full, blocks) for h in hypotheses], blocks)
     gains = [hypothesis.gain() for hypothesis in hypotheses]
+    spaces = [full, *(space for gain in gains for space in gain)]
 
     def statistic(orders: Array) -> Array:
         """The total and the residual, then what each hypothesis gains and leaves."""
-        total, parts = explained_by(squares, [full, *(s for gain in gains for s in gain)], orders)
+        total, parts = explained_by(squares, spaces, orders, cells)
         sums = [np.full(len(orders), total), total - parts[:, 0]]
         for i, ((after, before), (q, w)) in enumerate(zip(gains, removals, strict=True)):
             lost = _overlap(after, q, w, orders) - _overlap(before, q, w, orders)

@@ -1,24 +1,39 @@
 """One pass over the squared distances, for many orders of the samples at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.jit import kernel
 from mdskit.compute.threads import checkpoint, each, spans
+from mdskit.stats.cell_sums import CellSums
+from mdskit.stats.linear_algebra import orthonormal
 from mdskit.stats.spaces import Space
 from mdskit.stats.squares import Squares
 
 _HEIGHT, _WIDTH = 128, 1024
 _ORDERS = 128
+MOST_CELLS, FEWEST_SAMPLES = 64, 500
+"""Where sums by cell are the quicker way to the same numbers, and repay their compilation."""
 
 
-def explained_by(squares: Squares, spaces: Sequence[Space], orders: Array) -> tuple[float, Array]:
-    """The total sum of squares, and the part in each space (columns) under each order (rows)."""
+def explained_by(
+    squares: Squares, spaces: Sequence[Space], orders: Array, cells: Array | None = None
+) -> tuple[float, Array]:
+    """The total sum of squares, and the part in each space (columns) under each order (rows).
+
+    `cells`, if given, are where all the spaces' groups cross.
+    """
     # Spaces often share their groups or a column, and each distinct one costs as much as a pass.
     groupings = {s.codes.tobytes(): (s.codes, 1 / s.sizes) for s in spaces if len(s.sizes) > 1}
     columns = {column.tobytes(): column for space in spaces for column in space.columns.T}
+    if cells is not None and columns and cells.max() < MOST_CELLS and len(orders) > 1:
+        crossed = Space(cells, np.empty((len(cells), 0)))
+        extra = orthonormal(crossed.residuals(np.column_stack([*columns.values()])))
+        if len(groupings) + len(columns) > 3 + extra.shape[1] and len(squares) >= FEWEST_SAMPLES:
+            total, parts = _over_tiles(squares, CellSums(cells, extra, spaces, orders).of_tile)
+            return total, parts.T
     total, within, along = pair_sums(squares, [*groupings.values()], [*columns.values()], orders)
     between = dict(zip(groupings, total - within, strict=True))
     by_column = dict(zip(columns, along, strict=True))
@@ -47,26 +62,40 @@ def pair_sums(
     drawn = [_in_orders(codes, orders) for codes, _ in groupings]
     stacked = np.array(columns)
 
-    def band_sums(rows: slice) -> Array:
-        sums = np.zeros((1 + len(groupings) + len(columns), len(orders)))
+    def of_tile(tile: Array, rows: slice, left: slice) -> Array:
+        sums = np.zeros((len(groupings) + len(columns), len(orders)))
+        for within, codes, (_, weights) in zip(sums, drawn, groupings, strict=False):
+            checkpoint()
+            _add_within(tile, codes[:, rows].copy(), codes[:, left].copy(), weights, within)
+        for chunk in chunks if columns else ():
+            checkpoint()
+            down, across = (orders[chunk, own].astype(np.intp) for own in (rows, left))
+            for along, column in zip(sums[len(groupings) :], stacked, strict=True):
+                products = column.take(across) @ tile.T
+                along[chunk] = -np.einsum("pr,pr->p", products, column.take(down))
+        return sums
+
+    total, sums = _over_tiles(squares, of_tile)
+    return total, sums[: len(groupings)], sums[len(groupings) :]
+
+
+def _over_tiles(
+    squares: Squares, of_tile: Callable[[Array, slice, slice], Array]
+) -> tuple[float, Array]:
+    """The total sum of squares, and the sum of a function over the lower triangle's tiles."""
+
+    def band_sums(rows: slice) -> tuple[float, Array]:
+        total, parts = 0.0, []
         for left in spans(rows.stop, _WIDTH):
             tile = squares.tile(rows, left)
             if left.stop > rows.start:
                 tile = np.tril(tile, rows.start - left.start - 1)
-            sums[0] += tile.sum() / len(squares)
-            for within, codes, (_, weights) in zip(sums[1:], drawn, groupings, strict=False):
-                _add_within(tile, codes[:, rows].copy(), codes[:, left].copy(), weights, within)
-                checkpoint()
-            for chunk in chunks if columns else ():
-                down, across = orders[chunk, rows].astype(int), orders[chunk, left].astype(int)
-                for along, column in zip(sums[1 + len(groupings) :], stacked, strict=True):
-                    products = column.take(across, mode="clip") @ tile.T
-                    along[chunk] -= np.einsum("pr,pr->p", products, column.take(down))
-                checkpoint()
-        return sums
+            total += tile.sum() / len(squares)
+            parts.append(of_tile(tile, rows, left))
+        return total, np.sum(parts, axis=0)
 
-    sums = np.sum(each(band_sums, spans(len(squares), _HEIGHT)[::-1], "Permuting"), axis=0)
-    return float(sums[0, 0]), sums[1 : 1 + len(groupings)], sums[1 + len(groupings) :]
+    bands = each(band_sums, spans(len(squares), _HEIGHT)[::-1], "Permuting")
+    return float(sum(total for total, _ in bands)), np.sum([sums for _, sums in bands], axis=0)
 
 
 def _in_orders(codes: Array, orders: Array) -> Array:

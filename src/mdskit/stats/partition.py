@@ -194,7 +194,9 @@ def _test(
         else:
             testable.append((row, hypothesis))
     hypotheses = [hypothesis for _, hypothesis in testable]
-    found = freedman_lane(units.squares, hypotheses, full, units.strata, permutations, seed)
+    splits = [e.cells for e in (*units.fixed, *units.effects.values()) if e.cells is not None]
+    cells = cells_of(splits) if splits else None
+    found = freedman_lane(units.squares, hypotheses, full, cells, units.strata, permutations, seed)
     for (row, _), ss, f, p in zip(testable, found.ss, found.f, found.p, strict=True):
         row.ss, row.f, row.p, row.error_df = ss, f, np.maximum(p, units.least_p), count - full.rank
         row.notes += least_p_notes(row.name, units.least_p, units.name.split()[0])

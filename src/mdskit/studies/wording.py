@@ -29,7 +29,7 @@ def result_lines(m: Map, tests: GroupTests, pairs: bool) -> list[str]:
     for finding in tests.found.values():
         if finding is not test or not _repeats_the_map(m, tests):
             lines += finding.lines()
-        if spread and finding is spread and test.numbers[tests.row, 4] <= 0.05 >= spread.p:
+        if test and finding is spread and test.numbers[tests.row, 4] <= 0.05 >= spread.p:
             lines.append("The groups differ in spread, which PERMANOVA also responds to.")
     return lines + (_pair_lines(tests.pairwise) if pairs and tests.pairwise is not None else [])
 
