@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 import mdskit as mk
 from mdskit.cli.commands import app
 from mdskit.compute.cluster import _Held
+from mdskit.pairs.sources import stored
 from mdskit.solvers import tuning
 
 ROWS = cloud(1400, 6)
@@ -39,6 +40,9 @@ def client():
 def small_fits_take_the_large_ones_path(monkeypatch):
     monkeypatch.setattr(tuning, "FLOAT32_COPY_UP_TO", 1000)
     monkeypatch.setattr(tuning, "EXACT_NEIGHBORS_UP_TO", 1000)
+    monkeypatch.setattr(tuning, "LISTED_UP_TO", 500)
+    monkeypatch.setattr(stored, "KEPT_UP_TO", 500)
+    monkeypatch.setattr(stored, "GATHERED_UP_TO", 500)
 
 
 def tasks_run(client):
@@ -51,8 +55,12 @@ JOBS = {
     "gaps and weights": lambda **o: mk.metric(
         with_gaps(MATRIX, 0.2), weights="sammon", starts=1, **o
     ),
-    "features": lambda **o: mk.metric(
-        mk.distances(cloud(12_100, 3)), landmarks=None, tol=1e-3, **o
+    "features": lambda **o: mk.metric(mk.distances(ROWS), starts=1, tol=1e-3, **o),
+    "ordinal": lambda **o: mk.nonmetric(
+        with_gaps(MATRIX[:900, :900], 0.2), weights="sammon", starts=1, tol=1e-2, **o
+    ),
+    "spline from features": lambda **o: mk.metric(
+        mk.distances(ROWS[:900]), level="spline", starts=1, tol=1e-2, **o
     ),
     "pca": lambda **o: mk.classical(mk.distances(ROWS), **o),
     "landmarks": lambda **o: mk.nonmetric(mk.distances(ROWS), landmarks=150, starts=1, **o),
@@ -80,12 +88,11 @@ def test_dask_and_zarr_arrays_are_accepted(client, method, tmp_path):
         method(mk.distances(ROWS), landmarks=landmarks).coords,
         atol=1e-4,
     )
-    many = cloud(2600, 6)  # a smaller matrix would be gathered
-    points = da.from_array(many, chunks=(1300, 6))
+    points = da.from_array(ROWS, chunks=(700, 6))
     matrix = da.blockwise(cdist, "ij", points, "ik", points, "jk", concatenate=True, dtype=float)
     once = {"starts": 1} if method is mk.metric else {}
     there = method(matrix.persist(), backend=client, **once)
-    assert there.stress == pytest.approx(method(square_distances(many), **once).stress)
+    assert there.stress == pytest.approx(method(MATRIX, **once).stress)
 
 
 def test_the_command_takes_a_scheduler(client):

@@ -1,5 +1,7 @@
 """Landmarks, sparse pairs, files on disk, and jobs that are too large."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from method_cases import METHODS, every_method
@@ -13,6 +15,13 @@ from support import cloud, disparity, ordinal_stress, ratio_stress, square_dista
 import mdskit as mk
 from benchmarks import data
 from benchmarks.harness import peak_memory
+from mdskit.pairs.sources import stored
+from mdskit.solvers import tuning
+
+
+def briefly(name):
+    """The method, without the many starts that a small stress fit would take."""
+    return METHODS[name] if name in ("classical", "isomap") else partial(METHODS[name], starts=2)
 
 
 def roll(n):
@@ -21,30 +30,33 @@ def roll(n):
 
 
 @every_method
-@pytest.mark.parametrize("stored", [False, True])
-def test_landmarks_come_close_to_the_exact_map_and_say_so(name, stored):
-    d = mk.distances(cloud(1500, 6), "manhattan")
-    d = d.to_numpy() if stored else d
-    exact, rough = METHODS[name](d), METHODS[name](d, landmarks=500)
-    assert rough.approximate and not exact.approximate
-    assert "500 landmarks" in rough.summary() and "(estimated on" in rough.summary()
-    assert rough.stress == pytest.approx(exact.stress, rel=0.15)
-    assert disparity(exact.coords, rough.coords) < 0.08
-    assert np.corrcoef(rough.point_stress, exact.point_stress)[0, 1] > 0.6
-    assert_array_equal(rough.coords, METHODS[name](d, landmarks=500, threads=1).coords)
+def test_landmarks_come_close_to_the_exact_map_and_say_so(name):
+    features, method = mk.distances(cloud(750, 6), "manhattan"), briefly(name)
+    exact = method(features)
+    for d in (features, features.to_numpy()):
+        rough = method(d, landmarks=250)
+        assert rough.approximate and not exact.approximate
+        assert "250 landmarks" in rough.summary() and "(estimated on" in rough.summary()
+        assert rough.stress == pytest.approx(exact.stress, rel=0.15)
+        assert disparity(exact.coords, rough.coords) < 0.08
+        assert np.corrcoef(rough.point_stress, exact.point_stress)[0, 1] > 0.6
+        assert_array_equal(rough.coords, method(d, landmarks=250, threads=1).coords)
 
 
 @pytest.mark.parametrize(
     ("method", "stress"), [(mk.metric, ratio_stress), (mk.nonmetric, ordinal_stress)]
 )
 def test_the_estimated_stress_is_close_to_the_true_one(method, stress):
-    rows = data.noisy_digits(2500)
-    m = method(mk.distances(rows), landmarks=800)
+    rows = data.noisy_digits(1200)
+    m = method(mk.distances(rows), landmarks=400, starts=1)
     assert m.stress == pytest.approx(stress(square_distances(rows), m.coords), rel=0.02)
 
 
-def test_the_threshold_depends_on_size_alone():
-    rows = cloud(10_001, 3)
+def test_the_threshold_depends_on_size_alone(monkeypatch):
+    assert tuning.EXACT_FIT_UP_TO == 10_000  # as the manual says
+    monkeypatch.setattr(tuning, "EXACT_FIT_UP_TO", 200)
+    monkeypatch.setattr(tuning, "AUTO_LANDMARKS", 60)
+    rows = cloud(201, 3)
     assert not mk.metric(mk.distances(rows[1:])).approximate
     assert mk.metric(mk.distances(rows)).approximate
     assert mk.classical(mk.distances(rows, "manhattan")).approximate
@@ -63,7 +75,7 @@ def test_small_distant_clusters_get_landmarks():
     rows = cloud(40_000, 6)
     for axis, size in enumerate((600, 3, 5, 2)):
         rows[axis * 1000 :][:size, axis] += 200 / (axis + 1)
-    m = mk.metric(mk.distances(rows), landmarks=300)
+    m = mk.metric(mk.distances(rows), landmarks=300, starts=2)
     landmarks = m._placer.anchors.table
     assert all(np.any(landmarks[:, axis] > 30) for axis in range(4))
     from_centre = np.linalg.norm(m.coords - np.median(m.coords, axis=0), axis=1)
@@ -105,9 +117,10 @@ def test_an_exact_fit_streams_over_a_mapped_file(method, tmp_path):
     assert peak_memory(lambda: method(mk.read(tmp_path / "matrix.npy"))) < 20e6
 
 
-def test_an_exact_fit_recomputes_tiles_from_features():
-    d = mk.distances(cloud(13_000, 3))
-    assert peak_memory(lambda: mk.metric(d, landmarks=None, tol=1e-2)) < 100e6
+def test_an_exact_fit_recomputes_tiles_from_features(monkeypatch):
+    monkeypatch.setattr(stored, "KEPT_UP_TO", 4000)
+    d = mk.distances(cloud(5000, 3))  # its matrix would take 200 MB
+    assert peak_memory(lambda: mk.metric(d, landmarks=None, tol=1e-2)) < 50e6
 
 
 @pytest.mark.parametrize("name", ["nonmetric", "interval", "isomap"])
@@ -125,9 +138,9 @@ def test_a_job_that_cannot_fit_is_refused_before_it_allocates(name):
 @pytest.mark.filterwarnings("ignore::mdskit.MDSWarning")
 @pytest.mark.parametrize(("distinct", "landmarks"), [(5, 100), (50, 10)])
 def test_landmarks_cope_with_samples_that_are_nearly_all_one(name, distinct, landmarks, tmp_path):
-    rows = np.zeros((2000, 3))
+    rows = np.zeros((600, 3))
     rows[100 : 100 + distinct] = cloud(distinct, 3)
-    m = METHODS[name](mk.distances(rows), landmarks=landmarks)
+    m = briefly(name)(mk.distances(rows), landmarks=landmarks)
     m.save(tmp_path / "map.npz")
     assert m.stress < 0.5 and np.isfinite(m.point_stress).all()
 

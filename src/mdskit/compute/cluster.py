@@ -127,6 +127,8 @@ class _Held:
                 self._send_missing()
                 return self._run_once(task, _Sealed(shared))
             except (CancelledError, OSError):
+                # The worker may only be out of the caller's reach, as behind a firewall.
+                self.cluster.direct = bool(self.cluster.client.direct_to_workers)
                 time.sleep(0.2 * 2**attempt)  # let the scheduler notice which worker has gone
         raise ConnectionError("The Dask cluster keeps losing workers. Their logs will say why.")
 

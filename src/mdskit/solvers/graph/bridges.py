@@ -21,17 +21,16 @@ def joined(
 
     Otherwise a sample shows which pieces to link, and each end then moves to the closest point.
     """
-    enough: int | None = None
     if exactly:
-        bridges, enough = _bridges(source, component)
+        bridges, enough = _bridges(source, component, ranked=True)
     else:
         few = np.union1d(
             np.unique(component, return_index=True)[1],
             np.random.default_rng(0).integers(source.size, size=_SAMPLED),
         )
-        (tails, heads, lengths), _ = _bridges(among(source, few), component[few])
+        (tails, heads, lengths), enough = _bridges(among(source, few), component[few], ranked=False)
         bridges = few[tails], few[heads], lengths
-        for _ in range(3):
+        for _ in range(2):
             bridges = _shortened(source, component, bridges)
     edges = together([(graph.first, graph.second, graph.values), bridges])
     return graph_of(source.size, *edges), enough
@@ -56,7 +55,7 @@ def _shortened(source: Source, component: Array, bridges: Edges) -> Edges:
     return heads, tails, lengths
 
 
-def _bridges(source: Source, component: Array) -> tuple[Edges, int]:
+def _bridges(source: Source, component: Array, ranked: bool) -> tuple[Edges, int | None]:
     """A few components are each joined to every other. Many are joined by a spanning tree."""
     count, by_component = component.max() + 1, np.argsort(component, kind="stable")
     firsts = np.searchsorted(component[by_component], np.arange(count))
@@ -66,14 +65,16 @@ def _bridges(source: Source, component: Array) -> tuple[Edges, int]:
         "Use more neighbors (--neighbors), or a larger radius.",
     )
 
-    def closest(rows: slice) -> tuple[Array, Array]:
+    def closest(rows: slice) -> Array:
         tile = np.nan_to_num(source.block(by_component[rows], by_component), nan=np.inf)
         gaps = np.minimum.reduceat(tile, firsts, axis=1)
+        if not ranked:
+            return gaps[None]
         ranks = [row.searchsorted(gap) for row, gap in zip(np.sort(tile), gaps, strict=True)]
-        return gaps, np.where(np.isinf(gaps), np.inf, ranks)
+        return np.array([gaps, np.where(np.isinf(gaps), np.inf, ranks)])
 
-    gaps, ranks = map(np.concatenate, zip(*each(closest, row_spans(source.size)), strict=True))
-    between, needed = (np.minimum.reduceat(values, firsts) for values in (gaps, ranks))
+    gaps, *ranks = np.concatenate(each(closest, row_spans(source.size)), axis=1)
+    between = np.minimum.reduceat(gaps, firsts)
     few = count <= tuning.JOIN_ALL_COMPONENTS_UP_TO
     members = np.split(np.arange(source.size), firsts[1:])
     bridges = []
@@ -82,6 +83,9 @@ def _bridges(source: Source, component: Array) -> tuple[Edges, int]:
         lengths = source.block(np.array([tail]), by_component[members[b]])[0]
         bridges.append((tail, by_component[members[b][np.nanargmin(lengths)]], np.nanmin(lengths)))
     tails, heads, lengths = map(np.array, zip(*bridges, strict=True))
+    if not ranked:
+        return (tails, heads, lengths), None
+    needed = np.minimum.reduceat(ranks[0], firsts)
     enough = max(min(needed[a, b], needed[b, a]) for a, b in _spanning_tree(needed))
     return (tails, heads, lengths), int(enough)
 
