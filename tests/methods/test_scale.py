@@ -71,6 +71,7 @@ def test_classical_scaling_of_euclidean_features_stays_exact():
     assert_allclose(m.explained, pca.explained_variance_ratio_)
 
 
+@pytest.mark.filterwarnings("ignore:Column .1. holds")
 def test_small_distant_clusters_get_landmarks():
     rows = cloud(40_000, 6)
     for axis, size in enumerate((600, 3, 5, 2)):

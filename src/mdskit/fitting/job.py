@@ -117,6 +117,7 @@ class Job:
             "given_ids": distances.given_ids,
             "distances": distances,
             "similarity": distances.similarity,
+            "edges": distances.edges,
             "settings": self.settings,
             "notes": distances.notes + self.notes,
             "warnings": distances.warnings + self.warnings,
