@@ -120,7 +120,7 @@ def test_cells_cope_with_pieces_and_crowds_of_duplicates():
 
 @pytest.mark.usefixtures("in_cells")
 def test_a_radius_that_would_fill_the_memory_is_refused():
-    with pytest.raises(mk.InputError, match="neighbours each.*smaller radius"):
+    with pytest.raises(mk.InputError, match=r"neighbours each.*smaller radius"):
         mk.isomap(mk.distances(cloud(200_000, 1)), radius=100, landmarks=5)
 
 
