@@ -177,7 +177,7 @@ def _add_links(page: MapData) -> None:
     steps = [np.c_[path[:-1], path[1:]] for path in page.looks.paths]
     kinds = {
         "Edges": page.study.m.edges,
-        f"Paths: {page.looks.path_name}": np.concatenate(steps) if steps else None,
+        page.looks.path_name: np.concatenate(steps) if steps else None,
     }
     page.data["links"] = []
     for name, pairs in kinds.items():

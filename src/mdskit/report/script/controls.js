@@ -22,7 +22,7 @@ function connectControls() {
   const axes = data.axisNames.map((name, axis) => [name, axis]);
   AXIS_MENUS.forEach((id, place) => offer(id, axes.length > Math.max(place, 1) ? axes : [], (axis) => chooseAxis(place, axis), place ? [NONE] : []));
   offer("colour", columnsThat(() => true), (colour) => change({ colour }));
-  offer("shape", columnsThat((column) => column.ownSymbols), (shape) => change({ shape }), [["as colour", SAME_AS_COLOUR], NONE]);
+  offer("shape", columnsThat((column) => column.ownSymbols || column === columns[data.start.shape]), (shape) => change({ shape }), [["as colour", SAME_AS_COLOUR], NONE]);
   offer("size", columnsThat((column) => !column.levels), (size) => change({ size }));
   offer("outline", columnsThat((column) => column.spreads), (outline) => change({ outline }));
   const on = (id, type, action) => element(id).addEventListener(type, action);
