@@ -124,12 +124,13 @@ def _fitted_rows_notes(m: Map) -> list[str]:
     """A saved map keeps the rows that new samples are measured against."""
     anchors = m._placer and m._placer.anchors
     count = len(anchors) if isinstance(anchors, Features) else 0
-    if not (count := m.row_count if isinstance(m, UnfoldingMap) else count):
-        return []
-    return [
-        f"The .npz holds {count:,} fitted rows of the table, and no metadata. Share it only where "
-        "you would share the table."
-    ]
+    held = []
+    if count := m.row_count if isinstance(m, UnfoldingMap) else count:
+        held.append(f"{count:,} fitted rows of the table")
+    if m.method == "dbrda":
+        held.append("the model's fitted values, which can give away its variables")
+    advice = "Share it only where you would share the data."
+    return [f"The .npz holds {', and '.join(held)}. {advice}"] if held else []
 
 
 def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None:

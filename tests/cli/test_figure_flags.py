@@ -58,6 +58,14 @@ def test_several_distances_are_compared(command, folder):
     assert pd.read_csv(io.StringIO(piped), index_col=0).equals(table)
 
 
+def test_a_dbrda_compares_its_model(command):
+    flags = "--metadata sites.csv --formula soil+pH --permutations 19"
+    summary = command(f"dbrda counts.csv --distance braycurtis,jaccard {flags}").stderr
+    d, sites = mk.read("counts.csv", distance="jaccard"), mk.read_metadata("sites.csv")
+    r2 = mk.dbrda(d, "soil + pH", data=sites, permutations=0).r2
+    assert re.search(rf"^Jaccard .* {r2:.3g} +0.05$", summary, re.M)
+
+
 @pytest.mark.parametrize(
     ("line", "rows"),
     [

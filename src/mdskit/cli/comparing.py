@@ -29,11 +29,16 @@ def comparison(maps: Mapping[str, "Map"], studies: Mapping[str, "Study"]) -> lis
 
 
 def _row(name: str, m: "Map", study: "Study | None") -> dict[str, str]:
+    from mdskit.results.constrained_map import ConstrainedMap
+
     row = {"Distance": name, "Samples": f"{len(m):,}"}
     if m.explained is None:
         row["Stress-1"] = f"{m.stress:.4f}"
     else:
         row["Explained"] = f"{m.explained.sum():.1%}"
+    if isinstance(m, ConstrainedMap) and m.tests is not None:
+        model = m.tests.table.iloc[0]
+        row |= {f"Model {_TEST_COLUMNS[key][0]}": format(model[key], ".3g") for key in ("r2", "p")}
     tested: dict[str, Any] = {} if study is None else study.row()
     for key, (heading, form) in _TEST_COLUMNS.items():
         if key in tested:
