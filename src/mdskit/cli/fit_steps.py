@@ -7,7 +7,7 @@ from typing import Any
 
 import mdskit as mk
 from mdskit.cli.flags.drawing import Drawing
-from mdskit.cli.flags.features import for_each_distance, refuse_idle_taxonomy
+from mdskit.cli.flags.features import refuse_idle_taxonomy
 from mdskit.cli.flags.fitting import Fitting, Pairs, Scale
 from mdskit.cli.flags.running import backend_at
 from mdskit.cli.flags.selecting import Selecting, Selection, is_from_table
@@ -16,7 +16,8 @@ from mdskit.cli.flags.writing import Fitted, Writing
 from mdskit.cli.named_columns import named_columns, require_drawable, with_all_levels
 from mdskit.errors import InputError, concerning
 
-_READERS = {"indscal": "read_subjects", "unfold": "read_table"}
+_WITHOUT_MATRIX = ("indscal", "unfold")
+"""Methods whose input is not one matrix of distances."""
 
 
 @dataclass
@@ -53,11 +54,11 @@ def fit(
     if not common.studying.species:
         refuse_idle_taxonomy(reading, needs="--rank or --species")
     if several := isinstance(reading.get("distance"), list):
-        if method in _READERS:
+        if method in _WITHOUT_MATRIX:
             raise InputError("This command takes one --distance. Give it once.")
         writing.check_several()
     common.studying.check_tested(
-        method not in _READERS, writing.has_report or drawing.names_columns
+        method not in _WITHOUT_MATRIX, writing.has_report or drawing.names_columns
     )
     with fitting.workers(), backend_at(scale.scheduler if scale else None) as backend:
         about = [*about, *filter(None, [sample_weights])]
@@ -72,7 +73,7 @@ def fit(
                     options |= scale.options() | {"backend": backend}
                 if sample_weights is not None:
                     options["sample_weights"] = _sample_weights(sample_weights, kept)
-                d = None if method in _READERS else kept.data
+                d = None if method in _WITHOUT_MATRIX else kept.data
                 wanted = common.studying.options(kept.metadata, d)
                 if d is not None:
                     require_drawable(drawing, d, wanted)
@@ -92,14 +93,11 @@ def _read(
     metadata, seed = selecting.read(), common.fitting.seed
     if about := about + named_columns(drawing, studying, selecting.where):
         reading = reading | {"about": about}
-    if method in _READERS:
-        # Metadata may be about an unfolding's rows or its columns, so it must not turn that table.
-        guide, (options,) = (
-            None if method == "unfold" else metadata,
-            for_each_distance(reading, seed),
-        )
-        data = getattr(mk, _READERS[method])(file, metadata=guide, **options)
-        selections = [selecting.select(data, metadata)]
+    if method == "indscal":
+        selections = [selecting.read_subjects(file, reading, metadata, seed)]
+    elif method == "unfold":
+        # Metadata may be about its rows or its columns, so it must not turn the table.
+        selections = [selecting.select(mk.read_table(file, **reading), metadata)]
     else:
         selections = selecting.read_each(file, reading, metadata, seed)
     used |= studying.names_columns or drawing.names_columns or common.writing.has_report
@@ -112,7 +110,7 @@ def _read(
     }
     for kept in selections:
         kept.metadata = with_all_levels(kept.metadata, metadata, drawn)
-        if method not in _READERS:
+        if method not in _WITHOUT_MATRIX:
             kept.data.metadata = with_all_levels(kept.data.metadata, kept.own_metadata, drawn)
     return selections
 
