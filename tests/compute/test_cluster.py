@@ -4,6 +4,7 @@ import os
 import signal
 
 import dask.array as da
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
@@ -79,7 +80,9 @@ def test_the_workers_give_the_local_result(client, job):
 
 
 @pytest.mark.parametrize("method", [mk.classical, mk.metric])
-def test_dask_and_zarr_arrays_are_accepted(client, method, tmp_path):
+def test_dask_and_zarr_arrays_are_accepted(client, method, tmp_path, monkeypatch):
+    # Annealing without a copy would make hundreds of round trips for the matrix's rows.
+    monkeypatch.setattr(tuning, "FLOAT32_COPY_UP_TO", len(ROWS))
     da.from_array(ROWS, chunks=(700, 6)).to_zarr(tmp_path / "rows.zarr")
     rows = mk.distances(da.from_zarr(tmp_path / "rows.zarr"))
     landmarks = 60 if method is mk.metric else None
@@ -93,6 +96,8 @@ def test_dask_and_zarr_arrays_are_accepted(client, method, tmp_path):
     once = {"starts": 1} if method is mk.metric else {}
     there = method(matrix.persist(), backend=client, **once)
     assert there.stress == pytest.approx(method(MATRIX, **once).stress)
+    rows, columns = [900, 2], [5, 1300]  # as annealing reads them
+    assert_allclose(stored.cut(matrix, np.array(rows), np.array(columns)), MATRIX[rows][:, columns])
 
 
 def test_the_command_takes_a_scheduler(client):
