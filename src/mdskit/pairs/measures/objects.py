@@ -5,6 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from mdskit.arrays import Array
+from mdskit.compute.threads import checkpoint
+from mdskit.errors import InputError
+from mdskit.pairs.measures.sums import Side
 from mdskit.samples.frames import as_pandas
 from mdskit.samples.ids import as_ids, index_ids
 from mdskit.samples.table import Table
@@ -37,3 +41,25 @@ def object_table(samples: Any, ids: Any = None) -> Table:
         samples = [samples]
     column = np.fromiter(samples, object, len(samples))
     return Table(column[:, None], own if ids is None else as_ids(ids, len(column)))
+
+
+def by_function(function: Any, a: Side, b: Side) -> Array:
+    """Between any objects. It is called once for a pair, and never for a sample with itself."""
+    known: dict[tuple[int, int], Any] = {}
+    one_set, tile = a.whole is b.whole, np.zeros((len(a), len(b)))
+    for r, i in enumerate(a.positions.tolist()):
+        checkpoint()
+        for c, j in enumerate(b.positions.tolist()):
+            if not (one_set and i == j):
+                pair = (j, i) if one_set and j < i else (i, j)
+                if pair not in known:
+                    known[pair] = function(a.whole[pair[0], 0], b.whole[pair[1], 0], **a.fitted)
+                tile[r, c] = _one_number(known[pair])
+    return tile
+
+
+def _one_number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"The distance function must return a number, not {value!r}.") from None

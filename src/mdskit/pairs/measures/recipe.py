@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from mdskit.pairs.counts.screening import Screening
-from mdskit.pairs.measures import needs, tiles
+from mdskit.pairs.measures import needs
 from mdskit.pairs.measures.catalog import Distance, Measure, measure_of
+from mdskit.pairs.measures.objects import by_function
 from mdskit.pairs.measures.rows import Rows, Survey, as_rows
 from mdskit.pairs.measures.steps import (
     CORRELATION,
@@ -54,7 +55,7 @@ class Recipe:
     @property
     def measure(self) -> Measure:
         if self.objects:
-            return Measure("", partial(tiles.by_function, self.distance), foreign=True)
+            return Measure("", partial(by_function, self.distance), foreign=True)
         return measure_of(self.distance, self.params)
 
     @property

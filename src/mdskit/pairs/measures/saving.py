@@ -21,7 +21,7 @@ from mdskit.pairs.measures.catalog import resolve
 from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import gathered
 from mdskit.pairs.measures.steps import step_names
-from mdskit.pairs.measures.tiles import Side
+from mdskit.pairs.measures.sums import Side
 from mdskit.pairs.trees.taxa import require_sound
 from mdskit.samples.containers import is_sparse
 

@@ -19,7 +19,7 @@ from mdskit.pairs.measures.recipe import Recipe
 from mdskit.pairs.measures.rows import Rows, Survey, count, gathered, side_by_side, widened
 from mdskit.pairs.measures.saving import restored, saved
 from mdskit.pairs.measures.steps import row_centred
-from mdskit.pairs.measures.tiles import Side
+from mdskit.pairs.measures.sums import Side
 from mdskit.pairs.sources.source import TILE_CELLS, Source, on_diagonal, positions
 from mdskit.samples.frames import as_pandas, is_anndata, is_frame
 from mdskit.samples.ids import GivenIds, named
