@@ -1,12 +1,15 @@
-"""Non-metric scaling beside scikit-learn and vegan, and the cost of weights and gaps."""
+"""Non-metric scaling beside scikit-learn and vegan, the cost of weights and gaps, and large fits."""
 
 import shutil
 import subprocess
+import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import MDS
@@ -14,7 +17,18 @@ from sklearn.manifold import MDS
 import mdskit as mk
 from benchmarks import data
 from benchmarks.harness import heading, peak_memory, row, timed, timed_in_turn
+from benchmarks.scale import two_workers
+from mdskit.compute.threads import spans
 
+FIRST_RELEASE = "e9c2e9a"
+TIMED_FIT = """
+import sys, time, numpy as np, mdskit as mk
+matrix, dims = np.load("matrix.npy"), int(sys.argv[1])
+mk.nonmetric(matrix[:2600, :2600].copy(), dims=dims)
+start = time.perf_counter()
+coords = mk.nonmetric(matrix, dims=dims).coords
+np.save("result", np.r_[time.perf_counter() - start, coords.ravel()])
+"""
 MONO_MDS = """
 suppressMessages(library(vegan)); n <- as.integer(commandArgs(TRUE))
 d <- as.dist(matrix(readBin("matrix", "double", n * n), n))
@@ -75,12 +89,87 @@ def run() -> None:
                 f"{target}x, stress no higher",
                 ratio >= target and m.stress <= reached,
             )
-    large = data.bray_curtis(10_000)
-    seconds, m = timed(lambda: mk.nonmetric(large))
-    share = peak_memory(lambda: mk.nonmetric(large)) / large.nbytes
-    ours = f"{seconds:.1f} s, {m.stress:.6f}"
-    row("Memory, 10,000", ours, "its matrix", f"{share:.2f}", "3", share <= 3)
     weights_and_gaps(sets["digits"])
+    ten_thousand()
+    on_a_cluster()
+    from_a_mapped_file()
+
+
+def first_release(matrix, dims=2):
+    """The time and map of the first release's non-metric fit. It is taken from git's history."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(__file__).parents[1]
+        code = subprocess.check_output(["git", "archive", FIRST_RELEASE, "src"], cwd=root)
+        subprocess.run(["tar", "x"], input=code, cwd=folder, check=True)
+        np.save(Path(folder, "src", "matrix"), matrix)
+        script = [sys.executable, "-c", TIMED_FIT, str(dims)]
+        subprocess.run(script, cwd=Path(folder, "src"), check=True)
+        result = np.load(Path(folder, "src", "result.npy"))
+    return result[0], result[1:].reshape(-1, dims)
+
+
+def ten_thousand(n=10_000):
+    heading(f"Exact non-metric of {n:,} samples, beside commit {FIRST_RELEASE}")
+    for name, make in (
+        ("Communities", data.bray_curtis),
+        ("Skewed columns", lambda n: data.matrix(data.skewed_columns(n))),
+        ("Heavy tails", lambda n: data.matrix(data.heavy_tails(n))),
+    ):
+        matrix = make(n)
+        mk.nonmetric(matrix, max_iter=2, tol=0.5)
+        seconds, m = timed(partial(mk.nonmetric, matrix))
+        theirs, coords = first_release(matrix)
+        ours, reached = stress(matrix, m.coords), stress(matrix, coords)
+        row(
+            name,
+            f"{seconds:.2f} s, {ours:.6f} (reported {m.stress:.6f})",
+            f"{theirs:.1f} s, {reached:.6f}",
+            f"{theirs / seconds:.1f}x",
+            "4x, stress no higher",
+            theirs >= 4 * seconds and round(ours, 6) <= round(reached, 6),
+        )
+        share = peak_memory(partial(mk.nonmetric, matrix)) / matrix.nbytes
+        row(f"{name}, memory", "", "its matrix", f"{share:.2f}", "0.3", share <= 0.3)
+
+
+def on_a_cluster(n=20_000):
+    heading(f"Exact non-metric of {n:,} from features on 2 Dask workers, beside 2 threads")
+    fit = partial(mk.nonmetric, landmarks=None, threads=2)
+    small, large = (mk.distances(data.noisy_digits(size)) for size in (3100, n))
+    with two_workers() as client:
+        fit(small, backend=client)
+        local, here = timed(partial(fit, large))
+        spread, there = timed(partial(fit, large, backend=client))
+    gap, ratio = np.abs(there.coords - here.coords).max(), spread / local
+    ours, result = f"{spread:.1f} s, map differs by {gap:.0e}", f"{ratio:.2f}x the time"
+    row("Digits", ours, f"{local:.1f} s", result, "1.5x, same map", ratio <= 1.5 and gap < 1e-8)
+
+
+def from_a_mapped_file(n=50_000):
+    heading(f"Exact non-metric of {n:,} samples from a mapped float32 file")
+    rows = data.noisy_digits(n).astype(np.float32)
+    with tempfile.TemporaryDirectory() as folder:
+        path, source = Path(folder, "matrix.npy"), mk.distances(rows).source
+        matrix = np.lib.format.open_memmap(path, "w+", np.float32, (n, n))
+        for band in spans(n, 500):
+            matrix[band] = source.block(band, slice(0, n))
+        del matrix
+        seconds, (m, most) = timed(
+            lambda: with_own_memory(mk.nonmetric, mk.read(path), landmarks=None)
+        )
+    job = f"{4 * n * n / 1e9:.0f} GB"
+    row(job, f"{seconds:.0f} s, {m.stress:.5f}", "", f"{most / 1e9:.2f} GB", "3 GB", most <= 3e9)
+
+
+def with_own_memory(method, *arguments, **options):
+    """The result, and the most that the process held meanwhile, apart from pages of files."""
+    most = 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(method, *arguments, **options)
+        while not wait([running], 0.05).done:
+            memory = psutil.Process().memory_info()
+            most = max(most, memory.rss - memory.shared)
+    return running.result(), most
 
 
 def weights_and_gaps(matrix):

@@ -1,4 +1,4 @@
-"""Every method in 1, 2, 3 and 10 dimensions, on awkward data. It has no targets."""
+"""Every method in 1, 2, 3 and 10 dimensions, on awkward data."""
 
 import warnings
 from functools import partial
@@ -7,7 +7,8 @@ import numpy as np
 
 import mdskit as mk
 from benchmarks import data
-from benchmarks.harness import SURVEY_SIZES, seconds_table, timed
+from benchmarks.harness import SURVEY_SIZES, heading, row, seconds_table, timed
+from benchmarks.nonmetric import FIRST_RELEASE, first_release
 
 DATA = {
     "clusters": lambda n: data.matrix(data.clusters(n, seed=11)),
@@ -33,4 +34,15 @@ def fit_times(n):
 def run(sizes=SURVEY_SIZES) -> None:
     with warnings.catch_warnings(action="ignore"):
         for n in sizes:
-            seconds_table(f"Seconds to fit {n:,} samples", METHODS, fit_times(n))
+            times = []
+            rows = (times.extend(own) or (name, own) for name, own in fit_times(n))
+            seconds_table(f"Seconds to fit {n:,} samples", METHODS, rows)
+            if n == 10_000:
+                slowest(n, max(times))
+
+
+def slowest(n, seconds):
+    heading(f"The slowest of those, beside the slowest at commit {FIRST_RELEASE}")
+    theirs, _ = first_release(DATA["heavy tails"](n), dims=10)
+    ratio = theirs / seconds
+    row("Any method", f"{seconds:.1f} s", f"{theirs:.0f} s", f"{ratio:.1f}x", "5x", ratio >= 5)

@@ -49,9 +49,12 @@ def effort_for(job: Job, starts: int | None, usual: int, max_iter: int, tol: Any
 def ending(job: Job, found: SearchResult) -> dict[str, Any]:
     """How a search ended, as fields of the Map."""
     if not found.converged:
+        advice = "Try another seed (--seed) or more starts (--starts)."
+        if found.iterations >= job.settings["max_iter"]:
+            advice = "Raise max_iter (--max-iter)."
         job.warn(
             f"The fit has not converged after {found.iterations:,} iterations, so a better map may "
-            "exist. Raise max_iter (--max-iter)."
+            f"exist. {advice}"
         )
     return {
         "converged": found.converged,

@@ -48,7 +48,8 @@ def metric(
         A map to start from, joined by id. The result keeps its orientation, and samples that
         it lacks start beside their neighbours.
     starts : int, optional
-        How many starts to try. By default small problems get many, and large ones few.
+        How many starts to try. By default small problems get many and large ones few, and the
+        search stops early if they agree.
     max_iter : int, default 2000
         The most iterations from one start. Reaching it gives a warning.
     tol : float, optional
