@@ -1,4 +1,4 @@
-"""Non-metric scaling beside scikit-learn and vegan, the cost of weights and gaps, and large fits."""
+"""Non-metric scaling beside scikit-learn and vegan, with weights and gaps, and at large sizes."""
 
 import shutil
 import subprocess

@@ -44,8 +44,9 @@ def _edges(source: Source) -> Array:
     edges = seen[np.r_[True, seen[1:] > seen[:-1]]]
     if len(edges) > min(_MOST_TIES, len(seen) / 2):
         is_last_word = n > tuning.LISTED_UP_TO  # no exact regression will follow
-        single, bins = min(_OUTLIERS * n, _MOST_SINGLE), n * n // 2 // _PAIRS_PER_BIN
-        single, bins = (_BINS // 2, 2 * _BINS) if is_last_word else (single, min(bins, _BINS))
+        single, bins = min(_OUTLIERS * n, _MOST_SINGLE), min(n * n // 2 // _PAIRS_PER_BIN, _BINS)
+        if is_last_word:  # with fewer pairs, an exact regression has finer steps to be matched
+            single, bins = _BINS // 2, int(_BINS * np.clip(6000 / n, 1, 2))
         even = np.linspace(1, len(seen), max(bins, 1024))
         from_top = np.r_[even, 1:single, single**2 / np.arange(1, single)].clip(max=len(seen))
         edges = seen[-from_top.round().astype(int)]
