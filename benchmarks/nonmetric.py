@@ -147,7 +147,7 @@ def on_a_cluster(n=20_000):
 
 def from_a_mapped_file(n=50_000):
     heading(f"Exact non-metric of {n:,} samples from a mapped float32 file")
-    rows = data.noisy_digits(n).astype(np.float32)
+    rows = np.random.default_rng(0).normal(size=(n, 4)) * [3, 2, 1, 0.5]
     with tempfile.TemporaryDirectory() as folder:
         path, source = Path(folder, "matrix.npy"), mk.distances(rows).source
         matrix = np.lib.format.open_memmap(path, "w+", np.float32, (n, n))

@@ -12,7 +12,7 @@ from mdskit.compute.jit import frozen
 from mdskit.compute.monotone_kernels import NEW_VALUE, pool_violators
 from mdskit.pairs.sources.source import Source, on_diagonal
 from mdskit.solvers.stress.codes import CodedPasses
-from mdskit.solvers.stress.disparities import smooth_level
+from mdskit.solvers.stress.disparities import smooth_level, spline_knots
 
 _CELLS, _MOST_CELLS, _LONG_RUN, _FEW_RUNS = 2**15, 2**17, 512, 64
 
@@ -24,12 +24,14 @@ class Binned:
     pairs fall by distance, and pooling the cells gives the limits.
     """
 
-    def __init__(self, passes: CodedPasses, level: str, ties: str) -> None:
+    def __init__(self, passes: CodedPasses, level: str, ties: str, knots: Array | None) -> None:
+        """A spline without `knots` takes them from the codes."""
         self._passes, self._used = passes, np.flatnonzero(passes.masses)
         self._smooth, used = None, self._used
+        if level == "spline" and knots is None:
+            knots = spline_knots(passes.means[used], np.where(passes.tied, 1, passes.counts)[used])
         if level != "ordinal":
-            distinct = np.where(passes.tied, 1, passes.counts)[used]
-            self._smooth = smooth_level(level, passes.means[used], passes.masses[used], distinct)
+            self._smooth = smooth_level(passes.means[used], passes.masses[used], knots)
         self._tied = passes.tied & (level == "ordinal" and ties == "primary")
         self.cells = self._cells(1)
 

@@ -23,20 +23,22 @@ def level_for(
     if name == "ordinal":
         return Monotone(pairs, groups, ties)
     if name == "spline":
-        return smooth_level(name, pairs.values, pairs.weights)
+        return smooth_level(pairs.values, pairs.weights, spline_knots(np.unique(pairs.values)))
     return Lines(pairs.values, pairs.weights, groups, intercept=name == "interval")
 
 
-def smooth_level(
-    name: str, values: Array, weights: Array | None, distinct: Array | None = None
-) -> Level:
-    """The interval or spline level. Rising values may each stand for several `distinct` ones."""
-    if name == "interval" or np.ptp(values) == 0:
+def smooth_level(values: Array, weights: Array | None, knots: Array | None) -> Level:
+    """A spline, or without knots the interval level."""
+    if knots is None or len(knots) < 2:
         return Lines(values, weights, np.array([0, len(values)]), intercept=True)
-    rising = np.unique(values) if distinct is None else values
+    return Spline(values, weights, knots)
+
+
+def spline_knots(rising: Array, distinct: Array | None = None) -> Array:
+    """Terciles of the distinct values, as in R's smacof. Each may stand for several `distinct`."""
     distinct = np.ones(len(rising)) if distinct is None else distinct
     ranks, thirds = distinct.cumsum() - (distinct - 1) / 2, np.arange(4) / 3 * (distinct.sum() + 1)
-    return Spline(values, weights, np.unique(np.interp(thirds, ranks, rising)))  # as R's smacof
+    return np.unique(np.interp(thirds, ranks, rising))
 
 
 class Lines(Level):
@@ -72,7 +74,7 @@ class Spline(Level):
     def __init__(self, values: Array, weights: Array | None, knots: Array) -> None:
         from scipy.optimize import nnls  # here, because `fit` runs on worker threads
 
-        self._nnls, self._weights = nnls, 1.0 if weights is None else weights
+        self._nnls, self.knots = nnls, knots
         # The intercept, then the integral of the hat function at each knot.
         self._basis = basis = np.zeros((len(knots) + 1, len(values)))
         basis[0] = 1
@@ -82,12 +84,13 @@ class Spline(Level):
             basis[piece + 1] += along - rising
             basis[piece + 2] += rising
         basis /= basis.max(axis=1, keepdims=True)
-        sizes, vectors = np.linalg.eigh([basis @ (row * self._weights) for row in basis])
+        self._weighted = basis if weights is None else basis * weights
+        sizes, vectors = np.linalg.eigh(basis @ self._weighted.T)
         useful = sizes > 1e-13 * sizes[-1]
         self._design = (vectors[:, useful] * np.sqrt(sizes[useful])).T
         self._whiten = vectors[:, useful] / np.sqrt(sizes[useful])
 
     def fit(self, distances: Array, out: Array) -> None:
-        targets = (distances * self._weights) @ self._basis.T @ self._whiten
+        targets = distances @ self._weighted.T @ self._whiten
         shares = np.array([self._nnls(self._design, target, maxiter=100)[0] for target in targets])
         out[:] = shares @ self._basis

@@ -16,7 +16,7 @@ from mdskit.solvers.passes import Passes
 from mdskit.solvers.stress.anneal import Guide
 from mdskit.solvers.stress.binned import Binned, Disparities, Transform
 from mdskit.solvers.stress.codes import CodedPasses
-from mdskit.solvers.stress.disparities import level_for
+from mdskit.solvers.stress.disparities import Spline, level_for
 from mdskit.solvers.stress.level import Level
 from mdskit.solvers.stress.monotone import Monotone
 
@@ -109,12 +109,14 @@ class CodedStress(Stress):
     def __init__(self, passes: Passes, level: str, ties: str, executor: Executor | None = None):
         self.passes, self._level, self._ties = passes, level, ties
         self._coded = CodedPasses(passes, executor)
-        self.binned = Binned(self._coded, level, ties)
         self.size, self.pair_count = passes.size, int(self._coded.counts.sum())
         self.ends_exactly = self.size <= tuning.LISTED_UP_TO
         self.floor, self.rough_below = _FLOOR_OF_CODES, 0.0
         if self.ends_exactly:
             self.floor, self.rough_below = (Monotone if level == "ordinal" else Level).floor, 1e-4
+        exact = self.listed.level if self.ends_exactly and level == "spline" else None
+        knots = exact.knots if isinstance(exact, Spline) else None
+        self.binned = Binned(self._coded, level, ties, knots)
 
     @cached_property
     def listed(self) -> "ListStress":
