@@ -16,7 +16,7 @@ from mdskit.fitting.problem import Problem, known_pairs
 from mdskit.fitting.stress_fit import MAX_ITER, effort_for, ending, solve
 from mdskit.pairs.sources.batch import anchors_in
 from mdskit.pairs.sources.source import Source, typical_size
-from mdskit.pairs.sources.stored import Square, kept, subset
+from mdskit.pairs.sources.stored import KnownPairs, Square, kept, subset
 from mdskit.pairs.weights import sammon_power, sammon_weights, smallest_distance, weights_for
 from mdskit.results.diagnosis.base import Diagnosis
 from mdskit.results.diagnosis.sampled import SampledDiagnosis
@@ -28,6 +28,7 @@ from mdskit.solvers.orientation import onto, to_principal_axes
 from mdskit.solvers.placement.landmarks import Landmarks, choose_landmarks
 from mdskit.solvers.placement.least_stress import StressPlacement
 from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.stress.codes import require_room_for_codes
 from mdskit.solvers.stress.search import Effort, SearchResult, default_starts
 from mdskit.solvers.stress.starts import root_mean_square_distance
 
@@ -90,6 +91,8 @@ def _fit(
     source, weights = known_pairs(
         job.source if chosen is None else subset(job.source, samples), weights
     )
+    if model.level != "ratio" and job.executor.is_local and not isinstance(source, KnownPairs):
+        require_room_for_codes(source.size, weights is not None or isinstance(model.weights, str))
     if missing := max(source.missing, job.source.missing):
         job.notes.append(f"Missing pairs ({missing:,}) were left out of the fit.")
     require_connected(source, given_ids)
@@ -149,6 +152,8 @@ def _from_landmarks(job: Job, problem: Problem) -> Array | None:
     _, diagnosis, rule = solve(
         job, part, Effort(default_starts(few.size, False), MAX_ITER, None), None
     )
+    if diagnosis.stress > tuning.LANDMARK_START_BELOW_STRESS:
+        return None
     placer = _placer(source, rule, chosen, diagnosis.stress)
     # Descent removes the noise of long steps, which it could not take itself. But it crawls
     # towards a perfect map, so on one of those the samples are placed in full.

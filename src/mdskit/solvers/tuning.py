@@ -49,6 +49,9 @@ LISTED_UP_TO = 3_000
 LANDMARK_START_ABOVE, STARTING_LANDMARKS = 3_000, 1_000
 """Beyond, a fitted transform starts from a fit of landmarks, which costs less than a few passes."""
 
+LANDMARK_START_BELOW_STRESS = 0.2
+"""If they fit worse, samples have many poor places, and annealing them all ends lower, sooner."""
+
 PLACED_IN_FULL_BELOW_STRESS = 0.002
 """If those landmarks fit this well, a descent for each other sample is cheaper than more passes."""
 

@@ -24,6 +24,11 @@ _OUTLIERS, _MOST_SINGLE = 6, 12_000
 """So many samples' worth of the longest pairs get a code each. All codes must fit in 16 bits."""
 
 
+def require_room_for_codes(size: int, weighted: bool) -> None:
+    job = f"An exact fit of {size:,} samples at this level"
+    require_memory((1 + 2 * weighted) * size**2, job, "Use landmarks='auto' (--landmarks auto).")
+
+
 def coder_for(source: Source) -> Coder:
     edges = _edges(source)
     low, high = edges[[min(3, len(edges) - 2), -2]].view(np.int64).tolist()  # bits rise with values
@@ -114,12 +119,6 @@ class CodedPasses(Passes):
 
     def __init__(self, passes: Passes, executor: Executor | None = None) -> None:
         super().__init__(passes.source, passes.weights, 1.0, executor)
-        if self.is_local:
-            require_memory(
-                (1 if self.weights is None else 3) * self.size**2,
-                f"An exact fit of {self.size:,} samples at this level",
-                "Use landmarks='auto' (--landmarks auto).",
-            )
         self.coder = coder_for(self.source)
         self.stripes = [CodedStripe(own, self.coder, own.rows) for own in self.stripes]
         totals = _added(self._run(_totals, label="Ranking the pairs"))
