@@ -1,4 +1,4 @@
-"""Reading files: beside scikit-bio, and at ten times the cells."""
+"""Reading files: beside scikit-bio, pandas and openpyxl, and at ten times the cells."""
 
 import subprocess
 import sys
@@ -60,6 +60,7 @@ WRITERS = {
     "pairs.csv": (300, lambda frame, path: long(frame).to_csv(path, index=False)),
     "pairs.parquet": (300, lambda frame, path: long(frame).to_parquet(path)),
     "table.csv": (300, lambda frame, path: counts(frame).iloc[1:].to_csv(path)),
+    "table.parquet": (600, lambda frame, path: counts(frame).iloc[1:].to_parquet(path)),
     "square.xlsx": (80, lambda frame, path: frame.to_excel(path)),
     "square.npy": (1000, lambda frame, path: np.save(path, frame.to_numpy())),
     "plink.dist.bin": (1000, plink),
@@ -84,6 +85,40 @@ def beside_scikit_bio(folder, n=3000):
         row("Its peak memory", f"{peak / 1e6:.0f} MB", matrix, f"{ratio:.1f}x", "3x", ratio <= 3)
 
 
+def beside_pandas(folder):
+    rng = np.random.default_rng(0)
+    tables = {
+        "200,000 x 50": rng.normal(size=(200_000, 50)),
+        "20,000 x 500": rng.normal(size=(20_000, 500)),
+        "1,000 x 5,000 counts": rng.poisson(2, (1_000, 5_000)),
+    }
+    for shape, values in tables.items():
+        frame = pd.DataFrame(values).add_prefix("x").add_prefix("s", axis=0).rename_axis("id")
+        frame.to_parquet(path := folder / "table.parquet")
+        ours, table = timed(lambda path=path: mk.read_table(path), seconds=1)
+        theirs, _ = timed(lambda path=path: pd.read_parquet(path), seconds=1)
+        met = ours / theirs <= 1.5 and np.array_equal(table.values, values)
+        job, beside = f"Read a Parquet table, {shape}", f"pandas {theirs:.3f} s"
+        row(job, f"{ours:.3f} s", beside, f"{ours / theirs:.2f}x the time", "1.5x", met)
+
+
+def beside_openpyxl(folder, n=1000):
+    """Its plain reading of the cells, which is less than the whole job."""
+    from openpyxl import load_workbook
+
+    def cells():
+        book = load_workbook(path, read_only=True)
+        return list(book.active.iter_rows(values_only=True))
+
+    frame = square(n)
+    frame.to_excel(path := folder / "square.xlsx")
+    ours, result = timed(lambda: mk.read(path))
+    theirs, _ = timed(cells)
+    met = theirs / ours >= 5 and np.allclose(result.to_numpy(), frame, rtol=1e-14, atol=0)
+    job, beside = f"Read a {n:,} x {n:,} workbook", f"openpyxl {theirs:.2f} s"
+    row(job, f"{ours:.2f} s", beside, f"{theirs / ours:.1f}x", "5x", met)
+
+
 def growth(folder):
     for name, (n, write) in WRITERS.items():
         times = []
@@ -100,4 +135,6 @@ def run() -> None:
     heading("Reading files")
     with TemporaryDirectory() as folder:
         beside_scikit_bio(Path(folder))
+        beside_pandas(Path(folder))
+        beside_openpyxl(Path(folder))
         growth(Path(folder))

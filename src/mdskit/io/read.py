@@ -241,11 +241,3 @@ def reading(path: PathLike) -> Iterator[str]:
             yield name
     except OSError as error:
         raise InputError(f"{shown} cannot be read: {error.strerror or error}.") from None
-
-
-def __getattr__(name: str) -> Any:
-    if name != "read_table":
-        raise AttributeError(name)
-    from mdskit.io.read_table import read_table
-
-    return read_table

@@ -20,7 +20,7 @@ from mdskit.io.shapes.find_ids import keyed_sheet
 from mdskit.io.shapes.layout import Sheet, require_ids
 from mdskit.io.shapes.margins import trimmed
 from mdskit.io.shapes.metadata_columns import column_of
-from mdskit.io.shapes.names import MEAN, TOTAL
+from mdskit.io.shapes.names import is_summary
 from mdskit.samples.ids import as_ids
 
 _QIIME_HEADING = re.compile(r"(?i:((sample|feature)[ -]?)?id)|#(Sample|OTU) ?ID|sample_name")
@@ -115,7 +115,7 @@ def _totals(sheet: Sheet) -> Any:
     """Last rows that are named as a total or a mean, and have no labels of their own."""
     ids, totals = sheet.rows or [], np.zeros(len(sheet.rows or ()), bool)
     for i in range(len(ids) - 1, 1, -1):
-        if not (TOTAL.fullmatch(ids[i]) or MEAN.fullmatch(ids[i])) or WORD in sheet.body.kinds[i]:
+        if not is_summary(ids[i]) or WORD in sheet.body.kinds[i]:
             break
         totals[i] = True
     return totals

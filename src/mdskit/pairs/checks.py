@@ -1,13 +1,14 @@
 """Checking dissimilarities, and wrapping them in the source that suits them."""
 
 import math
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
+from mdskit.pairs import faults
 from mdskit.pairs.scan import CHECKING, is_plainly_valid, scan_bands
 from mdskit.pairs.sources.source import TILE_CELLS
 from mdskit.pairs.sources.stored import (
@@ -19,13 +20,7 @@ from mdskit.pairs.sources.stored import (
     float_type,
 )
 from mdskit.samples.containers import count_samples
-from mdskit.samples.ids import GivenIds, named
-
-_SYMMETRIZE = "symmetrize=True (--symmetrize)"
-_ONE_HALF = (
-    ' If one half holds something else, such as p-values, choose the other with half="lower" or '
-    '"upper" (--half).'
-)
+from mdskit.samples.ids import GivenIds
 
 
 def checked_square(
@@ -50,9 +45,9 @@ def checked_square(
 
     diagonal = np.where(np.isnan(written) | any_diagonal, 0, written)
     uneven = bool(gaps.max() > _allowed_gap(high, noise, tolerance))
-    _refuse_similarities(diagonal, high, uneven)
+    faults.refuse_similarities(diagonal, high, uneven)
     if diagonal.all():
-        _refuse_peaked_diagonal(np.array(matrix[:200, :200], float), uneven)
+        faults.refuse_peaked_diagonal(np.array(matrix[:200, :200], float), uneven)
     if np.isinf(high) or lows.min() < -4 * noise * high:
         is_bad = np.isinf if np.isinf(high) else lambda tile: tile < -4 * noise * high
         faulty = np.flatnonzero(is_bad(highs) | is_bad(lows))
@@ -63,13 +58,14 @@ def checked_square(
         tile, mirror, start = tiles(highs.argmax() if np.isinf(high) else lows.argmin())
         worst = np.fmax(tile, mirror) if np.isinf(high) else -np.fmin(tile, mirror)
         i, j = np.unravel_index(np.nanargmax(worst), worst.shape)
-        _refuse_entry(given_ids, start + i, j, high if np.isinf(high) else lows.min(), count)
+        faults.refuse_entry(given_ids, start + i, j, high if np.isinf(high) else lows.min(), count)
     if not symmetrize:
         if uneven:  # before the diagonal, whose remedy would average the halves too
             tile, mirror, start = tiles(gaps.argmax())
             i, j = np.unravel_index(np.nanargmax(abs(tile - mirror)), tile.shape)
-            _refuse_asymmetry(given_ids, start + i, j, tile[i, j], mirror[i, j], _ONE_HALF)
-        _require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, given_ids)
+            remedy = faults.remedy_for_halves(np.array(matrix[:200, :200], float))
+            faults.refuse_asymmetry(given_ids, start + i, j, tile[i, j], mirror[i, j], remedy)
+        faults.require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, given_ids)
     # Halves a few bits apart are already their own average, and reading one of them is faster.
     average = bool(lone.any() or gaps.max() > 32 * noise * high)
     return Square(matrix, int(missing.sum()), average, bool(np.any(written != 0)))
@@ -89,8 +85,8 @@ def checked_triangle(values: Array, given_ids: GivenIds, lower: bool = False) ->
         if part.min() >= 0 and part.max() < np.inf:
             return 0
         for place in np.flatnonzero((part < 0) | np.isinf(part))[:1]:
-            count = sum(_count_like(part[place], source.values[some]) for some in parts)
-            _refuse_entry(given_ids, *source.pair_at(span.start + place), part[place], count)
+            count = sum(faults.count_like(part[place], source.values[some]) for some in parts)
+            faults.refuse_entry(given_ids, *source.pair_at(span.start + place), part[place], count)
         return int(np.isnan(part).sum())
 
     source.missing = sum(each(count_missing, parts, CHECKING))
@@ -118,90 +114,24 @@ def checked_pairs(
     first, second, least, most = each_pair_once(size, rows, columns, values)
     with np.errstate(invalid="ignore"):  # infinities are refused below
         uneven = bool(np.any(most - least > _allowed_gap(high, noise, tolerance)))
-    _refuse_similarities(diagonal, high, uneven)
+    faults.refuse_similarities(diagonal, high, uneven)
     if diagonal.all():
         corner, near = np.diag(diagonal[:200]), (rows < 200) & (columns < 200)
         corner[rows[near], columns[near]] = values[near]
-        _refuse_peaked_diagonal(corner, uneven)
+        faults.refuse_peaked_diagonal(corner, uneven)
     for side, bad in ((most, np.isinf(most)), (least, least < 0)):
         for place in np.flatnonzero(bad)[:1]:
-            count = _count_like(side[place], side)
-            _refuse_entry(given_ids, first[place], second[place], side[place], count)
+            count = faults.count_like(side[place], side)
+            faults.refuse_entry(given_ids, first[place], second[place], side[place], count)
     if not symmetrize:
         if uneven:
             worst = np.argmax(most - least)
-            _refuse_asymmetry(given_ids, first[worst], second[worst], least[worst], most[worst])
-        _require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, given_ids)
+            faults.refuse_asymmetry(
+                given_ids, first[worst], second[worst], least[worst], most[worst]
+            )
+        faults.require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, given_ids)
     return KnownPairs(size, first, second, least / 2 + most / 2)
 
 
 def _allowed_gap(high: float, noise: float, tolerance: float) -> float:
     return tolerance + high * max(1e-8, 32 * noise)
-
-
-def _refuse_similarities(diagonal: Array, high: float, uneven: bool) -> None:
-    top = diagonal[0]
-    if top >= high and any(np.allclose(diagonal, usual, rtol=1e-5) for usual in (1, 100)):
-        raise _similarities(f"the diagonal is {top:g} and no other value is larger", uneven)
-
-
-def _refuse_peaked_diagonal(corner: Array, uneven: bool) -> None:
-    """Confusions, co-occurrences and covariances: each sample scores highest with itself."""
-    own = corner.diagonal().copy()
-    np.fill_diagonal(corner, np.nan)
-    if len(own) > 2 and np.mean(own > np.fmax.reduce(corner, axis=1)) > 0.7:
-        raise _similarities("each row is largest on the diagonal, as in a confusion matrix", uneven)
-
-
-def _similarities(evidence: str, uneven: bool) -> InputError:
-    argument, flag = (", symmetrize=True", " --symmetrize") if uneven else ("", "")
-    return InputError(
-        f"These look like similarities: {evidence}. Convert them with "
-        f'mk.from_similarity(s{argument}) or, for a file, similarity="linear"{argument} '
-        f"(--similarity linear{flag})."
-    )
-
-
-def _require_zero_diagonal(diagonal: Array, rounding: float, given_ids: GivenIds) -> None:
-    worst = int(np.argmax(abs(diagonal)))
-    if abs(diagonal[worst]) > rounding:
-        raise InputError(
-            f"Sample {named(given_ids, [worst])} is at distance {diagonal[worst]:g} from itself, "
-            f"which should be 0. {_SYMMETRIZE} zeroes the diagonal. For similarities, use "
-            "mk.from_similarity (--similarity); for features, mk.distances (--distance)."
-        )
-
-
-def _pair(given_ids: GivenIds, i: Any, j: Any) -> str:
-    return f"{named(given_ids, [min(i, j)])} and {named(given_ids, [max(i, j)])}"
-
-
-def _count_like(value: float, values: Array) -> int:
-    return int(np.count_nonzero(np.isinf(values) if np.isinf(value) else values < 0))
-
-
-def _refuse_entry(given_ids: GivenIds, i: Any, j: Any, value: float, count: int) -> NoReturn:
-    kind = "infinite" if np.isinf(value) else f"negative ({value:g})"
-    remedy = (
-        f"If {value:g} marks a missing pair, write NaN instead or, for a file, give "
-        f'missing_values=["{value:g}"] (--missing-values={value:g}).'
-    )
-    if not np.isinf(value):
-        mend = (
-            'If they are estimates, as of Fst, negative="zero" (--negative zero) sets them to '
-            'zero, and "shift" adds a constant to all pairs.'
-        )
-        remedy = f"{remedy} {mend}" if value == round(value) else mend
-    raise InputError(
-        f"The distance between {_pair(given_ids, i, j)} is {kind}. Such pairs: {count:,}. " + remedy
-    )
-
-
-def _refuse_asymmetry(
-    given_ids: GivenIds, i: Any, j: Any, one: float, other: float, otherwise: str = ""
-) -> NoReturn:
-    raise InputError(
-        f"The distances are not symmetric: between {_pair(given_ids, i, j)} they are {one:.10g} "
-        f"one way and {other:.10g} the other. If both measure the same thing, average them with "
-        f"{_SYMMETRIZE}.{otherwise}"
-    )

@@ -1,6 +1,7 @@
 """Dates, numbers and missing values as people write them among labels."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -21,7 +22,7 @@ INSDC_MISSING = re.compile(
 """The sequence archives' terms for a missing value, which QIIME 2's #q2:missing refers to."""
 
 _AS_GROUPS = "If its values name groups, make the column categorical (--categorical)."
-_NUMBER = re.compile(r"\s*[+-]?(\d[\d,.]*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*[+-]?(\d[\d,.]*|[.,]\d+)([eE][+-]?\d+)?\s*", re.ASCII)
 _CLOCK = r"([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?(Z|[+-]\d\d:?\d\d| UTC)?)?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _PLAIN_DATE = re.compile(
@@ -122,12 +123,13 @@ def _require_one_spelling(texts: Array) -> None:
     """Case tells alleles apart (Aa, AA), so only longer words count."""
     spellings = defaultdict(list)
     for text in dict.fromkeys(texts):
-        spellings[" ".join(text.casefold().split())].append(text)
+        plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+        spellings[" ".join(plain.split())].append(text)
     twins = [text for same in spellings.values() if same[1:] and len(same[0]) > 2 for text in same]
     if twins:
         raise InputError(
-            f"{listing(twins, 8)} differ only in case or spaces. Spell each group one way. If they "
-            "do differ, make the column categorical (--categorical)."
+            f"{listing(twins, 8)} differ only in how they are typed. Spell each group one way. If "
+            "they do differ, make the column categorical (--categorical)."
         )
 
 

@@ -96,7 +96,7 @@ def _delimiter(lines: list[str]) -> str:
         return " "
 
     def merit(mark: str) -> tuple[int, int]:
-        cells = mark.join(lines).split(mark)
+        cells = re.sub("[ \u00a0\u202f'\u2212]", "", mark.join(lines)).split(mark)
         return sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells), spread[mark]
 
     return max(common, key=merit)

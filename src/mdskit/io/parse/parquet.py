@@ -15,6 +15,8 @@ from mdskit.errors import InputError, listing
 from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.kinds import CODED, EMPTY, LOGICAL, MISSING, WORD, classify
 
+_UNNAMED = r"^(__index_level_\d+__)?$"
+
 
 class Columns:
     """Typed columns that answer as `Cells` does, with their names as row 0.
@@ -101,11 +103,13 @@ def parquet_grid(path: Path) -> Grid:
         table = file.read()
     columns = list(zip(table.column_names, table.columns, strict=True))
     index = _index_columns(table)
+    if len(index) == 1 and not re.fullmatch(_UNNAMED, index[0][0]):
+        index = [(index[0][0], _texts(index[0][1]))]  # ids are text, whatever their type
     columns = [*index, *(column for column in columns if column[0] not in dict(index))]
     spread = [part for name, column in columns for part in _spread(name, column)]
     if not spread:
         raise InputError("The file is empty.")
-    names = [re.sub(r"^__index_level_\d+__$", "", name) for name, _ in spread]
+    names = [re.sub(_UNNAMED, "", name) for name, _ in spread]
     cells = Columns(names, [column for _, column in spread])
     has_ids = True if index and names[0] else None
     return Grid.of(cells, container="Parquet", has_header=True, has_ids=has_ids)

@@ -13,7 +13,7 @@ from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.kinds import EMPTY, ID_HEADING, LOGICAL, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.layout import Sheet, counts_rows, is_whole, lacks_corner, require_rows
-from mdskit.samples.spelling import is_code
+from mdskit.samples.spelling import is_code, is_date
 
 _ROW_NUMBERS = ("", "Unnamed: 0", "...1", "index")
 """What R and pandas head their own row numbers with."""
@@ -38,7 +38,8 @@ def keyed_sheet(grid: Grid, options: ReadOptions) -> Sheet | None:
         return None
     names = [""] * lacks_corner(grid) + grid[:1, : grid.ends[0]].text()
     body, dialect, notes = grid[1:, :], grid.dialect, list(grid.notes)
-    names = names[: body.shape[1]]
+    named_count = len(names)
+    names = (names + [""] * body.shape[1])[: body.shape[1]]
     place = options.column("id_column", names)
     if place is None and dialect.ids and dialect.ids[0] in names:
         place = names.index(dialect.ids[0])
@@ -53,7 +54,7 @@ def keyed_sheet(grid: Grid, options: ReadOptions) -> Sheet | None:
     elif options.peek("id_column") is None and not dialect.ids:
         notes.append(f"The ids are from column {listing([names[place]])}.")
     others = np.r_[int(_is_numbered(body, names) and place > 0) : place, place + 1 : body.shape[1]]
-    headings = [names[j] for j in others if j < len(names)]
+    headings = [names[j] for j in others if j < named_count]
     rest = replace(body[:, others], notes=notes)
     return Sheet(rest, ids, headings, names[place], body.columns[place])
 
@@ -69,7 +70,7 @@ def _likely_ids(body: Grid, names: list[str], known: set[str]) -> int | None:
     headed = [j for j, name in enumerate(names) if ID_HEADING.fullmatch(name)]
     later = [
         j
-        for j in sorted({*headed, *np.flatnonzero(worded[: len(names)])} - {0})
+        for j in sorted({*headed, *np.flatnonzero(worded)} - {0})
         if worded[j] or (heads_ids(names[j]) and is_whole(body[:, j : j + 1].peek()))
     ]
     numbered = _is_numbered(body, names)
@@ -80,7 +81,7 @@ def _likely_ids(body: Grid, names: list[str], known: set[str]) -> int | None:
                 return j or None
     first = body[:, :1]
     # A few repeats among headed ids are a mistake to report, and no reason to look elsewhere.
-    is_named = (0 in headed or worded[0]) and (
+    is_named = (0 in headed or (worded[0] and not is_date(first[:1, :].text()[0]))) and (
         not later or _is_key(first, 0.6 if 0 in headed else 1)
     )
     if not numbered and (not names[0] or is_named):

@@ -26,6 +26,8 @@ def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | N
         return None
     if likely:
         return pairs
+    if len(pairs.first) > 1 and np.all(pairs.first == pairs.second):  # PLINK's two ids, for one
+        return None
     left = np.bincount(pairs.first, minlength=len(pairs.given_ids))
     linked, repeats = np.mean(left[pairs.second] > 0), left.max() > 1
     worded = np.any(pairs.body[:, keys - 2 : keys].kinds == WORD, axis=0)

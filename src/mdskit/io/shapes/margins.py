@@ -23,13 +23,27 @@ def trimmed(grid: Grid) -> Grid:
         first += 1
     while last > max(first + 1, len(grid.lines) - _MARGIN) and _is_note(grid, last, first):
         last -= 1
-    if (first, last) == (0, len(grid.lines) - 1):
+    margins = [
+        *range(first),
+        *[first + 1] * _has_units(grid, first),
+        *range(last + 1, len(grid.lines)),
+    ]
+    if not margins:
         return grid
-    margins = [*range(first), *range(last + 1, len(grid.lines))]
     titles = [" ".join(grid[row : row + 1, :20].text()).strip() for row in margins]
     skipped = ", ".join(map(str, grid.lines[margins]))
     notes = [*grid.notes, f"Lines skipped as titles or notes: {skipped}."]
-    return _without_blanks(replace(grid[first : last + 1, :], notes=notes, titles=titles))
+    kept = np.delete(np.arange(len(grid.lines)), margins)
+    return _without_blanks(replace(grid[kept, :], notes=notes, titles=titles))
+
+
+def _has_units(grid: Grid, header: int) -> bool:
+    """A row under the header with no id, and with words where the next rows have numbers."""
+    kinds = grid.kinds[header : header + 4]
+    if len(kinds) < 4 or kinds[1, 0] != EMPTY or np.any(kinds[1] <= COMMA):
+        return False
+    numeric = np.any(kinds[2:] <= COMMA, axis=0)
+    return bool(np.any(kinds[1, numeric] < EMPTY) and np.all(kinds[0, numeric] == WORD))
 
 
 def _without_blanks(grid: Grid) -> Grid:
@@ -86,7 +100,7 @@ def _is_note(grid: Grid, row: int, header: int) -> bool:
     if grid.kinds[row, 0] != WORD or np.any(grid.kinds[row, 1:] <= COMMA):
         return False
     opening = grid[row : row + 1, :1].text()[0]
-    marked = opening.startswith("#") or ": " in opening or opening.endswith(":")
+    marked = opening.startswith(("#", "```")) or ": " in opening or opening.endswith(":")
     apart = grid.lines[row] - grid.lines[row - 1] > grid.lines[row - 1] - grid.lines[row - 2]
     short = grid.ends[row] == 1 or grid.delimiter == " "
     sentence = opening.count(" ") > 2 and grid.ends[row - 1] > 2

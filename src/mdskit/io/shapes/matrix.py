@@ -20,6 +20,7 @@ from mdskit.io.shapes.found import Matrix
 from mdskit.io.shapes.layout import Sheet, require_ids, require_rows
 from mdskit.io.shapes.meaning import printed_precision
 from mdskit.io.shapes.metadata_columns import metadata_of
+from mdskit.io.shapes.names import is_summary
 from mdskit.samples.ids import GivenIds, as_ids, locate
 
 
@@ -45,15 +46,17 @@ def matrix_of(sheet: Sheet, options: ReadOptions, size: int | None = None) -> Ma
 
 
 def _without_other_rows(sheet: Sheet, options: ReadOptions, notes: list[str]) -> Sheet:
-    """Rows to `exclude` that are no sample's, such as one of means."""
-    if not sheet.rows or not sheet.columns:
+    """Totals in the margins, and rows to `exclude` that are no sample's."""
+    rows, columns = sheet.rows, sheet.columns
+    if not rows or not columns or len(columns) != sheet.body.shape[1]:
         return sheet
-    kept = np.ones(len(sheet.rows), bool)
-    for i in options.named("exclude", sheet.rows):
-        kept[i] = sheet.rows[i] in sheet.columns
-    if not kept.all():
-        notes.append(f"Left out: {listing(compress(sheet.rows, ~kept), 10)}.")
-    return sheet.among(rows=kept)
+    down, across = np.ones(len(rows), bool), np.ones(len(columns), bool)
+    down[-1], across[-1] = (not is_summary(labels[-1]) for labels in (rows, columns))
+    for i in options.named("exclude", rows):
+        down[i] &= rows[i] in columns
+    if gone := dict.fromkeys([*compress(rows, ~down), *compress(columns, ~across)]):
+        notes.append(f"Left out: {listing(gone, 10)}.")
+    return sheet.among(down, across)
 
 
 def _without_other_columns(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, Any]:
@@ -109,7 +112,7 @@ def _is_diagonal(edge: Array, block: Grid) -> bool:
 
 def _filled_out(body: Grid, size: int, skipped: bool, hint: str, half: str | None) -> Array:
     side, height = size - skipped, len(body.lines)
-    if height > side > 1 and body.count and body.ends[side] == 1:
+    if height > side > 1 and body.count and body.ends[side] == 0:
         raise InputError(
             f"Line {body.lines[side]} seems to start a second matrix. Save each in its own file."
         )
@@ -183,7 +186,7 @@ def _mirror(values: Array, notes: list[str]) -> None:
     """Copy each half into the gaps of the other. A half that is all zeros is only padding."""
     for half in (values, values.T):
         rows = (row[i + 1 :] for i, row in enumerate(half))
-        if len(half) > 2 and np.any(half[1:, 0] > 0) and all(np.all(row == 0) for row in rows):
+        if len(half) > 2 and np.any(abs(half[1:, 0]) > 0) and all(np.all(row == 0) for row in rows):
             notes.append("One half of the matrix is all zeros, so the other half was mirrored.")
             half[~np.tri(len(half), dtype=bool)] = np.nan
     for band in spans(len(values), 64):

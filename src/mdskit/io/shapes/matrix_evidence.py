@@ -17,7 +17,7 @@ _SIMILARITY = re.compile(
 )
 _DISTANCE = re.compile(r"(?i)dist|dissim|\b1(00)? ?- ?[a-z]")
 _SAMPLES = 300
-_FEWEST = 8
+_FEWEST = 7
 
 
 def require_distances(matrix: Matrix, half: str | None) -> None:
@@ -35,9 +35,7 @@ def require_distances(matrix: Matrix, half: str | None) -> None:
     ]
     if telling:
         evidence = f"The values are headed {listing([telling[0][:60]])}, so they seem to be"
-    elif (
-        hollow and len(values) >= _FEWEST and eigenvalue_skew(values) < -max(0.15, 4 / len(values))
-    ):
+    elif hollow and behave_as_similarities(values):
         evidence = "Samples with a high value are alike in their other values, so these behave as"
     else:
         return
@@ -46,6 +44,13 @@ def require_distances(matrix: Matrix, half: str | None) -> None:
         f"{_top_advice(values) * hollow}; or, if they are distances, say so with "
         f"{option('similarity', 'none')}."
     )
+
+
+def behave_as_similarities(values: Array) -> bool:
+    """A diagonal of zeros speaks for distances, so the values must then be clearer than noise."""
+    count = len(values)
+    least = max(0.1, 2 / count) if np.isnan(values.diagonal()).all() else max(0.15, 4 / count)
+    return count >= _FEWEST and eigenvalue_skew(values) < -least
 
 
 def eigenvalue_skew(values: Array) -> float:

@@ -24,7 +24,9 @@ def distances_of(matrix: Matrix, options: ReadOptions) -> Distances:
     rule = stated or dialect.rule or (None if dialect.top is None else "linear")
     checks: dict[str, Any] = {
         "ids": matrix.given_ids,
-        "symmetrize": bool(options.use("symmetrize") or dialect.two_way),
+        "symmetrize": bool(
+            options.use("symmetrize") or (dialect.two_way and is_sparse(matrix.values))
+        ),
         "half": options.use("half"),
         "tolerance": matrix.tolerance,
     }

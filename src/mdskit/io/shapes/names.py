@@ -16,7 +16,7 @@ RANK = _any_case(r"domain|kingdom|phylum|class|order|family|genus|species")
 TOTAL = _any_case(
     r"((grand|row|col(umn)?)[ _.]?)?(total|sum)s?([ _.]?(reads|counts?|abundance))?:?"
 )
-MEAN = _any_case(r"(mean|average|avg):?")
+_MEAN = _any_case(r"(mean|average|avg):?")
 
 TAXON = _any_case(
     r"(z?otu|asv|sv|denovo)[ _.-]?\d+(\W.*)?|([dk]|sk|D_0)__.*|(bacteria|archaea|eukaryota)[;|].*|"
@@ -51,6 +51,10 @@ ENVIRONMENT = _any_case(
     r"richness|shannon|n?[ _.]?reads|library[ _.]?size)s?([ _.]*[(\[].*|[ _.]([a-z]{1,2}|°c))?"
 )
 """Measurements that stand beside counts."""
+
+
+def is_summary(name: str) -> bool:
+    return bool(TOTAL.fullmatch(name) or _MEAN.fullmatch(name))
 
 
 def share(pattern: re.Pattern[str], names: Sequence[str] | None) -> float:

@@ -18,6 +18,7 @@ from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.found import Matrix
 from mdskit.io.shapes.layout import without_row_numbers
 from mdskit.io.shapes.meaning import printed_precision
+from mdskit.io.shapes.names import is_summary
 
 _VALUE_HEADING = re.compile(
     r"(?i)(?![pq][ _.-]?val)(.*[ _.-])?(dist(ance)?|(dis)?similarity|value)s?([ _.(].*)?"
@@ -46,6 +47,12 @@ class PairLines:
         grid = without_row_numbers(grid)
         if grid.shape[1] <= keys:
             raise InputError(f"A list of pairs needs {keys + 1} columns: the ids, then a value.")
+        if (
+            len(grid.rows) > 2
+            and grid[-1:, 1:2].kinds[0, 0] == EMPTY
+            and is_summary(grid[-1:, :1].text()[0])
+        ):
+            grid = replace(grid[:-1, :], notes=[*grid.notes, "The line of totals was left out."])
         names, dialect = [name.lstrip("#") for name in grid[:1, :].text()], grid.dialect
         ids = [names.index(name) for name in dialect.ids if name in names]
         place = names.index(dialect.value) if dialect.value in names else None

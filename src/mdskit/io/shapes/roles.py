@@ -12,7 +12,7 @@ from mdskit.io.parse.kinds import COMMA, EMPTY, LOGICAL, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.find_ids import heads_ids
 from mdskit.io.shapes.layout import Sheet, is_whole
-from mdskit.io.shapes.names import ABOUT_FEATURES, MEAN, TOTAL
+from mdskit.io.shapes.names import ABOUT_FEATURES, is_summary
 
 _FORMATTED_NUMBER = re.compile(
     r"[-+\u2212<>(]?[$€£]?\s?\d{1,3}([\s,.'\u2019]?\d{3})*([.,]\d+)?\s?[%€)]?"
@@ -119,7 +119,7 @@ def _find_totals(sheet: Sheet, roles: Roles) -> None:
 def _summaries(names: list[str] | None, edge: int | None = None) -> list[int]:
     places = range(len(names or ()))
     near = {*places[:edge], *places[-edge:]} if edge else places
-    return [k for k in near if names and (TOTAL.fullmatch(names[k]) or MEAN.fullmatch(names[k]))]
+    return [k for k in near if names and is_summary(names[k])]
 
 
 def _sums_up(stated: Array, parts: Array) -> bool:

@@ -11,6 +11,7 @@ from mdskit.io.formats import flag, option
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import names
 from mdskit.io.shapes.found import FeatureTable
+from mdskit.pairs.faults import MISSING_CODES
 from mdskit.pairs.measures.catalog import is_for_counts, usual_name
 from mdskit.samples.containers import is_sparse
 from mdskit.samples.ids import named
@@ -20,7 +21,11 @@ Doubts = Iterator[tuple[int, str]]
 
 _GLANCE = 2**18
 """About how many cells are looked at."""
-_CODES = (-9, -99, -999, -9999)
+_DATES = {
+    (1970, 2040): "looks like years",
+    (40179, 51136): "looks like a spreadsheet's dates",  # 2010 to 2040
+    (19700101, 20400101): "looks like dates",
+}
 _PAIR_JOINTS = ("~", "_vs_", " vs ", " vs. ", "-vs-", "|", ":", " - ", "-", "/", "_")
 
 
@@ -87,7 +92,8 @@ def _require_only_data(
     odd_features = [*_sums(by_feature, features)]
     odd_features += _unlike_the_rest(features) if found.samples == "rows" else ()
     odd_features += [(features.index(name), "follows a gap") for name in found.past_gap]
-    odd_features += _named_as_metadata(features, counts) if not mixed else ()
+    if not mixed:
+        odd_features += [*_named_as_metadata(features, counts), *_dates(by_feature)]
     odd_samples = [*_sums(by_sample, ids)]
     if counts:
         is_across = found.samples == "columns"
@@ -144,6 +150,15 @@ def _named_as_metadata(features: list[str], counts: bool) -> Doubts:
         yield from ((k, "is named like metadata") for k in odd)
 
 
+def _dates(values: Array) -> Doubts:
+    lows, highs = values.min(axis=0), values.max(axis=0)
+    whole = np.all(values == np.round(values), axis=0)
+    for (first, last), reason in _DATES.items():
+        odd = whole & (lows >= first) & (highs <= last) & (highs - lows < (last - first) / 2)
+        if len(values) > 4 and odd.mean() < 0.5:
+            yield from ((int(k), reason) for k in np.flatnonzero(odd))
+
+
 def _not_counts(values: Array) -> Doubts:
     """A few columns of measurements, among many of counts or of proportions."""
     fractional = np.mean(values != np.round(values), axis=0)
@@ -159,14 +174,15 @@ def _not_counts(values: Array) -> Doubts:
     for reason, odd, usual in tests:
         if usual.mean() >= 0.7:
             yield from (
-                (int(k), reason) for k in np.flatnonzero(odd & ~np.isin(values.min(axis=0), _CODES))
+                (int(k), reason)
+                for k in np.flatnonzero(odd & ~np.isin(values.min(axis=0), MISSING_CODES))
             )
 
 
 def _require_no_codes(values: Array, features: list[str], vouched: set[int]) -> None:
     """A code such as -999, where no other value is negative."""
     lows = values.min(axis=0)
-    for k in np.flatnonzero(np.isin(lows, _CODES[1:])) if features else ():
+    for k in np.flatnonzero(np.isin(lows, MISSING_CODES[1:])) if features else ():
         if k not in vouched and np.all((values[:, k] >= 0) | (values[:, k] == lows[k])):
             raise InputError(
                 f"{lows[k]:g} in {listing([features[k]])} seems to mark a missing value. Say so "
