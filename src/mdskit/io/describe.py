@@ -37,7 +37,9 @@ def description(path: PathLike, **given: Any) -> list[str]:
         f"Format:  {_format(found)}",
         f"Samples: {count:,}, " + (f"named {listing(ids)}" if ids else "with no ids"),
     ]
-    if isinstance(result, Table):
+    if isinstance(result, Table) and (
+        ids is None or result.feature_names is not ids
+    ):  # a graph has none
         names = result.feature_names
         lines.append(
             f"Features: {result.values.shape[1]:,}"

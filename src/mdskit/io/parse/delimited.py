@@ -104,7 +104,7 @@ def _delimiter(lines: list[str]) -> str:
 
 def _split(lines: Iterator[Row], delimiter: str, quoted_na: set[tuple[int, int]]) -> Iterator[Row]:
     for number, line in lines:
-        if '"NA"' in line:
+        if '"' in line and '"NA"' in line:  # looking for one character is far faster
             marked = csv.reader(
                 [line.strip(" ").replace('"NA"', "\1")], delimiter=delimiter, skipinitialspace=True
             )

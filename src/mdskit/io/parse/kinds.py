@@ -49,21 +49,33 @@ def classify(cells: Any) -> tuple[Array, Array]:
         return numbers, np.isnan(numbers) * np.uint8(MISSING)
     except pa.ArrowInvalid:
         distinct = pc.utf8_trim_whitespace(cells.fill_null("")).dictionary_encode()
-    texts = pc.replace_substring(distinct.dictionary, "\u2212", "-")
-    if pc.any(spaced := pc.match_substring_regex(texts, _SPACED)).as_py():
-        texts = pc.if_else(spaced, pc.replace_substring_regex(texts, r"[^\d.,+-]", ""), texts)
+    texts = distinct.dictionary
     lower = pc.ascii_lower(texts)
-    tests = {kind: pc.match_substring_regex(texts, form) for kind, form in _NOTATIONS.items()}
-    tests[EMPTY] = pc.equal(texts, "")
-    tests[MISSING] = pc.is_in(lower, pa.array(_MISSING))
-    tests[LOGICAL] = pc.is_in(lower, pa.array(["true", "false"]))
+    tests = {
+        EMPTY: pc.equal(texts, ""),
+        MISSING: pc.is_in(lower, pa.array(_MISSING)),
+        LOGICAL: pc.is_in(lower, pa.array(["true", "false"])),
+    }
     kinds = np.select([np.asarray(test) for test in tests.values()], list(tests), WORD)
     numbers = np.where(kinds == LOGICAL, np.asarray(pc.equal(lower, "true")), np.nan)
-    for some, group_mark in (
-        ((kinds == NUMBER) | (kinds == POINT_OR_GROUP) | (kinds == GROUPED), ","),
-        ((kinds == COMMA) | (kinds == COMMA_OR_GROUP), "."),
-    ):
-        ungrouped = pc.replace_substring(texts.filter(some), group_mark, "")
-        numbers[some] = pc.replace_substring(ungrouped, ",", ".").cast(pa.float64())
+    likely = np.asarray(pc.match_substring_regex(lower, "^[-+\u2212]?([.,]?[0-9]|inf)"))
+    if likely.any():
+        numbers[likely], kinds[likely] = _written_numbers(texts.filter(likely))
     which = distinct.indices.to_numpy()
     return numbers[which], kinds.astype(np.uint8)[which]
+
+
+def _written_numbers(texts: Any) -> tuple[Array, Array]:
+    texts = pc.replace_substring(texts, "\u2212", "-")
+    if pc.any(spaced := pc.match_substring_regex(texts, _SPACED)).as_py():
+        texts = pc.if_else(spaced, pc.replace_substring_regex(texts, r"[^\d.,+-]", ""), texts)
+    fits = [np.asarray(pc.match_substring_regex(texts, form)) for form in _NOTATIONS.values()]
+    kinds, numbers = np.select(fits, list(_NOTATIONS), WORD), np.full(len(texts), np.nan)
+    for notations, group_mark in (
+        ((NUMBER, POINT_OR_GROUP, GROUPED), ","),
+        ((COMMA, COMMA_OR_GROUP), "."),
+    ):
+        some = np.isin(kinds, notations)
+        ungrouped = pc.replace_substring(texts.filter(some), group_mark, "")
+        numbers[some] = pc.replace_substring(ungrouped, ",", ".").cast(pa.float64())
+    return numbers, kinds

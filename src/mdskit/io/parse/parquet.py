@@ -1,6 +1,7 @@
 """Parquet files, whose columns keep their types and are never turned into text and back."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,10 @@ class Columns:
         numeric = np.array([_is_numeric(column.type) for column in columns])
         self._slots = np.where(numeric, np.cumsum(numeric) - 1, numeric.sum())
         single = {columns[j].type for j in np.flatnonzero(numeric)} == {pa.float32()}
-        self._numbers = np.empty((numeric.sum() + 1, height), np.float32 if single else float)
+        kind = np.dtype(np.float32 if single else float)
+        # Arrow's pool has memory to spare, and fresh pages cost more than copying.
+        room = pa.allocate_buffer(int(numeric.sum() + 1) * height * kind.itemsize)
+        self._numbers = np.frombuffer(room, kind).reshape(-1, height)
         self._kinds = np.zeros((len(names), height), np.uint8)
         with workers():
             each(self._fill, spans(len(names), max(1, 2**19 // height)))
@@ -67,10 +71,11 @@ class Columns:
         parts = []
         for j in columns:
             parts += [self._names[j : j + 1]] * (0 in rows[:1])
-            parts += _texts(self._body(rows[rows > 0], j)).chunks
+            parts += _texts(self._body(rows[int(rows[0] == 0) :], j)).chunks
         texts = pa.concat_arrays(parts)
-        by_row = np.arange(len(texts)).reshape(len(columns), -1).T.ravel()
-        return texts.take(by_row) if len(columns) > 1 else texts
+        if len(columns) == 1:
+            return texts
+        return texts.take(np.arange(len(texts)).reshape(len(columns), -1).T.ravel())
 
     def typed(self, rows: Array, column: int) -> Any:
         """A column that is not numbers, as pandas would read it."""
@@ -105,7 +110,8 @@ def parquet_grid(path: Path) -> Grid:
     index = _index_columns(table)
     if len(index) == 1 and not re.fullmatch(_UNNAMED, index[0][0]):
         index = [(index[0][0], _texts(index[0][1]))]  # ids are text, whatever their type
-    columns = [*index, *(column for column in columns if column[0] not in dict(index))]
+    indexed = dict(index)
+    columns = [*index, *(column for column in columns if column[0] not in indexed)]
     spread = [part for name, column in columns for part in _spread(name, column)]
     if not spread:
         raise InputError("The file is empty.")
@@ -146,6 +152,7 @@ def _spread(name: str, column: Any) -> list[tuple[str, Any]]:
     return [(f"{name}_{k}", pa.chunked_array([values])) for k, values in enumerate(by_place)]
 
 
+@cache
 def _is_numeric(kind: Any) -> bool:
     tests = pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal
     return any(test(kind) for test in tests)
@@ -166,11 +173,16 @@ def _texts(column: Any) -> Any:
     return texts
 
 
-def _as_slice(places: Array) -> Selection:
-    if len(places) and np.all(places[1:] - places[:-1] == 1):
+def _as_slice(places: Array, rising: bool = True) -> Selection:
+    """Rows always keep their order, so their ends tell whether any is left out."""
+    whole = len(places) and places[-1] - places[0] == len(places) - 1
+    if whole and (rising or np.all(np.diff(places) == 1)):
         return slice(int(places[0]), int(places[-1]) + 1)
     return places
 
 
 def _block(stored: Array, columns: Array, rows: Array) -> Array:
-    return stored[:, _as_slice(rows)][_as_slice(columns)] if len(rows) else stored[columns, :0]
+    down, across = _as_slice(rows), _as_slice(columns, rising=False)
+    if isinstance(down, slice) or isinstance(across, slice):
+        return stored[across, down]
+    return stored[np.ix_(columns, rows)]

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
@@ -156,6 +156,10 @@ def _rectangular(sheet: Sheet) -> Sheet:
 def _row_ids(sheet: Sheet) -> list[str] | None:
     if sheet.rows is None:
         return None
+    # Sorting hashes is three times as fast as building a set, which shows beside Parquet.
+    hashes = np.sort(np.fromiter(map(hash, chain([""], sheet.rows)), np.int64))
+    if np.all(hashes[1:] != hashes[:-1]):
+        return sheet.rows
     require_ids(sheet.rows, sheet.body)
     try:
         return as_ids(sheet.rows)

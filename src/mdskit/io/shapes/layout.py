@@ -1,7 +1,6 @@
 """A grid's header and row labels, apart from its body."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
@@ -48,7 +47,7 @@ class Sheet:
 
 
 def _kept(labels: GivenIds, mask: Array) -> GivenIds:
-    return None if labels is None else list(compress(labels, mask))
+    return None if labels is None else [labels[k] for k in np.flatnonzero(mask).tolist()]
 
 
 def lacks_corner(grid: Grid) -> bool:

@@ -49,7 +49,7 @@ def roles_of(sheet: Sheet, samples: str, options: ReadOptions) -> Roles:
     included = [options.named("include", names) for _, names in sides]
     _by_cells(sheet, roles, samples)
     for j, name in enumerate(sheet.columns or ()):
-        if roles.columns[j] == Role.DATA and _is_no_measurement(name, body, j, samples):
+        if _is_no_measurement(name, body, j, samples) and roles.columns[j] == Role.DATA:
             roles.columns[j] = Role.ASIDE
     _find_totals(sheet, roles)
     roles.rows[included[0]] = roles.columns[included[1]] = Role.DATA
