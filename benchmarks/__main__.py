@@ -18,6 +18,7 @@ NAMES = (
     "judges",
     "report",
     "scale",
+    "landmarks",
     "survey",
     "steps",
 )
