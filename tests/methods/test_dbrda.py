@@ -88,7 +88,7 @@ def test_a_study_of_it_allows_for_its_model():
     assert (study.permanova.f, study.permanova.p) == pytest.approx((want.f, want.p))
     assert list(study.fitted([0, 1])[0].index) == ["x"]
     assert study.named_columns == ["g", "x", "block"]
-    assert "Allowing for 'block'" in mk.study(m).caption()[1]
+    assert "allowing for 'block'" in mk.study(m).caption()[1]
 
 
 @pytest.mark.parametrize(

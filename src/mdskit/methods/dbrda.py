@@ -124,7 +124,7 @@ def _fit(job: Job, design: Design, by: str, permutations: int, seed: int) -> Con
         raise InputError(too_few("dbRDA"))
     tests = None
     if design.terms:
-        fields = partition(design, "dbRDA test", by, permutations, seed, whole_model=True)
+        fields = partition(design, "Test", by, permutations, seed, whole_model=True)
         tests = Permanova(design=design, **fields)
     total, (conditioned, explained) = observed_sums(squares, [given, full])
     basis = full.beyond(given)

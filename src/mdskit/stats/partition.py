@@ -17,9 +17,9 @@ from mdskit.stats.permute import least_p, least_p_notes
 from mdskit.stats.spaces import Effect, Space, cells_of, first_members, span
 from mdskit.stats.squares import Squares
 from mdskit.stats.subjects import comparable_centroids
+from mdskit.stats.term_table import WHOLE_MODEL
 from mdskit.stats.terms import Term, variables_in
 
-WHOLE_MODEL = "Model"
 _STRATA = -1
 
 

@@ -11,7 +11,7 @@ from scipy.special import fdtrc
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
-from mdskit.errors import InputError, listing, require_choice
+from mdskit.errors import InputError, require_choice
 from mdskit.inputs import ColumnLike, DistancesLike, FrameLike
 from mdskit.notebook import as_html
 from mdskit.pairs.distances import as_distances
@@ -20,8 +20,9 @@ from mdskit.samples.variables import Variable
 from mdskit.stats.arguments import group_design
 from mdskit.stats.design import Design, single_factor
 from mdskit.stats.pairwise import pairwise_table
-from mdskit.stats.permute import f_ratio, least_p, p_values, permuted
+from mdskit.stats.permute import f_ratio, least_p, least_p_notes, p_values, permuted
 from mdskit.stats.spread import EXACT_SAMPLES, Spread
+from mdskit.stats.spread_units import comparable_units
 from mdskit.stats.term_table import left_out_text, p_text
 
 
@@ -51,7 +52,7 @@ class Permdisp:
     scheme : str
         How samples were permuted, if not freely.
     notes : list of str
-        What was left out, and why.
+        What was left out, and what limits the test.
     design : Design
         The samples, groups and strata that were given.
 
@@ -209,7 +210,7 @@ def run_permdisp(
     exact: bool | None = None,
     bias_adjust: bool = True,
 ) -> Permdisp:
-    units, notes = _units(design, bias_adjust)
+    units, notes = comparable_units(design, bias_adjust)
     groups, median = single_factor(units, "PERMDISP"), center == "median"
     exact = not median or (len(units) <= EXACT_SAMPLES if exact is None else exact)
     spread = Spread(units.squares, groups, median, split=median and exact)
@@ -229,6 +230,7 @@ def run_permdisp(
         lambda o: _anova(null(o), groups), len(units), permutations, seed, units.blocks
     )
     all_f[0] = _anova(distances[None], groups)[0]  # residuals in their own order do not give it
+    least = least_p(groups.values, units.blocks, interchangeable=True)
     df = len(means) - 1, len(units) - len(means)
     if units.subject is None:
         index = frame_index(given_ids, design.squares.source.size, units.samples)
@@ -236,7 +238,7 @@ def run_permdisp(
         index = pd.Index(units.subject.levels or [], name=units.subject.name)
     return Permdisp(
         f=float(all_f[0]),
-        p=float(np.maximum(p_values(all_f), least_p(groups.values, units.blocks, True))),
+        p=float(np.maximum(p_values(all_f), least)),
         p_anova=float(fdtrc(*df, all_f[0])),
         df=df,
         distances=pd.Series(distances, index, name="distance"),
@@ -248,40 +250,9 @@ def run_permdisp(
         bias_adjust=bool(bias_adjust),
         seed=seed,
         scheme=design.scheme(design.terms[0]),
-        notes=notes,
+        notes=notes + least_p_notes(groups.name, least, "subjects" if units.subject else "samples"),
         design=design,
     )
-
-
-def _units(design: Design, bias_adjust: bool) -> tuple[Design, list[str]]:
-    """What is permuted, and notes on what is left out."""
-    design, notes = _evenly_sampled(design)
-    design = design.units()
-    groups = single_factor(design, "PERMDISP")
-    alone = np.bincount(groups.values) == 1
-    if not bias_adjust or not alone.any():
-        return design, notes
-    names = listing((groups.levels or [])[code] for code in np.flatnonzero(alone))
-    if np.count_nonzero(~alone) < 2:
-        raise InputError(f"PERMDISP needs two groups with a spread, and {names} has one member.")
-    note = f"PERMDISP leaves out {names}, since a group of one has no spread."
-    return design.among(np.flatnonzero(~alone[groups.values])), [*notes, note]
-
-
-def _evenly_sampled(design: Design) -> tuple[Design, list[str]]:
-    """A group whose subjects have fewer samples would give noisier spreads, and false positives."""
-    if design.subject is None or not design.is_between_subjects(design.terms[0]):
-        return design, []
-    subjects = pd.Series(design.terms[0].variables[0].values).groupby(design.subject.values)
-    usual = subjects.size().groupby(subjects.first()).median()
-    if usual.max() < 1.5 * usual.min():
-        return design, []
-    most = int(np.ceil(usual.min()))
-    note = (
-        f"PERMDISP uses only the first {most:,} of the samples of each {design.subject.name!r}, "
-        "so that the groups are sampled alike."
-    )
-    return design.among(np.flatnonzero(subjects.cumcount() < most)), [note]
 
 
 def _anova(distances: Array, groups: Variable) -> Array:

@@ -15,6 +15,7 @@ from mdskit.notebook import as_html
 if TYPE_CHECKING:
     import pandas as pd
 
+WHOLE_MODEL = "Model"
 COLUMNS = ["df", "ss", "r2", "f", "p", "error_df"]
 
 
@@ -98,6 +99,21 @@ class TermTable:
         """The first row's p-value."""
         return float(self.numbers[0, 4])
 
+    def name_of(self, row: int) -> str:
+        """A row's test in words.
+
+        Parameters
+        ----------
+        row : int
+            Its position, from 0.
+
+        Returns
+        -------
+        str
+        """
+        whole = self.title != "PERMANOVA" and self.rows[row] == WHOLE_MODEL and row == 0
+        return f"{self.title} of {'the model' if whole else repr(self.rows[row])}"
+
     def lines(self) -> list[str]:
         """One sentence for each term that was tested, and then the notes."""
         lines = []
@@ -106,7 +122,7 @@ class TermTable:
             if not np.isnan(f):
                 after = f", allowing for {allowed}" if allowed else ""
                 lines.append(
-                    f"{self.title} of {self.rows[row]!r}{after}: "
+                    f"{self.name_of(row)}{after}: "
                     f"F({df:.0f}, {error_df:.0f}) = {f:.4g}, R² = {r2:.3g}, "
                     + p_text(p, self.permutations, self.schemes[row])
                 )

@@ -17,8 +17,9 @@ from mdskit.samples.ids import named
 from mdskit.stats.arguments import columns_for, groups_from
 from mdskit.stats.design import Design, complete_design, too_few
 from mdskit.stats.pair_sums import observed_sums
-from mdskit.stats.partition import WHOLE_MODEL, partition
+from mdskit.stats.partition import partition
 from mdskit.stats.spaces import Space, span
+from mdskit.stats.term_table import WHOLE_MODEL
 from mdskit.stats.terms import Term, formula_terms
 
 

@@ -6,9 +6,8 @@ import pandas as pd
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.stats.envfit import EnvFit
-from mdskit.stats.partition import WHOLE_MODEL
 from mdskit.stats.permdisp import Permdisp
-from mdskit.stats.term_table import TermTable, p_text
+from mdskit.stats.term_table import WHOLE_MODEL, TermTable, p_text
 from mdskit.studies.group_tests import GroupTests
 
 _LONGEST_ALLOWED = 50
@@ -31,6 +30,7 @@ def result_lines(m: Map, tests: GroupTests, pairs: bool) -> list[str]:
             lines += finding.lines()
         if test and finding is spread and test.numbers[tests.row, 4] <= 0.05 >= spread.p:
             lines.append("The groups differ in spread, which PERMANOVA also responds to.")
+    lines = list(dict.fromkeys(lines))  # tests share some notes
     return lines + (_pair_lines(tests.pairwise) if pairs and tests.pairwise is not None else [])
 
 
@@ -48,9 +48,11 @@ def arrow_lines(m: Map, fit: EnvFit | None) -> list[str]:
 def caption(m: Map, tests: GroupTests) -> list[str]:
     test, spread = tests.found.get("permanova"), tests.found.get("permdisp")
     if test is not None and not _repeats_the_map(m, tests):
-        return _caption_lines(test, tests.row, spread)
+        assert tests.request is not None
+        alone = test.rows[: len(test.schemes)] == [tests.request.groups.name]
+        return _caption_lines(test, tests.row, spread, named=not alone)
     own = m.tests if isinstance(m, ConstrainedMap) else None
-    return [] if own is None else _caption_lines(own, 0, None)
+    return [] if own is None else _caption_lines(own, 0, None, named=True)
 
 
 def methods(m: Map, tests: GroupTests, fit: EnvFit | None) -> list[str]:
@@ -75,16 +77,16 @@ def methods(m: Map, tests: GroupTests, fit: EnvFit | None) -> list[str]:
     return lines
 
 
-def _caption_lines(test: TermTable, row: int, spread: Permdisp | None) -> list[str]:
+def _caption_lines(test: TermTable, row: int, spread: Permdisp | None, named: bool) -> list[str]:
     _, _, r2, f, p, _ = test.numbers[row]
     if np.isnan(p):
         return []
-    whose = f" of {test.rows[row]!r}:" if len(test.schemes) > 1 else ""
-    result = f"{test.title}{whose} F = {f:,.2f}, R² = {r2:.3f}, p = {p:.3g}"
+    what = f"{test.name_of(row)}:" if named else test.title
+    result = f"{what} F = {f:,.2f}, R² = {r2:.3f}, p = {p:.3g}"
     how = f"{test.permutations:,} permutations{test.schemes[row]}"
     if allowed := test.allowed_for[row]:
         short = len(allowed) <= _LONGEST_ALLOWED
-        how = f"Allowing for {allowed if short else 'the other terms'}; {how}"
+        how += f", allowing for {allowed if short else 'the other terms'}"
     return [result if spread is None else f"{result}; PERMDISP p = {spread.p:.3g}", how]
 
 
