@@ -4,6 +4,7 @@ import datetime
 import gzip
 import json
 import pickle
+import sys
 from pathlib import Path
 
 import h5py
@@ -14,6 +15,7 @@ from scipy.spatial.distance import squareform
 from support import cloud, labelled, shared, square_distances
 
 import mdskit as mk
+from mdskit.cli import main
 from mdskit.io.describe import description
 from mdskit.io.read_coordinates import read_coordinates, read_map
 
@@ -171,6 +173,9 @@ def test_qiimes_pcoa_is_a_map_and_coordinates():
     np.testing.assert_allclose(abs(theirs.coords[:, :2]), abs(ours.coords), atol=1e-6)
     np.testing.assert_allclose(theirs.explained[:2], ours.explained, atol=1e-4)
     assert "nan" not in theirs.summary()
+    assert ours.notes[0].startswith(
+        "The file records unweighted UniFrac distance after rarefaction"
+    )
 
 
 def test_inspect_tells_the_format_the_roles_and_any_doubt():
@@ -181,3 +186,18 @@ def test_inspect_tells_the_format_the_roles_and_any_doubt():
     assert "  values: 'IBS'" in lines
     assert "0.8203" in "".join(lines)
     assert lines[-1].startswith("A fit would stop here.")
+
+
+def test_the_command_takes_the_options_and_names_the_metadatas_own(file, monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mdskit", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, "".join(capsys.readouterr())
+
+    about = file("id,soil\nAspen,tourbière\n".encode("cp1252"))
+    line = ["inspect", MISREAD / "missing_code.csv", "--missing-values=-999", "--metadata", about]
+    code, text = run(*line)
+    assert code == 2 and "--metadata-encoding cp1252" in text
+    code, text = run(*line, "--metadata-encoding", "cp1252", "--exclude", "Elm,Fen")
+    assert not code and "Samples: 10" in text and "Missing pairs: 1 of 66" in text

@@ -175,8 +175,10 @@ def read_input(path: PathLike, **given: Any) -> Distances | Table:
     with reading(path) as name:
         result = checked(recognise(name, options), options)
         title, steps = recorded(name)
-    if isinstance(result, Distances):
-        result.name = title or result.name
+    if isinstance(result, Distances) and title:
+        after = f" after {', then '.join(steps)}" * bool(steps)
+        result.name = title
+        result.notes.append(f"The file records {title} distance{after}.")
     result.steps = (*steps, *result.steps)
     return result
 

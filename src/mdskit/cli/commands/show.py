@@ -1,5 +1,6 @@
 """`mdskit show`: a saved map, without fitting it again."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +10,10 @@ from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.selecting import Describing
 from mdskit.cli.flags.studying import Studying
 from mdskit.cli.flags.writing import Writing
+from mdskit.errors import InputError, listing
 
 SavedMap = Annotated[Path, typer.Argument(metavar="MAP.npz", help="A map that was saved with -o.")]
+_WITH_STRESS = (".html", ".json", ".npz")
 
 
 def show(
@@ -32,5 +35,11 @@ def show(
     shown = studying.names_columns or drawing.names_columns or writing.has_report
     describing.check_used(shown, "--groups, --color, --arrows or a report")
     m, target = read_map(saved), writing.target()
+    needs_stress = [path for path in writing.paths if path.suffix.lower() in _WITH_STRESS]
+    if needs_stress and math.isnan(m.stress):
+        raise InputError(
+            f"{listing(needs_stress)} would need the map's stress, and an ordination file has "
+            "none. Give its distance matrix to mdskit pcoa, which makes the same map."
+        )
     wanted = studying.options(describing.read(), None)
     writing.deliver(m if target is None else m.aligned_to(target), drawing, wanted, seed=0)

@@ -57,8 +57,10 @@ def recognise(name: str, options: ReadOptions, lean: str | None = None) -> Found
         found = _graph(_prepared(found, format), options)
     else:
         found = _from_grid(_prepared(found, format), name.removesuffix(".gz"), options, lean)
-    if is_graph and isinstance(found, Matrix):
-        return lists.graph_of(found)
+    if is_graph and options.peek("exclude"):
+        raise InputError("exclude (--exclude) does not apply to a graph. Remove those lines.")
+    if is_graph:
+        return lists.graph_of(found) if isinstance(found, Matrix) else found
     return completed(found, options) if isinstance(found, FeatureTable) else found
 
 
