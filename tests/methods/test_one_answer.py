@@ -65,11 +65,11 @@ def test_features_and_the_order_of_rows_change_nothing(level, seed):
     points = nearly_flat(150, seed)
     order, wanted = (
         np.random.default_rng(seed).permutation(150),
-        fit(square_distances(points), level),
+        fit(square_distances(points), level, starts=None),
     )
     for d, rows in ((mk.distances(points), slice(None)), (mk.distances(points[order]), order)):
-        m = fit(d, level)
-        assert m.stress == pytest.approx(wanted.stress, rel=1e-5)
+        m = fit(d, level, starts=None)
+        assert m.stress == pytest.approx(wanted.stress, rel=1e-7)
         assert disparity(wanted.coords[rows], m.coords) < 1e-6
 
 

@@ -4,6 +4,8 @@ Code c stands for the values from `edges[c]` up to `edges[c + 1]`, and code 0 fo
 Bands and maps are laid out as in `band_kernels`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mdskit.arrays import Array
@@ -18,7 +20,7 @@ def _encode(values: Array, coder: Coder, codes: Array) -> None:
     edges, shortcuts, offset, shift = coder
     one, last, places = np.uint32(1), len(shortcuts) - 2, np.empty(len(codes), np.uint32)
     for j in range(len(codes)):
-        bits = np.float64(values[j]).view(np.int64) & (2**63 - 1)  # -0.0 has a sign bit
+        bits: Any = np.float64(values[j]).view(np.int64) & (2**63 - 1)  # -0.0 has a sign bit
         places[j] = min(max(bits - offset, 0) >> shift, last)
     for j in range(len(codes)):
         codes[j] = shortcuts[places[j]]

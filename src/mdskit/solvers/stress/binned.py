@@ -115,7 +115,8 @@ class Disparities(Source):
         return tile
 
     def _of(self, tile: Array, rows: Selection, columns: Selection) -> Array:
-        sides = (np.array(self.coords[:, side], float, order="C") for side in (rows, columns))
-        return kernels.tile_disparities(
-            frozen(tile), *sides, self.transform.coder, self.transform.table
+        down, across = (
+            np.array(self.coords[:, side], float, order="C") for side in (rows, columns)
         )
+        coder, table = self.transform.coder, self.transform.table
+        return kernels.tile_disparities(frozen(tile), down, across, coder, table)
