@@ -17,11 +17,14 @@ SPECIES = 30
 QUICK = {"permutations": 99, "threads": 1}
 
 
-def community(rng, *influences, noise=0.5):
-    """Distances among samples. Each influence adds to the logarithms of their abundances."""
+def community(rng, *influences, noise=0.5, additive=False):
+    """Distances among samples. Each influence adds to the logarithms of their abundances.
+
+    Only `additive` distances, Euclidean on those logarithms, give two influences no interaction.
+    """
     shift = sum(influences)
     logs = rng.normal(2.5, 0.7, SPECIES) + shift + noise * rng.normal(size=(len(shift), SPECIES))
-    return pdist(rng.poisson(np.exp(logs)), "braycurtis")
+    return pdist(logs) if additive else pdist(rng.poisson(np.exp(logs)), "braycurtis")
 
 
 def by_level(rng, codes, size):
@@ -56,10 +59,10 @@ def beside_gradient(rng, effect, formula="g + x", **options):
     return p_of(d, formula, {"g": g, "x": x}, **options)
 
 
-def interaction(rng, effect):
+def interaction(rng, effect, additive=True):
     a, b = np.repeat([0, 1, 2], [8, 12, 16]), (np.arange(36) % 4 == 0).astype(int)
     main = by_level(rng, a, 0.3), by_level(rng, b, 0.3)
-    d = community(rng, *main, by_level(rng, 2 * a + b, 0.22 * effect))
+    d = community(rng, *main, by_level(rng, 2 * a + b, 0.22 * effect), additive=additive)
     return p_of(d, "C(a) * C(b)", {"a": a, "b": b}, "a:b")
 
 
@@ -138,7 +141,7 @@ DESIGNS = {
     "PERMANOVA: groups of 5 and 20": partial(one_way, mk.permanova, (5, 20)),
     "PERMANOVA: beside ten batches": beside_batches,
     "PERMANOVA: beside a strong gradient": beside_gradient,
-    "PERMANOVA: an interaction, unbalanced": interaction,
+    "PERMANOVA: an interaction, unbalanced, on logarithms": interaction,
     "PERMANOVA: strata and a covariate": in_blocks,
     "PERMANOVA: between 12 subjects": partial(repeated, "g", NONE),
     "PERMANOVA: between subjects, samples lost at random": partial(repeated, "g", SOME),
@@ -183,6 +186,9 @@ def run() -> None:
         false, power = rejections(name, 0, 1000), rejections(name, 1, 200)
         found = f"{false:.1%}", "The nominal 5%", f"Power {power:.0%}"
         row(name, *found, "At most 8%", false <= 0.08)
+    p = [interaction(np.random.default_rng(run), 0, additive=False) for run in range(1000)]
+    share = np.mean(np.array(p) <= 0.05)
+    print(f"\nMain effects that multiply give an interaction under Bray-Curtis in {share:.1%}.")
 
 
 if __name__ == "__main__":
