@@ -66,7 +66,7 @@ def pair_sums(
         sums = np.zeros((len(groupings) + len(columns), len(orders)))
         for within, codes, (_, weights) in zip(sums, drawn, groupings, strict=False):
             checkpoint()
-            _add_within(tile, codes[:, rows].copy(), codes[:, left].copy(), weights, within)
+            _add_within(tile, codes[rows], codes[left], weights, within)
         for chunk in chunks if columns else ():
             checkpoint()
             down, across = (orders[chunk, own].astype(np.intp) for own in (rows, left))
@@ -99,31 +99,45 @@ def _over_tiles(
 
 
 def _in_orders(codes: Array, orders: Array) -> Array:
+    """A row for each sample, and a column for each order."""
     codes = codes.astype(np.promote_types(np.min_scalar_type(codes.max()), np.uint16))
-    return np.concatenate(each(lambda span: codes[orders[span]], spans(len(orders), 64)))
+    parts = each(lambda span: codes.take(orders[:, span].T), spans(len(codes), 256))
+    return np.ascontiguousarray(np.concatenate(parts))
 
 
 @kernel
 def _add_within(tile: Array, down: Array, across: Array, weights: Array, within: Array) -> None:
-    """Add the cells whose row and column are in one group, each times that group's weight."""
-    last = len(tile) - 1
-    for first in range(0, len(within), 128):  # so few orders' codes stay in the cache
-        for r0 in range(0, len(tile), 4):
-            r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
-            row0, row1, row2, row3 = tile[r0], tile[r1], tile[r2], tile[r3]
-            for order in range(first, min(first + 128, len(within))):
-                g0, g1, g2, g3 = down[order, r0], down[order, r1], down[order, r2], down[order, r3]
-                groups = across[order]
-                s0 = s1 = s2 = s3 = 0.0
-                for c in range(len(groups)):
-                    group, v0, v1, v2, v3 = groups[c], row0[c], row1[c], row2[c], row3[c]
-                    s0 += v0 if group == g0 else 0.0
-                    s1 += v1 if group == g1 else 0.0
-                    s2 += v2 if group == g2 else 0.0
-                    s3 += v3 if group == g3 else 0.0
-                within[order] += (
-                    s0 * weights[g0]
-                    + s1 * weights[g1] * (r1 > r0)
-                    + s2 * weights[g2] * (r2 > r1)
-                    + s3 * weights[g3] * (r3 > r2)
-                )
+    """Add the cells whose row and column are in one group, each times that group's weight.
+
+    A group's members among 64 rows are the bits of one number. Each of its bytes picks a ready
+    sum of up to eight cells of a column, so a look-up does the work of eight additions.
+    """
+    height, width = tile.shape
+    one, eight, byte = np.uint64(1), np.uint64(8), np.uint64(255)
+    subsets = np.zeros((8, 256))
+    members = np.zeros((min(len(within), 1024), len(weights)), np.uint64)
+    for first in range(0, len(within), 1024):
+        sums = within[first : first + 1024]
+        for top in range(0, height, 64):
+            rows = min(64, height - top)
+            for row in range(rows):
+                groups = down[top + row, first:]
+                for order in range(len(sums)):
+                    members[order, groups[order]] |= one << np.uint64(row)
+            for column in range(width):
+                for row in range(rows):
+                    value, count = tile[top + row, column], 1 << row % 8
+                    without, added = subsets[row // 8], subsets[row // 8, count:]
+                    for i in range(count):
+                        added[i] = without[i] + value
+                groups = across[column, first:]
+                for order in range(len(sums)):
+                    bits, total = members[order, groups[order]], 0.0
+                    for part in range(8):
+                        total += subsets[part, bits & byte]
+                        bits >>= eight
+                    sums[order] += total * weights[groups[order]]
+            for row in range(rows):
+                groups = down[top + row, first:]
+                for order in range(len(sums)):
+                    members[order, groups[order]] = 0
