@@ -17,21 +17,26 @@ plugins:
             show_root_heading: true
             show_source: false
 nav:
-  - Tutorial: index.md
-  - Choosing a method: methods.md
-  - Samples and ids: samples.md
-  - Reading the diagnostics: diagnostics.md
-  - Input files: files.md
-  - Distances from features: distances.md
-  - A microbiome study: microbiome.md
-  - Outputs and saved maps: outputs.md
-  - Figures: figures.md
-  - The report: report.md
-  - Groups and tests: groups.md
-  - Judges and preferences: judges.md
-  - From scikit-learn, scikit-bio or R: switching.md
-  - Scale: scale.md
-  - The mathematics: mathematics.md
+  - Start:
+      - Tutorial: index.md
+      - Gallery: gallery.md
+      - Coming from other tools: switching.md
+  - Your data:
+      - Input files: files.md
+      - Distances from raw data: distances.md
+      - Samples and ids: samples.md
+  - Making a map:
+      - Choosing a method: methods.md
+      - Judges and preferences: judges.md
+      - Scale: scale.md
+  - Reading a map:
+      - Diagnostics: diagnostics.md
+      - Groups and tests: groups.md
+      - A microbiome study: microbiome.md
+  - Sharing a map:
+      - Figures: figures.md
+      - The report: report.md
+      - Outputs and saved maps: outputs.md
   - API:
       - Overview: api/index.md
       - Input: api/input.md
@@ -39,5 +44,7 @@ nav:
       - Maps: api/maps.md
       - Statistics: api/statistics.md
       - Estimators: api/estimators.md
-  - Benchmarks: benchmarks.md
-  - Architecture: architecture.md
+  - How it works:
+      - The mathematics: mathematics.md
+      - Benchmarks: benchmarks.md
+      - Architecture: architecture.md

@@ -50,3 +50,10 @@ def test_an_example_script_prints_or_draws(script, tmp_path, capsys):
 def test_the_api_pages_have_every_public_name_once():
     pages = "".join(page.read_text("utf-8") for page in (ROOT / "docs" / "api").glob("*.md"))
     assert sorted(re.findall(r"^::: mdskit\.(\w+)$", pages, re.M)) == sorted(mk.__all__)
+
+
+def test_the_gallery_shows_every_picture_and_each_is_small():
+    pictures = sorted((ROOT / "docs" / "pictures").iterdir())
+    shown = re.findall(r"\(pictures/(.+?)\)", (ROOT / "docs" / "gallery.md").read_text("utf-8"))
+    assert sorted(shown) == [picture.name for picture in pictures]
+    assert max(picture.stat().st_size for picture in pictures) < 60_000

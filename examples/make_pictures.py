@@ -1,0 +1,165 @@
+"""Draw the manual's pictures into docs/pictures: all of them, or those named as arguments.
+
+The handwritten digits come with scikit-learn. All other data is computed or simulated.
+"""
+
+import sys
+from colorsys import hsv_to_rgb
+from io import BytesIO
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from make_data import CITIES, DATA
+from matplotlib import pyplot
+from PIL import Image
+from scipy.spatial.distance import cosine, pdist
+from sklearn.datasets import load_digits, make_s_curve
+from sklearn.manifold import TSNE, trustworthiness
+
+import mdskit as mk
+
+PICTURES = Path(__file__).parents[1] / "docs" / "pictures"
+WIDTH, DPI = 7, 110
+
+
+def side_by_side(count=2, height=3.5):
+    return pyplot.subplots(1, count, figsize=(WIDTH, height), layout="constrained")
+
+
+def classical():
+    """Three populations that drifted apart, and people who descend from two of them."""
+    rng = np.random.default_rng(0)
+    ancestral = rng.uniform(0.1, 0.9, 2000)
+    frequencies = rng.beta(30 * ancestral, 30 * (1 - ancestral), size=(3, 2000))
+    mixed = np.c_[rng.dirichlet([2, 2], 40), np.zeros(40)]
+    ancestry = np.r_[np.eye(3).repeat(40, axis=0), mixed]
+    genotypes = rng.binomial(2, ancestry @ frequencies)
+    m = mk.classical(mk.distances(genotypes, "manhattan"))
+    population = np.repeat(["A", "B", "C", "From A and B"], 40)
+    return m.plot(color={"Population": population}, figsize=(WIDTH, 4)).figure
+
+
+def metric():
+    north, east = np.radians(list(CITIES.values())).T
+    compass = pd.DataFrame({"x": east * np.cos(north), "y": north}, index=list(CITIES))
+    m = mk.metric(mk.read(DATA / "cities.csv")).aligned_to(compass)
+    return m.plot(figsize=(WIDTH, 4.4)).figure
+
+
+def nonmetric():
+    """Rated differences between hues, which level off as the hues get further apart."""
+    hues = ["red", "orange", "yellow", "lime", "green", "mint"]
+    hues += ["cyan", "azure", "blue", "violet", "magenta", "rose"]
+    turns = np.arange(12) / 12
+    apart = pdist(np.c_[np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)])
+    felt = apart + np.random.default_rng(0).normal(0, 0.15, len(apart))
+    m = mk.nonmetric(mk.Distances(10 * (1 - np.exp(-1.5 * felt)), ids=hues))
+    palette = {hue: hsv_to_rgb(turn, 0.9, 0.9) for hue, turn in zip(hues, turns, strict=True)}
+    figure, (left, right) = side_by_side()
+    m.plot(ax=left, color=pd.Series(hues, hues), palette=palette, labels=True, legend=False)
+    m.plot("shepard", ax=right)
+    return figure
+
+
+def isomap():
+    points, along = make_s_curve(800, random_state=0)
+    figure = pyplot.figure(figsize=(WIDTH, 2.8), layout="constrained")
+    grid = figure.add_gridspec(1, 2, width_ratios=(1, 2))
+    solid = figure.add_subplot(grid[0], projection="3d", elev=12, azim=-70)
+    solid.scatter(*points.T, c=along, s=6, depthshade=False)
+    solid.set_box_aspect(np.ptp(points, axis=0), zoom=1.15)
+    solid.set_axis_off()
+    m = mk.isomap(mk.distances(points))
+    m.plot(ax=figure.add_subplot(grid[1]), color=along, legend=False)
+    return figure
+
+
+def indscal():
+    m = mk.indscal(mk.read_subjects(DATA / "judges.csv"), level="ordinal")
+    figure, (left, right) = side_by_side()
+    m.plot(ax=left)
+    m.plot("subjects", ax=right)
+    return figure
+
+
+def unfolding():
+    m = mk.unfold(mk.read_table(DATA / "ranks.csv"), level="ordinal", by_row=True)
+    return m.plot(figsize=(WIDTH, 4.4)).figure
+
+
+def community():
+    m = mk.nonmetric(mk.read(DATA / "counts.csv", distance="braycurtis"))
+    sites = mk.read_metadata(DATA / "sites.csv")
+    return m.plot(
+        metadata=sites, groups="soil", arrows=["pH", "moisture"], figsize=(WIDTH, 5)
+    ).figure
+
+
+def dbrda():
+    d = mk.read(DATA / "counts.csv", distance="braycurtis", preprocess="proportions")
+    sites = mk.read_metadata(DATA / "sites.csv")
+    model = mk.dbrda(d, "soil + pH + moisture", data=sites, condition="block")
+    return model.plot(metadata=sites, color="soil", figsize=(WIDTH, 4.6)).figure
+
+
+def unifrac():
+    d = mk.read(
+        DATA / "asvs.tsv",
+        distance="unweighted-unifrac",
+        tree=DATA / "asv-tree.nwk",
+        taxonomy=DATA / "asv-taxonomy.tsv",
+        rarefy=2000,
+    )
+    samples = mk.read_metadata(DATA / "asv-samples.tsv")
+    m = mk.classical(d)
+    return m.plot(metadata=samples, groups="site", species=True, figsize=(WIDTH, 5)).figure
+
+
+def graph():
+    """The 81 states of the Tower of Hanoi with four discs, joined by the legal moves."""
+    edges = []
+    for state in map("".join, product("abc", repeat=4)):  # each disc's peg, the smallest first
+        for disc, peg in product(range(4), "abc"):
+            if peg > state[disc] and not {peg, state[disc]} & set(state[:disc]):
+                edges.append((state, state[:disc] + peg + state[disc + 1 :]))
+    m = mk.metric(mk.distances(edges, "shortest-path"), weights="inverse-square")
+    return m.plot(figsize=(WIDTH, 4)).figure
+
+
+def alternatives():
+    rows, digit = load_digits(n_class=6, return_X_y=True)
+    d = mk.distances(rows)
+    maps = {
+        "PCA": mk.classical(d).coords,
+        "Metric MDS": mk.metric(d).coords,
+        "t-SNE": TSNE(random_state=0).fit_transform(rows),
+    }
+    figure, frames = side_by_side(3, 2.9)
+    for ax, (name, coords) in zip(frames, maps.items(), strict=True):
+        stress = np.sqrt(1 - (1 - cosine(pdist(rows), pdist(coords))) ** 2)
+        kept = trustworthiness(rows, coords, n_neighbors=10)
+        ax.scatter(*coords.T, c=digit, cmap="tab10", vmax=10, s=2)
+        ax.set_title(f"{name}\nStress-1 {stress:.2f}; trustworthiness {kept:.2f}", fontsize=8)
+        ax.set(xticks=[], yticks=[], aspect="equal", adjustable="datalim")
+    return figure
+
+
+def save(figure, name):
+    """A palette of 256 colours makes the file a third of the size."""
+    figure.savefig(drawn := BytesIO(), format="png", dpi=DPI)
+    pyplot.close(figure)
+    picture = Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
+    picture.save(PICTURES / f"{name}.png", optimize=True)
+
+
+DRAWINGS = (
+    classical, metric, nonmetric, isomap, indscal, unfolding, community, dbrda, unifrac, graph,
+    alternatives,
+)  # fmt: skip
+
+if __name__ == "__main__":
+    by_name = {draw.__name__: draw for draw in DRAWINGS}
+    for name in sys.argv[1:] or by_name:
+        save(by_name[name](), name)
