@@ -67,3 +67,9 @@ def test_a_matrix_cut_after_one_row_is_not_a_doubt_about_ids(tmp_path):
     (tmp_path / "cut.csv").write_text("1,2,3,4,5,6\n0,236,446,429,390,407\n")
     with pytest.raises(mk.InputError, match="Line 2 is the only row"):
         mk.read(tmp_path / "cut.csv")
+
+
+def test_values_that_equal_the_ids_are_still_values():
+    m = mk.classical(mk.distances(np.eye(4), ids=list("abcd")))
+    legend = m.plot(color=list("abcd")).figure.findobj(lambda part: hasattr(part, "get_texts"))
+    assert [text.get_text() for text in legend[0].get_texts()][-4:] == list("abcd")

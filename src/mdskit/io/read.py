@@ -101,7 +101,7 @@ def read(
         Which way round a table is. By default its names or `metadata` tell, or else rows.
     metadata : frame, optional
         Its ids tell where a table has its samples and their ids. It is not kept.
-    similarity : {"linear", "sqrt", "log", "none"}, optional
+    similarity : {"linear", "sqrt", "log", "confusion", "none"}, optional
         The values are similarities, to be converted by this rule of `from_similarity`. "none" says
         that they are distances, however they look.
     top : float, optional

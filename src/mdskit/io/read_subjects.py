@@ -81,7 +81,7 @@ def read_subjects(
         What is not data, and what is, as in `read`.
     metadata : frame, optional
         Its ids tell where a table has its samples and their ids. It is not kept.
-    similarity : {"linear", "sqrt", "log", "none"}, optional
+    similarity : {"linear", "sqrt", "log", "confusion", "none"}, optional
         The values are similarities, to be converted by this rule of `from_similarity`. "none" says
         that they are distances, however they look.
     top : float, optional

@@ -11,6 +11,10 @@ from mdskit.samples.ids import GivenIds, named
 _SYMMETRIZE = "symmetrize=True (--symmetrize)"
 _AVERAGE = f"If both measure the same thing, average them with {_SYMMETRIZE}."
 _ONE_HALF = 'choose the half with the distances, by half="lower" or "upper" (--half).'
+_CONFUSIONS = (
+    'If they count confusions, with a row for each true class, use the rule "confusion" '
+    "(--similarity confusion). "
+)
 MISSING_CODES = (-9, -99, -999, -9999)
 
 
@@ -20,18 +24,19 @@ def refuse_similarities(diagonal: Array, high: float, uneven: bool) -> None:
         raise _similarities(f"the diagonal is {top:g} and no other value is larger", uneven)
 
 
-def refuse_peaked_diagonal(corner: Array, uneven: bool) -> None:
+def refuse_peaked_diagonal(corner: Array, uneven: bool, otherwise: str = "") -> None:
     """Confusions, co-occurrences and covariances: each sample scores highest with itself."""
-    own = corner.diagonal().copy()
-    np.fill_diagonal(corner, np.nan)
-    if len(own) > 2 and np.mean(own > np.fmax.reduce(corner, axis=1)) > 0.7:
-        raise _similarities("each row is largest on the diagonal, as in a confusion matrix", uneven)
+    others = np.where(np.eye(len(corner), dtype=bool), -np.inf, corner)
+    if len(corner) > 2 and np.mean(corner.diagonal() > np.fmax.reduce(others, axis=1)) > 0.7:
+        evidence = "each row is largest on the diagonal, as in a confusion matrix"
+        raise _similarities(evidence, uneven, _CONFUSIONS * uneven + otherwise)
 
 
-def _similarities(evidence: str, uneven: bool) -> InputError:
+def _similarities(evidence: str, uneven: bool, first: str = "") -> InputError:
     argument, flag = (", symmetrize=True", " --symmetrize") if uneven else ("", "")
+    advice = f"{first}Otherwise convert" if first else "Convert"
     return InputError(
-        f"These look like similarities: {evidence}. Convert them with "
+        f"These look like similarities: {evidence}. {advice} them with "
         f'mk.from_similarity(s{argument}) or, for a file, similarity="linear"{argument} '
         f"(--similarity linear{flag})."
     )

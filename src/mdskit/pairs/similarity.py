@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from mdskit.pairs.mending import mended
 from mdskit.samples.containers import is_sparse, unwrap
 from mdskit.samples.ids import GivenIds, named
 
-RULES = ("linear", "sqrt", "log")
+RULES = ("linear", "sqrt", "log", "confusion")
 
 
 def from_similarity(
@@ -32,8 +33,10 @@ def from_similarity(
     ----------
     s : array, frame or sparse matrix
         Similarities, in any of the forms that `Distances` takes.
-    rule : {"linear", "sqrt", "log"}
+    rule : {"linear", "sqrt", "log", "confusion"}
         "linear" is top - s, "sqrt" is sqrt(s_ii + s_jj - 2 s_ij), and "log" is -log(s / top).
+        "confusion" is for counts with a row for each true class. It is
+        1 - (p_ij + p_ji) / (p_ii + p_jj), or 0 if that is less, where p are the rows' proportions.
     top : float, optional
         The similarity of identical samples. By default it is the largest value. Where there is no
         diagonal and that is above 0.5, it is rounded up to a whole number (0.86 gives 1, and 6.67
@@ -61,6 +64,10 @@ def from_similarity(
     """
     require_choice("rule", rule, RULES)
     values, given_ids = unwrap(s, ids)
+    if rule == "confusion":
+        if top is not None or half is not None:
+            raise InputError("top and half do not apply to the confusion rule. Leave them out.")
+        return _from_confusions(values, given_ids)
     values, notes = mended(values, half, None)
     if values.ndim == 1:
         from scipy.spatial.distance import squareform
@@ -89,11 +96,37 @@ def from_similarity(
     return result
 
 
+def _from_confusions(values: Any, given_ids: GivenIds) -> Distances:
+    """Shepard's (1972) measure. Raw counts would make large classes seem alike."""
+    counts = np.array(values.toarray() if is_sparse(values) else values, float)
+    if counts.ndim != 2 or counts.shape[0] != counts.shape[1]:
+        raise InputError(f"A confusion matrix is square, and this has shape {counts.shape}.")
+    counts[np.isnan(counts)] = 0
+    rows, columns = np.ogrid[: len(counts), : len(counts)]
+    _refuse((counts < 0) | np.isinf(counts), rows, columns, given_ids, "is no count. Correct it")
+    if not counts.diagonal().all():
+        missed = named(given_ids, np.flatnonzero(counts.diagonal() == 0))
+        raise InputError(
+            f"The diagonal has no count for {missed}, so there is nothing to compare confusions "
+            "with. Remove the row and column of any class that was never recognised."
+        )
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    own = shares.diagonal()
+    apart = np.maximum(1 - (shares + shares.T) / (own[rows] + own[columns]), 0)
+    result = Distances(apart, ids=given_ids)
+    result.similarity = {"rule": "confusion", "top": None}
+    result.notes.append(
+        "Confusions were converted to distances as 1 - (p_ij + p_ji) / (p_ii + p_jj), where p are "
+        "each row's proportions."
+    )
+    return result
+
+
 def convert_rows(s: Array, rule: str, top: float | None) -> Array:
     """Convert new samples' similarities to the fitted ones, as those were converted."""
     if top is None:
         raise InputError(
-            "The sqrt rule needs each sample's similarity to itself, and those differ. "
+            f"The {rule} rule needs each sample's similarity to itself, and those differ. "
             "Convert the new similarities to distances first."
         )
     cells = np.array(s, float)

@@ -64,7 +64,7 @@ def has_ids(value: Any) -> bool:
 
 def with_ids_found(frame: pd.DataFrame, given_ids: GivenIds) -> pd.DataFrame:
     """A frame without ids, indexed by the column that holds those of the samples, if one does."""
-    if frame.index.name != POSITION or given_ids is None:
+    if frame.index.name != POSITION or given_ids is None or frame.shape[1] < 2:
         return frame
     wanted, own_name = set(given_ids), getattr(getattr(given_ids, "original", None), "name", None)
     for name, column in frame.items():

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.samples.containers import frame_values, is_distances, is_sparse, real_array
 from mdskit.samples.frames import as_pandas, is_anndata, is_frame
@@ -188,8 +189,13 @@ def _canonical(values: Any) -> Any:
 def _from_frame(frame: Any, samples: str) -> Table:
     from pandas.api.types import is_numeric_dtype
 
-    frame = _with_numbers_inferred(_with_vectors_spread(frame))
+    frame, in_vector = _with_vectors_spread(frame)
+    frame = _with_numbers_inferred(frame)
     numeric = np.array([is_numeric_dtype(kind) for kind in frame.dtypes], bool)
+    if samples == "rows" and (beside := beside_vectors(numeric, in_vector)).any():
+        table = _from_frame(frame.loc[:, ~beside], samples)
+        note = f"Set aside as metadata, beside the vectors: {listing(frame.columns[beside], 10)}."
+        return replace(table, annotations=frame.loc[:, beside], notes=[note])
     numbers = frame if numeric.all() else frame.loc[:, numeric]
     text = None if numeric.all() else frame.loc[:, ~numeric]
     values = real_array(_frame_numbers(numbers))
@@ -200,10 +206,17 @@ def _from_frame(frame: Any, samples: str) -> Table:
     return Table(values.T, index_ids(numbers.columns), _names(frame.index), None, notes)
 
 
-def _with_vectors_spread(frame: Any) -> Any:
-    """A column that holds a vector for each sample, such as an embedding, is that many columns."""
+def beside_vectors(numeric: Array, in_vector: Array) -> Array:
+    """A few numbers beside an embedding, such as a year or a score, are about the samples."""
+    single = numeric & ~in_vector
+    return single & (single.sum() < in_vector.sum())
+
+
+def _with_vectors_spread(frame: Any) -> tuple[Any, Array]:
+    """A column that holds a vector for each sample is that many columns, which a mask marks."""
     import pandas as pd
 
+    in_vector = np.zeros(frame.shape[1], bool)
     for k in np.flatnonzero([kind == np.dtype(object) for kind in frame.dtypes])[::-1]:
         column = frame.iloc[:, k]
         first = next(iter(column.dropna().head(1)), None)
@@ -218,7 +231,8 @@ def _with_vectors_spread(frame: Any) -> Any:
             ) from None
         spread = pd.DataFrame(vectors, frame.index).add_prefix(f"{column.name}_")
         frame = pd.concat([frame.iloc[:, :k], spread, frame.iloc[:, k + 1 :]], axis=1)
-    return frame
+        in_vector = np.r_[in_vector[:k], np.ones(spread.shape[1], bool), in_vector[k + 1 :]]
+    return frame, in_vector
 
 
 def _with_numbers_inferred(frame: Any) -> Any:

@@ -79,7 +79,7 @@ class Reading(Layout):
         str | None,
         _flag(
             "Convert similarities by this rule. none: they are distances.",
-            value="linear|sqrt|log|none",
+            value="linear|sqrt|log|confusion|none",
         ),
     ] = None
     top: Annotated[float | None, _flag("The similarity of identical samples.")] = None

@@ -63,6 +63,14 @@ DIALECTS = (
         counts=True,
     ),
     Dialect(
+        "HUMAnN",
+        "table",
+        header=r"# (Gene Family|Pathway)( HUMAnN[^\t]*)?\t",
+        data=r"(.*?)(?:_Abundance(?:-\w+)?|_Coverage)?",
+        samples="columns",
+        counts=True,
+    ),
+    Dialect(
         "featureCounts",
         "table",
         header=r"Geneid\tChr\tStart\tEnd\tStrand\tLength\t",
@@ -122,6 +130,14 @@ DIALECTS = (
         cut=cutting.clustal,
         top=100,
     ),
+    Dialect("GCT", "table", opening=r"#1\.2\s+\d+\t\d+\s", cut=cutting.gct, samples="columns"),
+    Dialect(
+        "word2vec or fastText",
+        "table",
+        opening=r"\d+ \d+\r?\n\S+( -?\d+\.\d+(e[-+]\d+)?){4}",
+        cut=cutting.word_vectors,
+        samples="rows",
+    ),
     Dialect("MEGA", "matrix", opening=r"(?i)\s*#mega", cut=cutting.mega),
     Dialect(
         "Orange",
@@ -137,5 +153,5 @@ def with_dialect(grid: Grid) -> Grid:
     header = "".join(f"{name}\t" for name in grid[:1, :20].text())
     for dialect in DIALECTS:
         if dialect.header and (found := re.match(dialect.header, header)):
-            return replace(grid, dialect=dialect, leading=found[0].split("\t")[:-1])
+            return replace(grid, dialect=dialect, aside=found[0].split("\t")[:-1])
     return grid

@@ -1,4 +1,4 @@
-"""Matrices that are not delimited text, cut into rows of a name and values."""
+"""Files that are not delimited text, cut into rows of a name and values."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -30,6 +30,30 @@ def orange(lines: Iterator[Row]) -> Grid:
     if has_header and has_ids:
         next(rows, None)  # the same names again
     return _matrix(rows, number, int(count), has_header and not has_ids, has_ids)
+
+
+def gct(lines: Iterator[Row]) -> Grid:
+    """A version and the size, then a table with a row for each gene."""
+    next(lines)
+    return _sized_table(lines, "\t", has_header=True)
+
+
+def word_vectors(lines: Iterator[Row]) -> Grid:
+    """The size, then each word and its vector. A word may be a comma or a quote."""
+    return _sized_table(lines, " ", has_header=False)
+
+
+def _sized_table(lines: Iterator[Row], delimiter: str, has_header: bool) -> Grid:
+    number, size = next(lines)
+    rows = ((number, line.rstrip(" ").replace(delimiter, JOINT)) for number, line in lines)
+    grid = grid_of(rows, delimiter=delimiter, has_header=has_header, has_ids=True)
+    stated, found = int(size.split()[0]), len(grid.lines) - has_header
+    if found != stated:
+        raise InputError(
+            f"Line {number} gives {stated:,} rows, and there are {found:,}. Check that the file "
+            "is whole, or correct that number."
+        )
+    return grid
 
 
 def mega(lines: Iterator[Row]) -> Grid:

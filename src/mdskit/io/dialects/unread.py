@@ -58,6 +58,22 @@ _UNREAD = {
         "a Matrix Market file",
         "Load it with scipy.io.mmread, and give it to mk.distances or mk.Distances",
     ),
+    rb"\s*(%[^\n]*\n\s*)*(?i:@relation)\s": (
+        "an ARFF file",
+        "Save it as CSV from Weka, or load it with scipy.io.arff",
+    ),
+    rb"[-+\d.,]+( qid:\d+)?( \d+:[-+\d.eE]+){2,} *\r?\n[-+\d.,]+( qid:\d+)? \d+:": (
+        "a LIBSVM file",
+        "Load it with sklearn.datasets.load_svmlight_file, and give the matrix to mk.distances",
+    ),
+    rb"NAME ?:[^\n]*\n(COMMENT ?:[^\n]*\n)*TYPE ?: ?(A?TSP|CVRP)": (
+        "a TSPLIB problem",
+        "Save its coordinates, or its full matrix, as CSV",
+    ),
+    rb"(?i:\*vertices) +\d|(Creator [^\n]*\n)?graph\s*\[": (
+        "a graph in Pajek's format or GML",
+        'Load it with NetworkX, and give it to mk.distances(graph, "shortest-path")',
+    ),
     rb"RD[XA][23]\n|X\n\0\0\0[\x02\x03]": ("an R data file", _FROM_R),
     rb"\$FL[23]@": ("an SPSS data file", _AS_CSV),
     rb"<stata_dta>": ("a Stata data file", _AS_CSV),

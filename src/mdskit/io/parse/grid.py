@@ -48,8 +48,8 @@ class Grid:
     has_ids: bool | None = None
     """None unless the file or the user says."""
     dialect: Dialect = PLAIN
-    leading: list[str] = field(default_factory=list)
-    """The headings by which its dialect was recognised."""
+    aside: list[str] = field(default_factory=list)
+    """Headings that are no data: those that told its dialect, or those beside vectors."""
     quotes_labels: bool = False
     quoted_na: set[tuple[int, int]] = field(default_factory=set)
     """The line and column of each "NA" in quotes, which is how R tells a name from a gap."""

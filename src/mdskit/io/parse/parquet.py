@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from mdskit.compute.threads import each, spans, workers
 from mdskit.errors import InputError, listing
 from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.kinds import CODED, EMPTY, LOGICAL, MISSING, WORD, classify
+from mdskit.samples.table import beside_vectors
 
 _UNNAMED = r"^(__index_level_\d+__)?$"
 
@@ -118,7 +120,11 @@ def parquet_grid(path: Path) -> Grid:
     names = [re.sub(_UNNAMED, "", name) for name, _ in spread]
     cells = Columns(names, [column for _, column in spread])
     has_ids = True if index and names[0] else None
-    return Grid.of(cells, container="Parquet", has_header=True, has_ids=has_ids)
+    numeric = np.array([_is_numeric(column.type) for _, column in spread])
+    whole = dict(columns)
+    beside = beside_vectors(numeric, np.array([name not in whole for name, _ in spread]))
+    aside = list(compress(names, beside))
+    return Grid.of(cells, container="Parquet", has_header=True, has_ids=has_ids, aside=aside)
 
 
 def _index_columns(table: Any) -> list[tuple[str, Any]]:

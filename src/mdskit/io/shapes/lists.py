@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag, option
 from mdskit.io.parse.grid import Grid
@@ -69,11 +70,23 @@ def refuse_edges(grid: Grid) -> None:
     named = bool(_ENDS.fullmatch("\t".join(grid[:1, :].text())))
     bare = is_whole(grid[:2000, :].peek()) and np.all(ends[:, 0] != ends[:, 1]) and len(ends) > 4
     linked = np.mean(np.isin(ends[:, 1], ends[:, 0])) >= 0.5
-    if named or (linked and (bare or np.all(body.kinds == WORD))):
+    if (
+        named
+        or _numbers_nodes(grid[1:, :].peek())
+        or (linked and (bare or np.all(body.kinds == WORD)))
+    ):
         raise InputError(
             f"This seems to list the edges of a graph. Give {option('distance', 'shortest-path')}; "
             f"or, if the columns are features, {flag('table')}."
         )
+
+
+def _numbers_nodes(ends: Array) -> bool:
+    """Pairs listed once each, the lower first, of nearly all the whole numbers from 0 or 1 up."""
+    if len(ends) < 8 or not is_whole(ends) or ends.min() not in (0, 1):
+        return False
+    ordered = np.all(ends[:, 0] < ends[:, 1]) and len(np.unique(ends, axis=0)) == len(ends)
+    return bool(ordered and len(np.unique(ends)) >= 0.9 * ends.max())
 
 
 def refuse_long(grid: Grid) -> None:

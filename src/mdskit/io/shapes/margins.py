@@ -69,6 +69,8 @@ def _is_title(grid: Grid, row: int) -> bool:
     width = grid.ends[row + 1 :].max()
     if opening.startswith("#"):
         return _is_comment(grid, row, opening, width)
+    if opening == "%" and grid.delimiter == " ":  # a comment in MATLAB's and KONECT's files
+        return True
     if len(filled) == 1:
         below = grid[row + 1 : row + 3, :]
         tops_triangle = list(below.ends) == [2, 3][: len(below.ends)] and below.peek()[0, 1] > 0
@@ -93,7 +95,8 @@ def _is_comment(grid: Grid, row: int, opening: str, width: int) -> bool:
     if grid.ends[row] != width or (opening == "#" and grid.delimiter == " "):
         return True
     header_below = np.all(kinds[0] >= WORD) and np.any(kinds[-1] <= COMMA)
-    return bool(header_below and not label.startswith("#q2:")) or bool(re.match("# .* ", opening))
+    is_prose = grid.delimiter != "\t" and re.match("# .* .* ", opening)
+    return bool((header_below and not label.startswith("#q2:")) or is_prose)
 
 
 def _is_note(grid: Grid, row: int, header: int) -> bool:

@@ -36,7 +36,7 @@ def matrix_of(sheet: Sheet, options: ReadOptions, size: int | None = None) -> Ma
     require_memory(9 * size**2, f"A matrix of {size:,} samples", "Save it as .npy instead.")
     values = _filled_out(body, size, skipped, hint, half)
     given_ids = _match_labels(sheet, values, skipped, notes)
-    if half is None:
+    if half is None and options.peek("similarity") != "confusion":
         _mirror(values, notes)
     matrix = Matrix(values, given_ids, notes, printed_precision(values), beside, headings)
     if beside is not None:

@@ -9,7 +9,10 @@ def _any_case(pattern: str) -> re.Pattern[str]:
 
 
 OTU_CORNER = _any_case(r"#?\s*((z?otu|asv)s?([ _.-]?id)?|feature[ _.-]?id)")
-FEATURE_CORNER = _any_case(r"#?\s*(z?otu|asv|feature|gene)s?([ _.-]?(id|name|symbol))?")
+FEATURE_CORNER = _any_case(
+    r"#?\s*(z?otu|asv|feature|gene|orthogroup|transcript|probe(set)?)s?([ _.-]?(id|name|symbol))?|"
+    r"id_ref"
+)
 TAXON_CORNER = _any_case(r"#?\s*(species|tax(on|a)|genus|clade)([ _.-]?(id|name))?")
 TAXONOMY = _any_case(r"(consensus ?)?(taxonomy|lineage)|taxon")
 RANK = _any_case(r"domain|kingdom|phylum|class|order|family|genus|species")
@@ -31,13 +34,20 @@ LIKE_TAXON = re.compile(
 
 GENE = re.compile(
     r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|FBgn\d{7}|WBGene\d{8}|AT[1-5]G\d{5}|Y[A-P][LR]\d{3}[WC]|"
-    r"[NX][MR]_\d{6,}(\.\d+)?|K\d{5}|GO:\d{7}|rs\d+|cg\d{8}|\d+(_[a-z])?_at|(?i:gene)[ _.-]?\d+"
+    r"[NX][MR]_\d{6,}(\.\d+)?|K\d{5}|GO:\d{7}|rs\d+|cg\d{8}|\d+(_[a-z])?_at|(?i:gene)[ _.-]?\d+|"
+    r"OG\d{7}|COG\d{4}|UniRef\d+_.+|EC:[\d.-]+"
 )
 COMMON_GENES = {"ACTB", "GAPDH", "B2M", "TP53", "MYC", "EGFR", "A1BG", "A2M", "XIST", "CD4"}
 
+UNASSIGNED_READS = re.compile(
+    r"(READS_)?UNMAPPED|UNINTEGRATED|UNGROUPED|N_(unmapped|multimapping|noFeature|ambiguous)|"
+    r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+)
+"""What HUMAnN, STAR and HTSeq list among their features. It often outweighs them all."""
+
 ABOUT_FEATURES = _any_case(
     r"((gene|transcript|effective)[ _.]?)?length|start|end|chr(om(osome)?)?|strand|confidence|"
-    r"(ncbi[ _.]?)?tax(onomy)?[ _.]?id|entrez.*|basemean"
+    r"(ncbi[ _.]?)?tax(onomy)?[ _.]?id|entrez.*|basemean|description"
 )
 DESIGN = _any_case(
     r"year|month|rep(licate)?|block|batch|treatment|group|class|cluster|target|plate|lane|"

@@ -27,6 +27,7 @@ from mdskit.io.shapes.pair_lines import PairLines
 from mdskit.io.shapes.unheaded import counted_matrix, listed_matrix
 from mdskit.io.shapes.whole_table import completed
 from mdskit.pairs.distances import Distances
+from mdskit.pairs.faults import refuse_peaked_diagonal
 from mdskit.pairs.measures.catalog import SHORTEST_PATH, usual_name
 from mdskit.samples.containers import real_array
 from mdskit.samples.table import as_table
@@ -34,6 +35,7 @@ from mdskit.samples.table import as_table
 Found = Matrix | FeatureTable | Distances
 """Only a tree and PLINK's mapped binaries come as `Distances`."""
 
+_IF_FEATURES = "If they are a table of features, name a distance (--distance). "
 _SQUARE_DOUBT = (
     "This square of numbers is neither symmetric nor zero on its diagonal. If it is a matrix, use "
     f"{flag('matrix')}; if it is a table of features, name a distance (--distance)."
@@ -181,6 +183,8 @@ def _table_unless_square(
         if height == width > 1 and np.mean(sheet.body.kinds == WORD) < 0.1:
             if lean == "matrix":
                 return matrix_of(sheet, options)
+            corner = sheet.body[:GLANCE, :GLANCE].peek()
+            refuse_peaked_diagonal(corner, uneven=True, otherwise=_IF_FEATURES)
             if sheet.columns is None or sheet.rows in (None, sheet.columns):
                 sheet.body.require_lengths(int(np.median(sheet.body.written)))
                 raise InputError(_SQUARE_DOUBT)

@@ -57,11 +57,10 @@ def roles_of(sheet: Sheet, samples: str, options: ReadOptions) -> Roles:
 
 
 def _by_dialect(sheet: Sheet, columns: Array) -> None:
-    dialect = sheet.body.dialect
-    if dialect.header:
-        for j, name in enumerate(sheet.columns or ()):
-            if name in sheet.body.leading or not re.fullmatch(dialect.data or ".*", name):
-                columns[j] = Role.ASIDE
+    pattern, aside = sheet.body.dialect.data, set(sheet.body.aside)
+    for j, name in enumerate(sheet.columns or ()):
+        if name in aside or (pattern and not re.fullmatch(pattern, name)):
+            columns[j] = Role.ASIDE
 
 
 def _by_cells(sheet: Sheet, roles: Roles, samples: str) -> None:

@@ -89,7 +89,7 @@ def _require_only_data(
     table, doubts = found.table, dict[str, str]()
     features, ids = table.feature_names or [], table.given_ids or []
     by_feature, by_sample = _glance(table.values), _glance(table.values.T)
-    odd_features = [*_sums(by_feature, features)]
+    odd_features = [*_sums(by_feature, features), *_unassigned(features)]
     odd_features += _unlike_the_rest(features) if found.samples == "rows" else ()
     odd_features += [(features.index(name), "follows a gap") for name in found.past_gap]
     if not mixed:
@@ -133,6 +133,12 @@ def _sums(values: Array, labels: list[str]) -> Doubts:
     telling = np.sum(np.count_nonzero(values, axis=1) > 2) >= 3
     if telling and np.allclose(2 * values[:, k], totals, rtol=1e-3, atol=0):
         yield k, "is the sum of the others"
+
+
+def _unassigned(features: list[str]) -> Doubts:
+    for k, name in enumerate(features):
+        if names.UNASSIGNED_READS.fullmatch(name):
+            yield k, "counts reads that fit no feature"
 
 
 def _unlike_the_rest(features: list[str]) -> Doubts:

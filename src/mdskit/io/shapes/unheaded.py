@@ -12,6 +12,7 @@ from mdskit.io.formats import flag
 from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.kinds import MISSING
 from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.find_matrix import GLANCE
 from mdskit.io.shapes.find_pairs import is_fastani, is_mash
 from mdskit.io.shapes.found import Matrix
 from mdskit.io.shapes.layout import Sheet, is_whole
@@ -21,7 +22,7 @@ from mdskit.samples.containers import is_sparse
 
 
 def counted_matrix(grid: Grid, name: str, options: ReadOptions) -> Matrix:
-    sheet = Sheet.of(grid, bool(grid.has_header), bool(grid.has_ids))
+    sheet = Sheet.of(grid, bool(grid.has_header), bool(grid.has_ids) and not _lacks_names(grid))
     matrix, format = matrix_of(sheet, options, grid.count), options.format
     if grid.dialect is not PLAIN:
         return matrix
@@ -32,6 +33,12 @@ def counted_matrix(grid: Grid, name: str, options: ReadOptions) -> Matrix:
     if options.peek("similarity") in (None, "none") and np.any(matrix.values == PHYLIP.no_estimate):
         return _in_dialect(matrix, PHYLIP)
     return matrix
+
+
+def _lacks_names(grid: Grid) -> bool:
+    """Under a count, the rows may start with their values. The zeros of the diagonal tell."""
+    diagonal = grid[:GLANCE, :GLANCE].peek().diagonal()
+    return len(diagonal) > 2 and bool(np.all(diagonal == 0))
 
 
 def _in_dialect(matrix: Matrix, dialect: Dialect) -> Matrix:
