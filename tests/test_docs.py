@@ -23,6 +23,12 @@ def with_the_paths_of_a_checkout(in_a_copy_of_the_examples):
     shutil.copytree(EXAMPLES, "examples/data")
 
 
+@pytest.fixture(autouse=True)
+def with_few_pixels(monkeypatch):
+    """Nobody looks at these figures, and compressing one for print is slow."""
+    monkeypatch.setattr("mdskit.plots.paper.PRINT_DPI", 50)
+
+
 def blocks(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
@@ -45,6 +51,12 @@ def test_a_pages_examples_run(page):
 def test_an_example_script_prints_or_draws(script, tmp_path, capsys):
     runpy.run_path(str(script))
     assert capsys.readouterr().out or (tmp_path / f"{script.stem}.png").exists()
+
+
+def test_the_tutorial_shows_what_its_first_command_prints():
+    text = (ROOT / "docs" / "index.md").read_text("utf-8")
+    line, shown = re.search(r"```sh\nmdskit (.*)\n```\s+```text\n([^`]*)\.\.\.", text).groups()
+    assert CliRunner().invoke(app, shlex.split(line)).stderr.startswith(shown)
 
 
 def test_the_api_pages_have_every_public_name_once():
