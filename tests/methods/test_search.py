@@ -87,8 +87,9 @@ def test_starts_that_are_copies_count_as_one():
     assert mk.metric(matrix, starts=16, init=turned).agreement[1] == 7
 
 
-def test_views_of_a_line_count_as_one_start():
+def test_views_of_a_line_count_as_one_start(monkeypatch):
     """A chain's classical map has one axis, and so few pairs cannot be annealed."""
+    monkeypatch.setattr(tuning, "GROWING_UP_TO_KNOWN", 0)  # a grown start is not a view
     steps = np.random.default_rng(0).uniform(1, 2, 400)
     chain = scipy.sparse.diags_array([steps[1:], 1.01 * (steps[1:-1] + steps[2:])], offsets=[1, 2])
     assert mk.metric(chain, dims=1, starts=8).agreement == (1, 1)
