@@ -1,5 +1,6 @@
 """What every test shares: the same fonts on any machine, and no windows."""
 
+import compileall
 import gc
 import os
 import shutil
@@ -10,7 +11,7 @@ import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
-from support import EXAMPLES
+from support import EXAMPLES, ROOT
 
 os.environ["MPLBACKEND"] = "Agg"  # for the commands that tests start
 matplotlib.use("Agg")
@@ -20,6 +21,13 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 CHINESE = "北京"  # the only characters in the tests that Matplotlib's own fonts lack
+
+
+def pytest_configure(config):
+    """Tests start Python many times, and it may have been told to save no bytecode."""
+    gc.set_threshold(50_000)  # imports and numba's compiler make many objects and little garbage
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(ROOT / "src", quiet=2)
 
 
 def pytest_collection_finish():

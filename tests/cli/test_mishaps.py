@@ -23,7 +23,7 @@ def test_with_nowhere_to_cache_kernels_the_command_still_runs(tmp_path):
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
     }
     done = run_command(
-        "metric", EXAMPLES / "cities.csv", "-o", tmp_path / "map.png", env=os.environ | nowhere
+        "pcoa", EXAMPLES / "cities.csv", "-o", tmp_path / "map.png", env=os.environ | nowhere
     )
     assert done.returncode == 0 and (tmp_path / "map.png").exists()
 

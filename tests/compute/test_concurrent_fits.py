@@ -3,6 +3,7 @@
 import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import joblib
 import pytest
@@ -17,9 +18,14 @@ MATRIX = square_distances(cloud(1000))
 METHODS = [mk.classical, mk.metric, mk.nonmetric, mk.isomap]
 
 
+@cache
+def alone(method):
+    return method(MATRIX).coords
+
+
 def assert_as_alone(maps):
     for method, m in zip(METHODS * 2, maps, strict=True):
-        assert_array_equal(m.coords, method(MATRIX).coords)
+        assert_array_equal(m.coords, alone(method))
 
 
 @pytest.fixture

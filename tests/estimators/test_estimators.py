@@ -40,6 +40,7 @@ def test_scikit_learns_own_tests_pass_on_our_estimators(tmp_path):
     modules = [f"sklearn.manifold.tests.test_{name}" for name in ("mds", "classical_mds", "isomap")]
     settings = os.environ | {
         "PYTHONPATH": str(ROOT / "tests" / "estimators"),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "SKLEARN_RUN_FLOAT32_TESTS": "1",
     }
     line = [
