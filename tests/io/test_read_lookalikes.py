@@ -10,6 +10,7 @@ import mdskit as mk
 
 CONFUSIONS = ",Pred a,Pred b,Pred c\nTrue a,80,20,\nTrue b,1,8,1\nTrue c,10,0,40\n"
 EDGES = "1 2\n1 3\n1 4\n1 5\n2 6\n2 7\n2 8\n3 9\n3 10\n"
+LINKS = "".join(f"{i},{j},{i - j}.5,-{40 + i}\n" for i in range(7) for j in range(i))
 HUMANN = "# Pathway\tp_Abundance\tq_Abundance\nP1: x\t3\t1\nP1: x|g__A.s__A_b\t2\t1\nP2: y\t1\t5\n"
 
 
@@ -30,6 +31,8 @@ def file(tmp_path):
         ("col1 col2\n" + EDGES, "edges of a graph"),
         ("% sym unweighted\n% 9 10 10\n" + EDGES, "edges of a graph"),
         ("gene\ta\tb\nA1\t1\t2\nB2\t4\t3\nC3\t1\t1\n__no_feature\t90\t70\n", "fit no feature"),
+        ("tx,rx,range,rssi\n" + LINKS, "pairs of numbered samples.*--value-column"),
+        ('id,words,vector\na,3,"[0.1, -2e-3, 0.5, 1]"\nb,9,"[1, 2, 3, 4]"\n', "written as text"),
         ("% x\n\n@RELATION r\n@attribute a numeric\n@data\n1,2\n", "ARFF"),
         ("+1 1:0.5 3:2\n-1 2:1 3:4\n", "LIBSVM"),
         ("NAME : x\nTYPE : TSP\nDIMENSION : 2\n", "TSPLIB"),
@@ -53,6 +56,12 @@ def test_the_reading_stops(file, text, message):
             [",", '"'],
             [[1, 2, 3, 4], [0.5, 0, 0, 1]],
         ),
+        (
+            "#'chr'\t'start'\t'end'\t'p'\t'q'\nc1\t0\t9\t3\t1\nc1\t9\t18\t1\t5\n",
+            ["p", "q"],
+            [[3, 1], [1, 5]],
+        ),
+        ('!Series_title\t"x"\n"ID_REF"\t"p"\t"q"\n"1_at"\t3\t1\n!end\n', ["p", "q"], [[3], [1]]),
         ("# Plot name,x,y\np,3,1\nq,1,5\n", ["p", "q"], [[3, 1], [1, 5]]),
     ],
 )
@@ -76,6 +85,9 @@ def test_confusions_do_not_depend_on_the_sizes_of_classes(file):
     listed = "true,answer,n\na,a,8\na,b,2\nb,a,1\nb,b,8\nb,c,1\nc,a,2\nc,c,8\n"
     d = mk.read(file(listed), similarity="confusion", format="pairs")
     np.testing.assert_allclose(squareform(d.to_numpy()), expected)
+    margins = "true,a,b,c,All\na,8,2,0,10\nb,1,8,1,10\nc,2,0,8,10\nAll,11,10,9,30\n"
+    d = mk.read(file(margins), similarity="confusion")
+    np.testing.assert_allclose(squareform(d.to_numpy()), expected)
     with pytest.raises(mk.InputError, match="no count for"):
         mk.from_similarity([[3, 1], [2, 0]], rule="confusion")
 
@@ -90,3 +102,22 @@ def test_numbers_beside_an_embedding_are_metadata(tmp_path):
     m = mk.classical(mk.distances(frame))
     np.testing.assert_allclose(m.transform(frame), m.coords, atol=1e-9)
     assert mk.read_table(path, include="words", id_column=1).values.shape == (6, 5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_zeros_for_ranges_not_measured_differ_from_true_zeros(file, seed):
+    def written(distances):
+        return file(pd.DataFrame(squareform(distances)).to_csv(header=False, index=False))
+
+    random = np.random.default_rng(seed)
+    ranges = pdist(random.random((20, 2)))
+    for lost in (ranges > 0.6, random.random(len(ranges)) < 0.2):
+        path = written(np.where(lost, 0, ranges))
+        with pytest.raises(mk.InputError, match="0 means unknown"):
+            mk.read(path)
+        found = squareform(mk.read(path, missing_values=0).to_numpy(), checks=False)
+        np.testing.assert_allclose(found, np.where(lost, np.nan, ranges))
+    duplicates = pdist(np.repeat(random.random((5, 2)), 4, axis=0))
+    clipped = np.maximum(ranges - 0.2 + random.normal(0, 0.05, len(ranges)), 0)
+    for distances in (duplicates, clipped, np.round(3 * ranges)):
+        np.testing.assert_allclose(squareform(mk.read(written(distances)).to_numpy()), distances)

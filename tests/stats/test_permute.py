@@ -51,7 +51,7 @@ def test_samples_without_a_group_are_left_out_and_counted():
     ("groups", "message"),
     [
         (list("aaaaaa"), "does not vary"),
-        ([None] * 6, "does not vary"),
+        ([None] * 6, "no value for any sample"),
         (list("abcdef"), "more samples than groups"),
         (list("aabb"), "6 samples, but 4"),
         ("soil", "a value for each sample"),

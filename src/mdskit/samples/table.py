@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mdskit.arrays import Array
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.samples.containers import frame_values, is_distances, is_sparse, real_array
 from mdskit.samples.frames import as_pandas, is_anndata, is_frame
 from mdskit.samples.ids import GivenIds, as_ids, frame_index, ids_at, ids_of, index_ids
 from mdskit.samples.layers import layer_notes, layer_place
+from mdskit.samples.vectors import beside_vectors, with_vectors_spread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -189,7 +189,7 @@ def _canonical(values: Any) -> Any:
 def _from_frame(frame: Any, samples: str) -> Table:
     from pandas.api.types import is_numeric_dtype
 
-    frame, in_vector = _with_vectors_spread(frame)
+    frame, in_vector = with_vectors_spread(frame)
     frame = _with_numbers_inferred(frame)
     numeric = np.array([is_numeric_dtype(kind) for kind in frame.dtypes], bool)
     if samples == "rows" and (beside := beside_vectors(numeric, in_vector)).any():
@@ -204,35 +204,6 @@ def _from_frame(frame: Any, samples: str) -> Table:
     # Text beside samples that are columns describes the features, as a taxonomy does.
     notes = [] if text is None else [set_aside(text.columns)]
     return Table(values.T, index_ids(numbers.columns), _names(frame.index), None, notes)
-
-
-def beside_vectors(numeric: Array, in_vector: Array) -> Array:
-    """A few numbers beside an embedding, such as a year or a score, are about the samples."""
-    single = numeric & ~in_vector
-    return single & (single.sum() < in_vector.sum())
-
-
-def _with_vectors_spread(frame: Any) -> tuple[Any, Array]:
-    """A column that holds a vector for each sample is that many columns, which a mask marks."""
-    import pandas as pd
-
-    in_vector = np.zeros(frame.shape[1], bool)
-    for k in np.flatnonzero([kind == np.dtype(object) for kind in frame.dtypes])[::-1]:
-        column = frame.iloc[:, k]
-        first = next(iter(column.dropna().head(1)), None)
-        if not isinstance(first, np.ndarray | list) or np.asarray(first).dtype.kind not in "biuf":
-            continue
-        try:
-            vectors = np.stack(column.to_list())
-        except ValueError:
-            raise InputError(
-                f"Column {str(column.name)!r} holds vectors of different lengths, or lacks some. "
-                "Give every sample one of the same length."
-            ) from None
-        spread = pd.DataFrame(vectors, frame.index).add_prefix(f"{column.name}_")
-        frame = pd.concat([frame.iloc[:, :k], spread, frame.iloc[:, k + 1 :]], axis=1)
-        in_vector = np.r_[in_vector[:k], np.ones(spread.shape[1], bool), in_vector[k + 1 :]]
-    return frame, in_vector
 
 
 def _with_numbers_inferred(frame: Any) -> Any:

@@ -96,6 +96,9 @@ def complete_design(
     modelled = variables_in([*terms, *conditions])
     needed = [*modelled, *filter(None, [strata, subject])]
     samples = np.flatnonzero(np.all([variable.known for variable in needed], axis=0))
+    for variable in needed:
+        if not variable.known.any():
+            raise InputError(f"{variable.name!r} has no value for any sample. Check the column.")
     for variable in modelled:
         if len(np.unique(variable.values[samples])) < 2:
             raise InputError(

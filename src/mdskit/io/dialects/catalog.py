@@ -77,6 +77,13 @@ DIALECTS = (
         samples="columns",
     ),
     Dialect(
+        "genomic regions",
+        "table",
+        header=r"(?i)#?'?(chr(om(osome)?)?|seqnames)'?\t'?start'?\t'?end'?\t",
+        data=r"'?(.*?)'?",  # deepTools quotes its samples so
+        samples="columns",
+    ),
+    Dialect(
         "PLINK raw",
         "table",
         header=r"FID\tIID\t(SID\t)?PAT\tMAT\tSEX\tPHENOTYPE\t",
@@ -130,6 +137,7 @@ DIALECTS = (
         cut=cutting.clustal,
         top=100,
     ),
+    Dialect("GEO series", "table", opening="!Series_title", cut=cutting.geo, samples="columns"),
     Dialect("GCT", "table", opening=r"#1\.2\s+\d+\t\d+\s", cut=cutting.gct, samples="columns"),
     Dialect(
         "word2vec or fastText",

@@ -7,7 +7,7 @@ from typing import Any
 
 from mdskit.errors import InputError
 from mdskit.io.parse.cells import JOINT, Row
-from mdskit.io.parse.delimited import require_room, row_lengths
+from mdskit.io.parse.delimited import require_room, row_lengths, text_grid
 from mdskit.io.parse.grid import Grid, grid_of
 
 
@@ -30,6 +30,12 @@ def orange(lines: Iterator[Row]) -> Grid:
     if has_header and has_ids:
         next(rows, None)  # the same names again
     return _matrix(rows, number, int(count), has_header and not has_ids, has_ids)
+
+
+def geo(lines: Iterator[Row]) -> Grid:
+    """The table stands among lines of description, which open with "!"."""
+    table = (row for row in lines if not row[1].startswith("!"))
+    return text_grid(table, "\t", counted=False, all_text=False)
 
 
 def gct(lines: Iterator[Row]) -> Grid:

@@ -16,7 +16,7 @@ from mdskit.compute.threads import each, spans, workers
 from mdskit.errors import InputError, listing
 from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.kinds import CODED, EMPTY, LOGICAL, MISSING, WORD, classify
-from mdskit.samples.table import beside_vectors
+from mdskit.samples.vectors import beside_vectors
 
 _UNNAMED = r"^(__index_level_\d+__)?$"
 

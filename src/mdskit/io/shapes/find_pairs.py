@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from mdskit.errors import InputError
-from mdskit.io.formats import flag
+from mdskit.io.formats import flag, option
 from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.kinds import WORD
 from mdskit.io.shapes.layout import is_whole, without_row_numbers
@@ -46,7 +46,24 @@ def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | N
         return None
     if worded.any():  # two columns of categories have few combinations
         return pairs if len(pairs.first) <= 2 * len(pairs.given_ids) ** 2 else None
-    return _numbered_pairs(pairs) if pairs.body.shape[1] == 3 else None
+    if pairs.body.shape[1] == 3:
+        return _numbered_pairs(pairs)
+    _refuse_numbered_links(pairs, float(linked))
+    return None
+
+
+def _refuse_numbered_links(pairs: PairLines, linked: float) -> None:
+    """A design's two factors, or two small counts, would be equal on some line."""
+    first, second, size = pairs.first, pairs.second, len(pairs.given_ids)
+    if len(first) < max(10, 1.5 * size) or linked < 0.5 or np.any(first == second):
+        return
+    if len(np.unique(first * size + second)) == len(first) and is_whole(pairs.body[:, :2].peek()):
+        pairs.body.require_lengths(pairs.width)  # one long line makes no column
+        raise InputError(
+            "The first two columns seem to name pairs of numbered samples. Say which column is "
+            f"their distance with {option('value_column')}; or, if all are features, give "
+            f"{flag('table')}."
+        )
 
 
 def _numbered_pairs(pairs: PairLines) -> PairLines | None:

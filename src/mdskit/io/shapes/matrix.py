@@ -52,6 +52,8 @@ def _without_other_rows(sheet: Sheet, options: ReadOptions, notes: list[str]) ->
         return sheet
     down, across = np.ones(len(rows), bool), np.ones(len(columns), bool)
     down[-1], across[-1] = (not is_summary(labels[-1]) for labels in (rows, columns))
+    if rows[-1] == columns[-1] == "All" and sheet.body[-1:, -1:].peek()[0, 0] > 1:  # by pandas
+        down[-1] = across[-1] = False
     for i in options.named("exclude", rows):
         down[i] &= rows[i] in columns
     if gone := dict.fromkeys([*compress(rows, ~down), *compress(columns, ~across)]):

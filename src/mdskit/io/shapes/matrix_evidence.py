@@ -1,4 +1,4 @@
-"""Evidence that a matrix or list holds similarities. It stops the reading, and names the remedy."""
+"""Evidence that a matrix or list is not what it seems. It stops the reading, with a remedy."""
 
 import re
 from typing import Any
@@ -18,15 +18,25 @@ _SIMILARITY = re.compile(
 _DISTANCE = re.compile(r"(?i)dist|dissim|\b1(00)? ?- ?[a-z]")
 _SAMPLES = 300
 _FEWEST = 7
+_FOR_TRIANGLES = 50
 
 
 def require_distances(matrix: Matrix, half: str | None) -> None:
     if not matrix.dialect.guessed or matrix.values.ndim != 2 or matrix.values.shape[0] < 2:
         return
-    headings = [re.sub(r"[_.]", " ", heading) for heading in matrix.headings]
-    if any(map(_DISTANCE.search, headings)) or len(set(matrix.values.shape)) > 1:
+    if len(set(matrix.values.shape)) > 1:
         return
     values = _some_samples(matrix.values, half)
+    if _zeros_mark_gaps(values[:_FOR_TRIANGLES, :_FOR_TRIANGLES]):
+        raise InputError(
+            "Many pairs are 0, though their distances to other samples show that they are far "
+            f"apart. If 0 means unknown, give {option('missing_values', ['0'])}; if these are a "
+            f"graph's edges, {option('distance', 'shortest-path')}; if they are distances as they "
+            f"stand, {option('similarity', 'none')}."
+        )
+    headings = [re.sub(r"[_.]", " ", heading) for heading in matrix.headings]
+    if any(map(_DISTANCE.search, headings)):
+        return
     hollow = not np.nan_to_num(values.diagonal()).any()  # else the diagonal tells, in the checks
     telling = [
         text
@@ -44,6 +54,27 @@ def require_distances(matrix: Matrix, half: str | None) -> None:
         f"{_top_advice(values) * hollow}; or, if they are distances, say so with "
         f"{option('similarity', 'none')}."
     )
+
+
+def _zeros_mark_gaps(values: Array) -> bool:
+    """Whether the zeros break the triangle inequality by far, and the other values keep it."""
+    values = np.fmax(values, values.T)
+    zeros = (values == 0) & ~np.eye(len(values), dtype=bool)
+    if len(values) < _FEWEST or zeros.sum() < len(values) or np.any(values.diagonal() > 0):
+        return False
+    known = np.where(np.isfinite(values) & (values > 0), values, np.nan)
+    excess = _least_distances(known) - known
+    excess = excess[~np.isnan(excess)]
+    if len(excess) < 2 * len(values) or np.quantile(excess, 0.8) > 0.15 * np.nanmedian(known):
+        return False
+    # Rounding to 0 explains a break of up to one step, which is the least value.
+    far = max(np.nanmedian(known), 2 * np.nanmin(known))
+    return bool(np.median(_least_distances(values)[zeros]) > far)
+
+
+def _least_distances(values: Array) -> Array:
+    """What each pair must be at least, by the triangle inequality."""
+    return np.fmax.reduce(abs(values[:, None] - values), axis=2)
 
 
 def behave_as_similarities(values: Array) -> bool:

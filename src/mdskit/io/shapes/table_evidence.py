@@ -26,6 +26,7 @@ _DATES = {
     (40179, 51136): "looks like a spreadsheet's dates",  # 2010 to 2040
     (19700101, 20400101): "looks like dates",
 }
+_WRITTEN_VECTOR = re.compile(r"\[\s*(-?\d[\d.e+-]*,?\s+|-?\d[\d.e+-]*,){3}")
 _PAIR_JOINTS = ("~", "_vs_", " vs ", " vs. ", "-vs-", "|", ":", " - ", "-", "/", "_")
 
 
@@ -36,6 +37,7 @@ def require_sound_table(found: FeatureTable, options: ReadOptions) -> None:
             "A table of OTU counts or abundances has no default distance. Try "
             f"{option('distance', 'braycurtis')}, or jaccard for presence and absence."
         )
+    _require_no_written_vectors(found)
     if found.is_stored or is_sparse(found.table.values) or not found.table.values.size:
         return
     counts = is_for_counts(distance) or options.peek("rarefy") is not None
@@ -47,6 +49,18 @@ def require_sound_table(found: FeatureTable, options: ReadOptions) -> None:
     _require_only_data(found, options, counts, mixed)
     if counts or distance is None:
         _require_no_blanks(found, counts)
+
+
+def _require_no_written_vectors(found: FeatureTable) -> None:
+    """pandas writes an embedding to CSV as text. The few numbers beside it are not the data."""
+    text = found.table.text
+    for name, first in text.iloc[0].items() if text is not None and len(text) else ():
+        if _WRITTEN_VECTOR.match(str(first)):
+            raise InputError(
+                f"Column {listing([name])} holds vectors written as text. Save the table as "
+                "Parquet with them as lists, or give each of their values a column. If they are "
+                f"not the data, use {option('exclude', [name])}."
+            )
 
 
 def _require_no_pairs(ids: list[str]) -> None:
