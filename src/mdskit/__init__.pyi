@@ -10,6 +10,7 @@ from .io.read_metadata import read_metadata as read_metadata
 from .io.read_subjects import read_subjects as read_subjects
 from .io.read_table import read_table as read_table
 from .io.saved_map import load as load
+from .methods.assess import assess as assess
 from .methods.classical import classical as classical
 from .methods.dbrda import dbrda as dbrda
 from .methods.indscal import indscal as indscal
@@ -49,5 +50,9 @@ from .stats.varpart import varpart as varpart
 from .studies.scree import scree as scree
 from .studies.study import Study as Study
 from .studies.study import study as study
+from .trust.null import NullStress as NullStress
+from .trust.null import null_stress as null_stress
+from .trust.regions import Bootstrap as Bootstrap
+from .trust.regions import bootstrap as bootstrap
 
 __version__: str

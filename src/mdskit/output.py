@@ -27,6 +27,10 @@ def save(m: Map, files: Iterable[str | PathLike[str]], /, **options: Any) -> lis
     paths = [Path(file) for file in files]
     require_writable(paths, SUFFIXES)
     require_shown(paths, options)
+    if "bootstrap" in options:
+        from mdskit.trust.regions import require_regions
+
+        require_regions(options["bootstrap"], m)
     write_all({path: partial(_write, m, path.suffix.lower(), options) for path in paths})
     suffixes = _suffixes(paths)
     return apostrophe_notes(m.ids, suffixes) + _fitted_rows_notes(m) * (".npz" in suffixes)
@@ -82,7 +86,7 @@ def _options_of(suffix: str, kind: str) -> set[str]:
 
     studied = {"study", *named_options(study)}
     if suffix == ".json":
-        return studied - _ONLY_DRAWN
+        return {"bootstrap", *studied} - _ONLY_DRAWN
     from mdskit.report.page import report_html
 
     return {*studied, *named_options(report_html)}
@@ -144,7 +148,10 @@ def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None
 
         file.write(report_html(m, **own).encode())
     elif suffix == ".json":
+        regions = own.pop("bootstrap", None)
         tests = _tests(m, own | picked(options, ["axes"])) if own else {}
+        if regions is not None:
+            tests["bootstrap"] = regions._record()
         file.write(write_map.as_json(write_map.record(m, tests)) + b"\n")
     elif suffix == ".txt":
         write_map.write_ordination(file, m)
@@ -167,6 +174,6 @@ def drawn_axes(m: Map, axes: Any) -> list[int] | None:
     """Their positions, if they were chosen. Arrows are tested on the axes that are drawn."""
     if axes is None:
         return None
-    from mdskit.plots.style import chosen_axes
+    from mdskit.results.options import chosen_axes
 
     return chosen_axes(axes, m.dims, 3)

@@ -128,7 +128,8 @@ def test_place_and_show(turned, tmp_path):
     assert_allclose(placed, mk.load("map.npz").transform(counts[50:]), atol=1e-7)
     run("place map.npz new.csv -o both.svg")
     assert "site55" in (tmp_path / "both.svg").read_text()
-    assert run("show map.npz").stderr.strip() in fitted.stderr
+    summary, verdict = run("show map.npz").stderr.split("Verdict: ")
+    assert summary in fitted.stderr and "does not hold its distances" in verdict
 
 
 def test_placing_on_a_map_of_similarities_asks_what_the_file_holds():

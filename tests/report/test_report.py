@@ -6,6 +6,7 @@ from html import unescape
 import numpy as np
 import pandas as pd
 import pytest
+from markupsafe import escape
 from report.pages import IDS, SOIL, data_in, panel, site_options, sites, tastes
 from scipy.spatial.distance import cdist
 from support import cloud, square_distances
@@ -41,14 +42,14 @@ def columns_in(html):
 def test_only_the_columns_that_the_call_names_are_in_the_file(m, options):
     options["metadata"].loc["withdrawn-patient"] = options["metadata"].iloc[1]
     html = report_html(m, **options)
-    assert [*columns_in(html)] == [SOIL, "pH"]
+    assert [*columns_in(html)] == [SOIL, "pH", "trustworthiness"]
     assert not any(text in html for text in ["Secret Name", "2032574", "withdrawn-patient"])
     assert "4 other columns are not in it" in html
     html = report_html(m, **options, shape="side", size="dose", paths="side", order="reads")
-    assert {*columns_in(html)} == {SOIL, "pH", "side", "dose", "reads"}
+    assert {*columns_in(html)} == {SOIL, "pH", "side", "dose", "reads", "trustworthiness"}
     assert "patient" in columns_in(report_html(m, **options, columns="patient"))
     html = report_html(m, **options, columns="all")
-    assert len(columns_in(html)) == 6 and "not in it" not in html
+    assert len(columns_in(html)) == 7 and "not in it" not in html
     with pytest.raises(mk.InputError, match="no column 'Patient'"):
         report_html(m, **options, columns=["Patient"])
 
@@ -88,7 +89,7 @@ def test_a_group_keeps_its_look_when_another_is_absent(m, options):
 
 def test_twelve_groups_have_the_figures_twelve_colours(m):
     study = mk.study(m, groups=np.arange(24) % 12, test=False)
-    (column,) = data_in(report_html(m, study=study))["columns"]
+    column, _ = data_in(report_html(m, study=study))["columns"]
     assert column["colours"] == looks_of(study).colours and len({*column["colours"]}) == 12
 
 
@@ -159,7 +160,8 @@ def test_the_page_has_the_verdict_tests_and_methods(m, options, monkeypatch):
     monkeypatch.setattr("mdskit.report.page.FIGURES", FIGURES)
     html, study = report_html(m, **options), mk.study(m, **options)
     for text in [
-        f"Stress-1 = {m.stress:.3f}",
+        f"Stress-1: {m.stress:.4f}",
+        str(escape(m.verdict(study=study))),
         f"F(2, 21) = {study.permanova.f:.4g}",
         "Pairwise PERMANOVA",
         "PERMDISP",
@@ -172,9 +174,9 @@ def test_the_page_has_the_verdict_tests_and_methods(m, options, monkeypatch):
 
 def test_a_warning_overrules_a_low_stress():
     exact = mk.classical(square_distances(cloud(12, 2)))
-    assert "An excellent fit" in report_html(exact)
+    assert "read much as it stands" in report_html(exact)
     doubted = report_html(replace(exact, warnings=["It has collapsed."]))
-    assert "An excellent fit" not in doubted and "It has collapsed." in doubted
+    assert "read much as it stands" not in doubted and "It has collapsed." in doubted
 
 
 def test_loaded_and_approximate_maps(m, options, monkeypatch):

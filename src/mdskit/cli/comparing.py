@@ -17,8 +17,8 @@ _TEST_COLUMNS = {
 
 
 def comparison(maps: Mapping[str, "Map"], studies: Mapping[str, "Study"]) -> list[str]:
-    """A table with a row for each distance, to show whether a conclusion survives the choice."""
-    rows = [_row(name, m, studies.get(name)) for name, m in maps.items()]
+    """A row for each distance and term, to show whether a conclusion survives the choice."""
+    rows = [row for name, m in maps.items() for row in _rows(name, m, studies.get(name))]
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
     table = [headings, *([row.get(heading, "-") for heading in headings] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
@@ -28,19 +28,31 @@ def comparison(maps: Mapping[str, "Map"], studies: Mapping[str, "Study"]) -> lis
     ]
 
 
-def _row(name: str, m: "Map", study: "Study | None") -> dict[str, str]:
+def _rows(name: str, m: "Map", study: "Study | None") -> list[dict[str, str]]:
     from mdskit.results.constrained_map import ConstrainedMap
+    from mdskit.stats.partition import WHOLE_MODEL
 
     row = {"Distance": name, "Samples": f"{len(m):,}"}
     if m.explained is None:
         row["Stress-1"] = f"{m.stress:.4f}"
     else:
         row["Explained"] = f"{m.explained.sum():.1%}"
-    if isinstance(m, ConstrainedMap) and m.tests is not None:
-        model = m.tests.table.iloc[0]
+    own = m.tests if isinstance(m, ConstrainedMap) else None
+    if own is not None and WHOLE_MODEL in own.rows:
+        model = own.table.loc[WHOLE_MODEL]
         row |= {f"Model {_TEST_COLUMNS[key][0]}": format(model[key], ".3g") for key in ("r2", "p")}
-    tested: dict[str, Any] = {} if study is None else study.row()
-    for key, (heading, form) in _TEST_COLUMNS.items():
-        if key in tested:
-            row[heading] = format(tested[key], form)
-    return row
+        own = None
+    main: dict[str, Any] = {} if study is None else study.row()
+    if (test := (study and study.permanova) or own) is None:
+        return [row]
+    terms = test.table.iloc[: len(test.schemes)].reset_index(names="term").to_dict("records")
+    found = [main if term["term"] == main.get("term") else term for term in terms]
+    return [
+        row
+        | {
+            title: format(term[key], form)
+            for key, (title, form) in _TEST_COLUMNS.items()
+            if key in term
+        }
+        for term in found
+    ]

@@ -33,11 +33,13 @@ def require_drawable(drawing: Drawing, d: Any, wanted: dict[str, Any]) -> None:
     """A misspelt column should not cost a whole fit. `wanted` holds the options of the study."""
     if not drawing.shown_columns():
         return
+    from mdskit.results.neighborhoods import MEASURES
     from mdskit.studies.study import known_about
 
     known = known_about(d.given_ids, len(d), d, wanted.get("metadata"), wanted.get("categorical"))
     for name in drawing.shown_columns(known.columns):
-        known.variable(name, as_written=True)
+        if name not in MEASURES or name not in (drawing.color, drawing.size):
+            known.variable(name, as_written=True)
 
 
 def with_all_levels(kept: Any, whole: Any, names: dict[str, bool]) -> Any:

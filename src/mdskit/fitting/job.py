@@ -129,6 +129,8 @@ class Job:
 def job_for(
     d: Any, dims: int, seed: Any, threads: int | None, progress: bool | None, backend: Any = None
 ) -> Iterator[Job]:
+    if isinstance(dims, str) and dims == "auto":
+        raise InputError("This method cannot choose its dimensions. Give dims (--dims) a number.")
     dims, rng, executor = require_count("dims", dims), generator(seed), executor_for(backend)
     with workers(threads, progress), executor:
         distances = as_distances(d)

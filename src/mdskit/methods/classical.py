@@ -16,6 +16,7 @@ from mdskit.fitting.eigen_fit import (
     scaled_from_landmarks,
     upright,
 )
+from mdskit.fitting.holdout import with_best_dims
 from mdskit.fitting.job import Job, job_for
 from mdskit.inputs import Backend, ColumnLike, DistancesLike
 from mdskit.pairs.sources.batch import anchors_in
@@ -37,7 +38,7 @@ from mdskit.solvers.spectral.pca import PcaPlacement, Scatter
 def classical(
     d: DistancesLike,
     *,
-    dims: int = 2,
+    dims: int | Literal["auto"] = 2,
     correction: Literal["lingoes", "cailliez"] | None = None,
     sample_weights: ColumnLike | None = None,
     landmarks: int | Literal["auto"] | None = "auto",
@@ -56,8 +57,8 @@ def classical(
     d : Distances, array or frame
         The dissimilarities: a square matrix, a condensed vector, or anything else that
         `Distances` takes. Every pair must be known.
-    dims : int, default 2
-        The number of axes.
+    dims : int or "auto", default 2
+        The number of axes. "auto" chooses it by the stress on held-out pairs, as in `scree`.
     correction : {"lingoes", "cailliez"}, optional
         Remove negative eigenvalues by adding a constant to the squared distances ("lingoes")
         or to the distances ("cailliez").
@@ -89,6 +90,8 @@ def classical(
     >>> m.explained.round(2).tolist()
     [0.64, 0.36]
     """
+    if isinstance(dims, str):
+        return with_best_dims(classical, locals())
     require_choice("correction", correction, (None, *CORRECTIONS))
     with job_for(d, dims, seed, threads, progress, backend) as job:
         source = job.source

@@ -127,7 +127,7 @@ def indscal(
         loss = SubjectsLoss(stresses, model, dims)
         usual = int(np.clip(2e6 // loss.pair_count, 1, 16))
         found = _fit(job, loss, effort_for(job, starts, usual, max_iter, tol))
-        coords, views = _standard_form(loss, found.coords)
+        coords, views = standard_form(loss, found.coords)
         verdicts = [
             _judge(stress, view @ coords) for stress, view in zip(loss.subjects, views, strict=True)
         ]
@@ -180,7 +180,7 @@ def _fit(job: Job, loss: SubjectsLoss, effort: Effort) -> SearchResult:
     return best_descent(loss, np.array(starts), effort)
 
 
-def _standard_form(loss: SubjectsLoss, unknowns: Array) -> tuple[Array, Array]:
+def standard_form(loss: SubjectsLoss, unknowns: Array) -> tuple[Array, Array]:
     """Each subject's map gets unit size, and the shared one is that of the average subject."""
     (coords,), (views,) = loss.unpacked(unknowns[None])
     coords = coords - coords.mean(axis=1, keepdims=True)

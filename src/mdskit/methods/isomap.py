@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, require_count
 from mdskit.fitting.eigen_fit import ratio_diagnosis, scaled, scaled_from_landmarks, upright
+from mdskit.fitting.holdout import Holdout, unwarned, with_best_dims
 from mdskit.fitting.job import Job, job_for
 from mdskit.inputs import Backend, DistancesLike
+from mdskit.methods.classical import classical
+from mdskit.pairs.distances import Distances
 from mdskit.pairs.sources.batch import Anchors, anchors_in
 from mdskit.pairs.sources.features import Features
 from mdskit.pairs.sources.source import Source
@@ -36,7 +40,7 @@ from mdskit.solvers.spectral.gram import ClassicalPlacement
 def isomap(
     d: DistancesLike,
     *,
-    dims: int = 2,
+    dims: int | Literal["auto"] = 2,
     neighbors: int | None = None,
     radius: float | None = None,
     landmarks: int | Literal["auto"] | None = "auto",
@@ -52,8 +56,8 @@ def isomap(
     d : Distances, array or frame
         The dissimilarities: a square matrix, a condensed vector, or anything else that
         `Distances` takes. NaN is a missing pair.
-    dims : int, default 2
-        The number of axes.
+    dims : int or "auto", default 2
+        The number of axes. "auto" chooses it by the stress on held-out pairs, as in `scree`.
     neighbors : int, optional
         Join each sample to this many of its nearest: 10, unless `radius` is given. Samples that
         tie with the last are neighbours too, unless they are very many.
@@ -86,6 +90,8 @@ def isomap(
     >>> round(float(np.ptp(m.coords)), 2)  # the arc's length
     3.14
     """
+    if isinstance(dims, str):
+        return with_best_dims(isomap, locals(), held_out_paths)
     if radius is None:
         neighbors = require_count("neighbors", 10 if neighbors is None else neighbors)
     elif neighbors is not None:
@@ -102,6 +108,16 @@ def isomap(
             9 * n * n, f"Exact Isomap of {n:,} samples", "Use landmarks='auto' (--landmarks auto)."
         )
         return isomap_of_graph(job, _connected_graph(job, kept(job.source), exactly=True))
+
+
+def held_out_paths(d: Distances, folds: int, options: Mapping[str, Any]) -> Holdout:
+    """Isomap is classical scaling of the paths' lengths, so it is those that are held out."""
+    with unwarned():
+        paths = isomap(d, dims=1, **options)._diagnosis
+    source = paths.source
+    if isinstance(paths, SampledDiagnosis) and paths.ends is not None:  # no others are at hand
+        source = Square(source.block(paths.ends.samples, paths.ends.samples))
+    return Holdout(classical, Distances.over(source, None), folds, {"seed": options.get("seed", 0)})
 
 
 def isomap_of_graph(job: Job, graph: KnownPairs) -> Map:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from mdskit.errors import require_choice
+from mdskit.fitting.holdout import with_best_dims
 from mdskit.fitting.job import job_for
 from mdskit.fitting.stress_fit import MAX_ITER
 from mdskit.fitting.stress_map import Model, stress_map
@@ -15,7 +16,7 @@ from mdskit.results.map import Map
 def metric(
     d: DistancesLike,
     *,
-    dims: int = 2,
+    dims: int | Literal["auto"] = 2,
     level: Literal["ratio", "interval", "spline"] = "ratio",
     weights: DistancesLike | Literal["sammon", "inverse-square"] | None = None,
     init: PointsLike | None = None,
@@ -35,8 +36,8 @@ def metric(
     d : Distances, array or frame
         The dissimilarities: a square matrix, a condensed vector, or anything else that
         `Distances` takes. NaN is a missing pair.
-    dims : int, default 2
-        The number of axes.
+    dims : int or "auto", default 2
+        The number of axes. "auto" chooses it by the stress on held-out pairs, as in `scree`.
     level : {"ratio", "interval", "spline"}, default "ratio"
         What may be done to the dissimilarities first: "ratio" keeps them, "interval" adds a
         constant, and "spline" bends them along a smooth rising curve.
@@ -84,6 +85,8 @@ def metric(
     >>> round(m.stress, 6)
     0.0
     """
+    if isinstance(dims, str):
+        return with_best_dims(metric, locals())
     require_choice("level", level, ("ratio", "interval", "spline"))
     with job_for(d, dims, seed, threads, progress, backend) as job:
         job.settings["level"] = level

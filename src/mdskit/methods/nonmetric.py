@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from mdskit.errors import require_choice
+from mdskit.fitting.holdout import with_best_dims
 from mdskit.fitting.job import job_for
 from mdskit.fitting.stress_fit import MAX_ITER
 from mdskit.fitting.stress_map import Model, stress_map
@@ -15,7 +16,7 @@ from mdskit.results.map import Map
 def nonmetric(
     d: DistancesLike,
     *,
-    dims: int = 2,
+    dims: int | Literal["auto"] = 2,
     ties: Literal["primary", "secondary"] = "primary",
     weights: DistancesLike | Literal["sammon", "inverse-square"] | None = None,
     init: PointsLike | None = None,
@@ -35,8 +36,8 @@ def nonmetric(
     d : Distances, array or frame
         The dissimilarities: a square matrix, a condensed vector, or anything else that
         `Distances` takes. NaN is a missing pair.
-    dims : int, default 2
-        The number of axes.
+    dims : int or "auto", default 2
+        The number of axes. "auto" chooses it by the stress on held-out pairs, as in `scree`.
     ties : {"primary", "secondary"}, default "primary"
         At ordinal level, equal dissimilarities may get different distances at no cost
         ("primary"), or should stay equal ("secondary").
@@ -85,6 +86,8 @@ def nonmetric(
     >>> round(m.stress, 3)
     0.0
     """
+    if isinstance(dims, str):
+        return with_best_dims(nonmetric, locals())
     require_choice("ties", ties, ("primary", "secondary"))
     with job_for(d, dims, seed, threads, progress, backend) as job:
         job.settings["ties"] = ties

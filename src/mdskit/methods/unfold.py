@@ -173,7 +173,7 @@ def _unfolded(
     fitting = level_for(level, pairs, job.settings["ties"], groups)
     common = comparable(values, level, by_row)
     starts = _starts(job, common / np.nanmean(common), effort)
-    loss, found = _fit(
+    loss, found = descended(
         replace(pairs, values=pairs.values / unit), groups, level, fitting, starts, effort
     )
 
@@ -208,7 +208,7 @@ def _unfolded(
     return fitted._moved(*to_principal_axes(fitted.coords))
 
 
-def _fit(
+def descended(
     pairs: PairList, groups: Array, level: str, fitting: Level, starts: list[Array], effort: Effort
 ) -> tuple[UnfoldingLoss, SearchResult]:
     """An ordinal fit refines the best interval one, which cannot be degenerate."""

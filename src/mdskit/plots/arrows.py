@@ -39,7 +39,7 @@ def draw_arrows(picture: Picture) -> None:
     for is_weak in np.unique(weak_stars):
         look = {"color": _PALE, "mfc": "white", "mew": 0.7} if is_weak else {"color": style.INK}
         places = stars[weak_stars == is_weak]
-        (mark,) = picture.ax.plot(*places.T, "*", markersize=7, zorder=2.8, **look)
+        (mark,) = picture.ax.plot(*places.T, "X", markersize=6, zorder=2.8, **look)
         picture.key.add(mark, f"Centroid, p > {SIGNIFICANT}" if is_weak else "Centroid")
 
     fonts = [{"color": style.FAINT} if is_weak else {"fontweight": "bold"} for is_weak in weak]

@@ -1,6 +1,5 @@
 """How well a map fits: the Shepard diagram, the scree plot and stress per point."""
 
-import warnings
 from itertools import islice
 from typing import Any
 
@@ -10,7 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
-from mdskit.errors import InputError, MDSWarning
+from mdskit.errors import InputError, listing
+from mdskit.fitting.holdout import hindrances_in, unwarned
 from mdskit.plots import style
 from mdskit.plots.canvas import Canvas
 from mdskit.plots.captions import stress_text
@@ -81,6 +81,14 @@ def draw_scree(m: Map, canvas: Canvas) -> Axes:
 def draw_stress_scree(table: Any, canvas: Canvas, dims: int | None = None) -> Axes:
     counts = table.index.to_numpy()
     ax = _steps(canvas, counts, table["stress"].to_numpy(), counts == dims)
+    if "holdout_stress" in table and (held := table["holdout_stress"].dropna()).any():
+        look: dict[str, Any] = {"markersize": 4.5, "linewidth": 1.2, "clip_on": False}
+        (line,) = ax.plot(held.index, held, "s--", color=COLOURS[2], **look)
+        ax.set_ylim(top=max(ax.get_ylim()[1], 1.2 * held.max()))
+        marks: dict[str, Any] = {"Pairs in the fit": ax.lines[0], "Held-out pairs": line}
+        canvas.explain_inside(
+            ax, marks | {"This map": ax.lines[1]} if dims else marks, "upper right"
+        )
     style.name_axes(ax, "Dimensions", "Stress-1")
     return ax
 
@@ -107,8 +115,10 @@ def _refitted(m: Map) -> Any:
             "A scree plot repeats the fit, and this map does not hold all that it was made from. "
             "Use mk.plot_scree(mk.scree(d, method))."
         )
+    if hindrances := hindrances_in(m.settings):
+        raise InputError(f"A scree plot does not go with {listing(hindrances)}. Fit without it.")
     m.distances.source.require_unchanged()
-    with warnings.catch_warnings(action="ignore", category=MDSWarning):
+    with unwarned():
         table = scree(m.distances, m.method, max(5, m.dims + 1), **settings)
     table.loc[m.dims, "stress"] = m.stress
     return table

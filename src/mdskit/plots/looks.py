@@ -14,8 +14,9 @@ from mdskit.plots import palette as palettes
 from mdskit.plots.palette import COLOURS, PLAIN_SHAPES, SHAPES, slots
 from mdskit.plots.paths import joined_samples, order_variable, path_variables
 from mdskit.plots.text import shortened
+from mdskit.results.map import Map
+from mdskit.results.neighborhoods import MEASURES, neighborhood_scores
 from mdskit.results.options import named_options
-from mdskit.samples.metadata import Metadata
 from mdskit.samples.variables import Variable
 from mdskit.studies.study import Study
 
@@ -127,9 +128,9 @@ def level_shapes(
 def _variables(study: Study, color: Any, shape: Any, size: Any) -> Looks:
     known, groups = study.metadata, study.groups
     looks = Looks(
-        color=_measured(known, color, "color", most_levels=len(COLOURS)),
+        color=_measured(study, color, "color", most_levels=len(COLOURS)),
         shape=known.one(shape, "shape", categorical=True),
-        size=_measured(known, size, "size", most_levels=0),
+        size=_measured(study, size, "size", most_levels=0),
     )
     for variable in (looks.color, looks.shape, looks.size):
         if variable is not None and not variable.known.any():
@@ -149,11 +150,13 @@ def _choose_shapes(found: list[Looks], studies: Sequence[Study]) -> None:
         looks.shape = variable if variable and variable.levels else None
 
 
-def _measured(known: Metadata, given: Any, option: str, most_levels: int) -> Variable | None:
+def _measured(study: Study, given: Any, option: str, most_levels: int) -> Variable | None:
     """Whole numbers that are given as values name groups only if there are few of them."""
     if isinstance(given, Real):
         raise InputError(f"{option} takes a column of the metadata, or a value for each sample.")
-    found = known.one(given, option)
+    if isinstance(given, str) and given in MEASURES and given not in study.metadata.columns:
+        return neighborhood_variables(study.m)[given]
+    found = study.metadata.one(given, option)
     if found is None or isinstance(given, str) or len(found.levels or ()) <= most_levels:
         return found
     if getattr(getattr(given, "dtype", None), "name", "") == "category":
@@ -162,6 +165,14 @@ def _measured(known: Metadata, given: Any, option: str, most_levels: int) -> Var
         numbers = np.array([*(found.levels or ()), "nan"], float)
         return Variable(found.name, numbers[found.values])
     return found
+
+
+def neighborhood_variables(m: Map) -> dict[str, Variable]:
+    """The measures of `Map.neighborhoods`. On a very large map, most samples have no value."""
+    values = np.full((len(m), len(MEASURES)), np.nan)
+    samples, scores = neighborhood_scores(m)
+    values[samples] = scores.round(4)
+    return {name: Variable(name, own) for name, own in zip(MEASURES, values.T, strict=True)}
 
 
 def _same(one: Variable | None, other: Variable | None) -> bool:

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.plots import style
 from mdskit.plots.canvas import Canvas
 from mdskit.plots.labels import samples_to_label
 from mdskit.plots.looks import OPTIONS as LOOK_OPTIONS
@@ -15,7 +14,7 @@ from mdskit.plots.looks import Looks, looks_of
 from mdskit.plots.overlays import OVERLAYS
 from mdskit.plots.picture import Picture, Strip
 from mdskit.results.map import Map
-from mdskit.results.options import named_options, picked
+from mdskit.results.options import chosen_axes, named_options, picked
 from mdskit.results.unfolding_map import UnfoldingMap
 from mdskit.studies.study import Study, as_study, study
 
@@ -47,10 +46,12 @@ def draw_study(
     labels: Any = None,
     axes: Any = None,
     placed: Any = None,
+    bootstrap: Any = None,
 ) -> Axes:
-    shown = style.chosen_axes(axes, study.m.dims, canvas.most_dims)
+    shown = chosen_axes(axes, study.m.dims, canvas.most_dims)
     named = named_samples(study, labels, shown, looks)
     picture = (Strip if len(shown) == 1 else Picture)(study, looks, shown, canvas, placed)
+    picture.bootstrap = bootstrap
     for overlay in OVERLAYS:
         overlay(picture)
     return picture.signed(named)

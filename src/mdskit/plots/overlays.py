@@ -13,6 +13,7 @@ from mdskit.plots import style
 from mdskit.plots.arrows import draw_arrows
 from mdskit.plots.labels import samples_to_label
 from mdskit.plots.picture import Picture
+from mdskit.plots.regions import draw_regions
 
 _MANY_GROUPS = 8
 """With more, outlines are thin and unfilled, and each group is named on the map."""
@@ -143,6 +144,7 @@ def draw_placed(picture: Picture) -> None:
 
 
 OVERLAYS: tuple[Callable[[Picture], None], ...] = (
+    draw_regions,
     draw_outlines,
     name_groups,
     draw_edges,

@@ -23,6 +23,9 @@ class Picture:
     its marks to `key`, its names to `labels`, and what must be in view to `extent`.
     """
 
+    bootstrap: Any = None
+    """The regions to draw, if any."""
+
     def __init__(
         self, study: Study, looks: Looks, shown: list[int], canvas: Canvas, placed: Any = None
     ) -> None:

@@ -10,6 +10,7 @@ from mdskit.plots.canvas import Canvas
 from mdskit.plots.labels import Labeller, samples_to_label
 from mdskit.plots.legend import Key
 from mdskit.plots.palette import COLOURS, SHAPES
+from mdskit.results.options import chosen_axes
 from mdskit.samples.ids import axis_names
 from mdskit.stats.procrustes import Procrustes
 
@@ -18,7 +19,7 @@ def plot_procrustes(
     fit: Procrustes, ax: Axes | None, labels: Any = None, axes: Any = None, title: str | None = None
 ) -> Axes:
     canvas, dims = Canvas(ax, title), fit.coords.shape[1]
-    shown = style.chosen_axes(axes, dims, 2 if ax is None else canvas.most_dims)
+    shown = chosen_axes(axes, dims, 2 if ax is None else canvas.most_dims)
     target, moved = fit.target[:, shown], fit.coords[:, shown]
     names = [axis_names(dims)[axis] for axis in shown]
     if len(shown) == 1:

@@ -7,7 +7,6 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, require_count
 from mdskit.plots.palette import SHAPE_AREAS
 from mdskit.plots.text import write
 
@@ -56,16 +55,6 @@ def dress(ax: Any) -> None:
     ax.xaxis.get_offset_text().set(size=FONT_SIZE - 1)
     # A power of ten stays clear of the caption.
     ax.yaxis.get_offset_text().set(size=FONT_SIZE - 1, ha="right", x=-0.015)
-
-
-def chosen_axes(axes: Any, dims: int, most: int) -> list[int]:
-    """Positions of the axes to draw, which users number from 1."""
-    if axes is None:
-        return list(range(dims if dims <= most else 2))
-    chosen = [require_count("An axis", axis) - 1 for axis in np.ravel(axes).tolist()]
-    if not 1 <= len(set(chosen)) == len(chosen) <= 3 or max(chosen) >= dims:
-        raise InputError(f"axes takes up to three different numbers from 1 to {dims}, not {axes}.")
-    return chosen
 
 
 def name_axes(ax: Any, *names: str) -> None:

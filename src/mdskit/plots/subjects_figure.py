@@ -13,13 +13,14 @@ from mdskit.plots.captions import stress_text
 from mdskit.plots.labels import Labeller, samples_to_label
 from mdskit.plots.palette import COLOURS
 from mdskit.results.map import Map
+from mdskit.results.options import chosen_axes
 from mdskit.results.subjects_map import SubjectsMap
 
 
 def draw_subjects(m: Map, canvas: Canvas, labels: Any = None, axes: Any = None) -> Axes:
     if not isinstance(m, SubjectsMap) or m.settings["model"] == "identity" or m.dims < 2:
         raise InputError("Only INDSCAL and IDIOSCAL maps of 2 or more axes have subject weights.")
-    shown = style.chosen_axes(axes, m.dims, 2)
+    shown = chosen_axes(axes, m.dims, 2)
     if len(shown) != 2:
         raise InputError(f"Subject weights are drawn on two axes, not {axes}.")
     if m.settings["model"] == "idioscal":

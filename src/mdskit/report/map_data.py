@@ -20,6 +20,7 @@ from mdskit.report.columns import column_data, drawn_variables
 from mdskit.report.marks import marks_by_axes
 from mdskit.report.nearest import can_search_all, nearest
 from mdskit.report.symbols import SYMBOLS, symbol_paths
+from mdskit.results.options import chosen_axes
 from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.unfolding_map import UnfoldingMap
 from mdskit.samples.ids import axis_names
@@ -70,7 +71,7 @@ def map_data(
 ) -> MapData:
     """`further` variables come after those that are drawn. `wanted` samples are never left out."""
     m = study.m
-    first = style.chosen_axes(axes, m.dims, 3)
+    first = chosen_axes(axes, m.dims, 3)
     offered = sorted([*first, *(a for a in range(m.dims) if a not in first)][:MOST_AXES])
     named = named_samples(study, labels, slice(None), looks)
     page = MapData(study, looks, np.arange(len(m)), offered, _MOST_BYTES)

@@ -13,22 +13,23 @@ from plotly.offline import get_plotlyjs
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.plots.draw import data_url, figure_bytes
-from mdskit.plots.looks import looks_of
-from mdskit.plots.style import chosen_axes
+from mdskit.plots.looks import looks_of, neighborhood_variables
 from mdskit.report import judges, words
 from mdskit.report.columns import further_variables
 from mdskit.report.map_data import map_data
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
+from mdskit.results.options import chosen_axes, given_options
 from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.summary import summary_lines
+from mdskit.samples.variables import Variable
 from mdskit.stats.outlines import outlyingness
 from mdskit.studies.study import Study, as_study
 
 FIGURES = {
     "shepard": "Shepard diagram. In a perfect map, every pair lies on the line.",
     "stress": "Stress per point. The samples at the top are those that the map places worst.",
-    "scree": "Scree plot. Dimensions beyond the bend add little.",
+    "scree": "Scree plot. Dimensions beyond the bend add little, or only fit noise.",
 }
 """The kinds of figure to include, where the map has them, with their captions."""
 _SCRIPTS = (
@@ -39,6 +40,7 @@ _SCRIPTS = (
 """The files in script/, which share one scope in this order."""
 _REFITTED_UP_TO = 200
 _OUTLIERS = 10
+_NEIGHBORHOODS_UP_TO = 10_000
 _HEADINGS = {
     "ss": "SS",
     "r2": "R²",
@@ -56,9 +58,10 @@ class _Section:
     figures: list[tuple[str, str]] = field(default_factory=list)
     tables: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def add_figure(self, m: Map, kind: str, caption: str) -> None:
+    def add_figure(self, m: Map, kind: str, caption: str, **options: Any) -> None:
         with suppress(InputError):  # such as a saved map, which has no pairs
-            self.figures.append((data_url(figure_bytes(m, ".svg", kind), "image/svg+xml"), caption))
+            figure = figure_bytes(m, ".svg", kind, **options)
+            self.figures.append((data_url(figure, "image/svg+xml"), caption))
 
     def add_table(self, heading: str, frame: pd.DataFrame) -> None:
         self.tables[heading] = {
@@ -87,6 +90,7 @@ def report_html(
     palette: Any = None,
     paths: Any = None,
     order: Any = None,
+    bootstrap: Any = None,
     **options: Any,
 ) -> str:
     """One page that needs no network. `options` are those of `study`, or a ready `study=`."""
@@ -95,16 +99,18 @@ def report_html(
         study, color=color, shape=shape, size=size, palette=palette, paths=paths, order=order
     )
     outliers, remote = _outliers(m)
-    # A column that is computed from the map joins this list, as a Variable.
-    further = [*further_variables(study, columns, paths, order)]
+    neighborhoods, computed = _neighborhoods(study)
+    further = [*further_variables(study, columns, paths, order), *computed]
     page = map_data(study, looks, further, axes, labels, remote)
     # A section that has no text is left out.
     sections = [
         _subjects(m),
         _tests(study, chosen_axes(axes, m.dims, 3)),
+        _regions(study, bootstrap, axes=axes, color=color, palette=palette, labels=labels),
         _diagnostics(m),
+        neighborhoods,
         outliers,
-        _Section("Methods", [words.methods(study)]),
+        _Section("Methods", [words.methods(study, bootstrap)]),
     ]
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
@@ -113,7 +119,7 @@ def report_html(
     folder = files(__package__)
     return environment.from_string((folder / "page.html").read_text("utf-8")).render(
         title=title or f"{m.title} of {len(m):,} samples",
-        verdict=words.verdict(m),
+        verdict=m.verdict(axes, study),
         warnings=m.warnings,
         contents=words.contents(study, page.data),
         notes=words.shareable(study.notes()) + page.notes,
@@ -151,6 +157,38 @@ def _tests(study: Study, axes: list[int]) -> _Section:
         spreads = study.permdisp.group_means.rename("mean distance to the median")
         section.add_table("PERMDISP", spreads.rename_axis("group").reset_index())
     return section
+
+
+def _regions(study: Study, bootstrap: Any, **looks: Any) -> _Section:
+    if bootstrap is None:
+        return _Section("Confidence regions")
+    section = _Section("Confidence regions", [repr(bootstrap)])
+    caption = "Samples whose regions overlap might have changed places."
+    options = given_options(looks, but=()) | {"study": study, "bootstrap": bootstrap}
+    section.add_figure(study.m, "map", caption, **options)
+    return section
+
+
+def _neighborhoods(study: Study) -> tuple[_Section, list[Variable]]:
+    """The section, and a column that can colour the map."""
+    m, section = study.m, _Section("Neighbourhoods")
+    if isinstance(m, ConstrainedMap) or m.approximate or len(m) > _NEIGHBORHOODS_UP_TO:
+        return section, []
+    try:
+        measures = neighborhood_variables(m)
+    except InputError:  # a saved map, or one with unknown pairs
+        return section, []
+    frame = pd.DataFrame({name: own.values for name, own in measures.items()}, m.ids)
+    means = ", ".join(f"{name} {mean:.3f}" for name, mean in frame.mean().items())
+    section.texts = [
+        f"Means over the samples, in all the map's axes, where 1 is best: {means}. Low "
+        "trustworthiness marks false neighbours, and low continuity true ones that were torn apart."
+    ]
+    worst = frame[frame["trustworthiness"] < 1].nsmallest(_OUTLIERS, "trustworthiness")
+    if len(worst):
+        section.add_table("The most misplaced samples", worst.reset_index(names="id"))
+    column = measures["trustworthiness"]
+    return section, [] if column.name in study.metadata.columns else [column]
 
 
 def _diagnostics(m: Map) -> _Section:

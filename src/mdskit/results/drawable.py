@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from mdskit.results.map import Map
     from mdskit.studies.study import Study
+    from mdskit.trust.regions import Bootstrap
 
 PaletteLike = str | Sequence[str] | Mapping[str, str]
 
@@ -23,6 +24,29 @@ class Drawable:
         from mdskit.plots.draw import notebook_html
 
         return notebook_html(cast("Map", self))
+
+    def verdict(self, axes: int | Sequence[int] | None = None, study: Study | None = None) -> str:
+        """How far to trust a picture of the map, in two or three plain sentences.
+
+        Parameters
+        ----------
+        axes : int or list of int, optional
+            The axes that are shown, as for `plot`.
+        study : Study, optional
+            A result of `mk.study`, whose test of the groups is then included.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> print(mk.metric(mk.read("cities.csv")).verdict())
+        The map keeps both the large distances...
+        """
+        from mdskit.trust.verdict import verdict
+
+        return verdict(cast("Map", self), axes, study)
 
     def plot(
         self,
@@ -50,6 +74,7 @@ class Drawable:
         palette: PaletteLike | None = None,
         paths: str | Sequence[str] | ColumnLike | None = None,
         order: str | ColumnLike | None = None,
+        bootstrap: Bootstrap | None = None,
         labels: bool | Iterable[object] | None = None,
         axes: int | Sequence[int] | None = None,
         placed: tuple[Array, list[str]] | None = None,
@@ -75,12 +100,15 @@ class Drawable:
             Likewise.
         color, shape, size : str or one value for each sample, optional
             A column of the metadata, or the values themselves. They are shown, and not tested.
+            `color` and `size` also take "trustworthiness", "continuity" and "recall".
         palette : str, list or dict, optional
             The name of a Matplotlib colormap, some colours, or a colour for each level.
         paths : str, list of str or one value for each sample, optional
             Samples that agree in this, such as those of one subject, are joined by a line.
         order : str or one value for each sample, optional
             The numbers or dates that paths follow. By default, the order of the input.
+        bootstrap : Bootstrap, optional
+            The result of `mk.bootstrap`, drawn as each sample's confidence region.
         labels : bool or list of ids, optional
             Which samples to name. By default, all on a map of up to 50 that shows no groups.
         axes : int or list of int, optional
@@ -139,6 +167,7 @@ class Drawable:
         palette: PaletteLike | None = None,
         paths: str | Sequence[str] | ColumnLike | None = None,
         order: str | ColumnLike | None = None,
+        bootstrap: Bootstrap | None = None,
         labels: bool | Iterable[object] | None = None,
         axes: int | Sequence[int] | None = None,
         placed: tuple[Array, list[str]] | None = None,
@@ -164,6 +193,8 @@ class Drawable:
             As for `mk.study`. They go with a report or JSON.
         color, shape, size, palette, paths, order, labels, axes, title : optional
             As for `plot`. They go with a figure or a report.
+        bootstrap : Bootstrap, optional
+            As for `plot`. It goes with a figure, a report or JSON.
         kind, placed, legend, caption, figsize, dpi : optional
             As for `plot`. They go with a figure.
         columns : str, list of str or "all", optional

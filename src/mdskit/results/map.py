@@ -18,6 +18,7 @@ from mdskit.inputs import Backend, PointsLike, TableLike
 from mdskit.pairs.distances import Distances
 from mdskit.results.diagnosis.base import SHOWN_PAIRS, Diagnosis, Fitted
 from mdskit.results.drawable import Drawable
+from mdskit.results.neighborhoods import neighborhood_frame
 from mdskit.results.spectrum import Spectrum
 from mdskit.results.summary import summary_lines, title
 from mdskit.results.transform import placed
@@ -132,7 +133,7 @@ class Map(Drawable):
     @property
     def axis_labels(self) -> list[str]:
         """The axes as figures name them, after the method: "PCo1", "NMDS1" and so on."""
-        prefix = _AXIS_PREFIXES.get(self.method)
+        prefix = "Axis " if self.method == "assess" else _AXIS_PREFIXES.get(self.method)
         if prefix is None or (self.aligned and self.eigen):  # turned off its principal axes
             return self.axis_names
         return [f"{prefix}{axis + 1}" for axis in range(self.dims)]
@@ -140,7 +141,7 @@ class Map(Drawable):
     @property
     def title(self) -> str:
         """The method's name in words."""
-        return title(self)
+        return str(self.settings["name"]) if self.method == "assess" else title(self)
 
     @property
     def stress(self) -> float:
@@ -286,6 +287,47 @@ class Map(Drawable):
         ids = frame_index(self.given_ids, len(self), worst)
         return pd.Series(self.point_stress[worst], ids, name="point_stress")
 
+    def neighborhoods(
+        self, neighbors: int | None = None, *, threads: int | None = None
+    ) -> pd.DataFrame:
+        """How well each sample's nearest neighbours on the map agree with those in the input.
+
+        Beyond 20,000 samples, a random 2,000 are judged, each against all the others.
+
+        Parameters
+        ----------
+        neighbors : int, default 10
+            How many count as near. It must be under half of the samples, so the default is lower
+            for 20 samples or fewer.
+        threads : int, optional
+            How many cores to use. By default, all.
+
+        Returns
+        -------
+        DataFrame
+            By sample, with 1 as the best: `trustworthiness`, which falls where the map gives it
+            false neighbours; `continuity`, which falls where the map tears true ones away; and
+            `recall`, the share of its true neighbours that it keeps.
+
+        Examples
+        --------
+        >>> m = mk.classical(mk.distances([[0, 0], [4, 0], [9, 1], [5, 3], [1, 7]]))
+        >>> m.neighborhoods(2)["recall"].tolist()
+        [1.0, 1.0, 1.0, 1.0, 1.0]
+        """
+        with workers(threads):
+            return neighborhood_frame(self, neighbors)
+
+    def _input(self, purpose: str) -> Distances:
+        """The distances, for a `purpose` that reads them again."""
+        if self.distances is None:
+            raise InputError(
+                f"{purpose} needs the input distances, which a saved map does not hold. Fit it "
+                "again."
+            )
+        self.distances.source.require_unchanged()
+        return self.distances
+
     def _pair_frame(self, pairs: Fitted) -> pd.DataFrame:
         import pandas as pd
 
@@ -394,6 +436,8 @@ class Map(Drawable):
         return coords, ids_of(given_ids, len(coords))
 
     def _placed(self, new: Any, executor: Executor) -> tuple[Array, GivenIds]:
+        if self.method == "assess":
+            raise InputError("Only the method that made these coordinates can place new samples.")
         if self._placer is None:
             raise InputError(
                 "A graph in pieces has no place for new samples. Add them to the graph, and fit "

@@ -60,7 +60,7 @@ def largest(shares: np.ndarray, given_ids: list[str] | None, form: str = ".1%") 
 def _explained(m: Map) -> str:
     assert m.eigen is not None
     shares = m.eigen.explained
-    names = m.axis_labels if m.method == "dbrda" else m.axis_names
+    names = m.axis_labels
     listed = ", ".join(
         f"{name} {share:.2%}" for name, share in zip(names[:10], shares, strict=False)
     )

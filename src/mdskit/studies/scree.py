@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing, require_choice, require_count
+from mdskit.fitting.holdout import FOLDS, Holdout, hindrances_in
 from mdskit.inputs import Backend, ColumnLike, DistancesLike, PointsLike
 from mdskit.methods.classical import classical
-from mdskit.methods.isomap import isomap
+from mdskit.methods.isomap import held_out_paths, isomap
 from mdskit.methods.metric import metric
 from mdskit.methods.nonmetric import nonmetric
 from mdskit.pairs.distances import as_distances
@@ -34,6 +36,7 @@ def scree(
     method: str | Callable[..., Map] = "metric",
     max_dims: int = 6,
     *,
+    folds: int | None = None,
     level: str | None = None,
     ties: str | None = None,
     weights: str | DistancesLike | None = None,
@@ -61,6 +64,9 @@ def scree(
         A callable gets `d` and `dims`, as in `functools.partial(mk.indscal, model="idioscal")`.
     max_dims : int, default 6
         The most dimensions to try. It stops sooner where the data have no more.
+    folds : int, default 5
+        The pairs are split into so many parts, and each is held out of a fit in turn. 0 skips
+        that, as happens by default where it cannot be done: for a callable or `sample_weights`.
     level : str, optional
         The level of measurement, as for `metric`.
     ties : str, optional
@@ -77,7 +83,8 @@ def scree(
     Returns
     -------
     DataFrame
-        `stress` and `converged`, by `dims`. `plot_scree` draws it.
+        `stress`, `converged` and `holdout_stress`, by `dims`. The last stops falling where further
+        dimensions fit only noise. `plot_scree` draws it.
 
     Examples
     --------
@@ -85,7 +92,7 @@ def scree(
     >>> mk.scree(d, "classical", max_dims=2)["stress"].round(2).tolist()
     [0.44, 0.0]
     """
-    options = given_options(locals(), but=("d", "method", "max_dims", "landmarks"))
+    options = given_options(locals(), but=("d", "method", "max_dims", "folds", "landmarks"))
     if landmarks != "auto":  # here None is a choice: no landmarks
         options["landmarks"] = landmarks
     import pandas as pd
@@ -99,10 +106,30 @@ def scree(
         ]:
             raise InputError(f"{method.__name__} has no option {listing(foreign)}. Leave it out.")
         d = as_distances(d)  # checked once
-    rows = {}
+    holdout, rows = _holdout(method, d, folds, options), {}
     for dims in range(1, require_count("max_dims", max_dims) + 1):
         fitted = method(d, dims=dims, **options)
         rows[dims] = {"stress": fitted.stress, "converged": fitted.converged}
+        if holdout is not None:
+            with workers(threads):
+                rows[dims]["holdout_stress"] = holdout.stress(dims)
         if dims >= len(fitted) - 1 or (fitted.eigen is not None and not fitted.eigen.leading.all()):
             break
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("dims")
+
+
+def _holdout(
+    method: Callable[..., Map], d: Any, folds: int | None, options: dict[str, Any]
+) -> Holdout | None:
+    known = method in _METHODS.values()
+    if folds is None:
+        folds = FOLDS if known and not hindrances_in(options) else 0
+    if folds == 0:
+        return None
+    folds = require_count("folds, if not 0,", folds, 2)
+    if not known:
+        raise InputError(f"folds needs one of the methods {listing(_METHODS, 6)}. Leave it out.")
+    with workers(options.get("threads")):
+        if method is isomap:
+            return held_out_paths(d, folds, options)
+        return Holdout(method, d, folds, options)

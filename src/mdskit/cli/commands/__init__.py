@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mdskit import __version__
-from mdskit.cli.commands import distances, fits, inspect, mantel, models, place, scree, show
+from mdskit.cli.commands import assess, distances, fits, inspect, mantel, models, place, scree, show
 from mdskit.cli.parsing import Command, Program, grouped
 
 app = typer.Typer(
@@ -36,6 +36,7 @@ _add(models.varpart)
 _add(mantel.mantel)
 _add(place.place)
 _add(show.show)
+_add(assess.assess)
 _add(scree.scree)
 _add(distances.distances)
 _add(inspect.inspect)

@@ -15,6 +15,8 @@ from mdskit.cli.flags.writing import check_outputs, outputs
 from mdskit.cli.streams import summarise
 from mdskit.io.write.atomic import write_all
 
+_HEADINGS = ("Stress-1", "On held-out pairs")
+
 
 def scree(
     file: File,
@@ -26,6 +28,7 @@ def scree(
         str, flag("Which method to try.", value="classical|metric|nonmetric|isomap")
     ] = "metric",
     max_dims: Annotated[int, flag("The most dimensions to try.")] = 6,
+    folds: Annotated[int, flag("Hold out the pairs in so many parts. 0 skips that.")] = 5,
     output: Annotated[
         list[Path] | None,
         outputs("A table (.csv .tsv .xlsx .parquet) or a figure (.png .svg .pdf)."),
@@ -41,8 +44,9 @@ def scree(
     check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), *inputs)
     with running.workers():
         d = selecting.read_distances(file, reading.options() | measuring.options(), seed)
-        table = mk.scree(d, method, max_dims, seed=seed)
-    rows = ["dims", "stress"], [str(dims) for dims in table.index], table[["stress"]].to_numpy()
+        table = mk.scree(d, method, max_dims, folds=folds, seed=seed)
+    stresses = table.drop(columns="converged")
+    rows = ["dims", *stresses.columns], [str(dims) for dims in table.index], stresses.to_numpy()
 
     def write(suffix: str, file: BinaryIO) -> None:
         if suffix in FIGURES:
@@ -55,5 +59,8 @@ def scree(
     write_all({path: partial(write, path.suffix.lower()) for path in paths})
     if not paths:
         write(".csv", sys.stdout.buffer)
-    stresses = ", ".join(f"{dims}-D {stress:.4f}" for dims, stress in table["stress"].items())
-    summarise([f"Stress-1: {stresses}", *d.notes], paths)
+    lines = [
+        f"{heading}: " + ", ".join(f"{dims}-D {stress:.4f}" for dims, stress in column.items())
+        for heading, (_, column) in zip(_HEADINGS, stresses.items(), strict=False)
+    ]
+    summarise([*lines, *d.notes], paths)

@@ -16,11 +16,13 @@ Level = Annotated[str, flag("What the numbers mean.", value="ratio|interval|ordi
 
 @dataclass
 class Fitting(Running):
-    dims: Annotated[int, flag("Dimensions of the map.")] = 2
+    dims: Annotated[
+        str, flag("Dimensions of the map. auto chooses by held-out pairs.", value="COUNT|auto")
+    ] = "2"
     seed: Seed = 0
 
     def options(self) -> dict[str, Any]:
-        return {"dims": self.dims, "seed": self.seed}
+        return {"dims": number_or_word(self.dims, int), "seed": self.seed}
 
 
 @dataclass

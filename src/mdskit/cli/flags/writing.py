@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
+import mdskit as mk
 from mdskit.cli.comparing import comparison
-from mdskit.cli.flags.declaring import flag
+from mdskit.cli.flags.declaring import flag, refuse
 from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.studying import Studying
 from mdskit.cli.streams import summarise
-from mdskit.errors import InputError, listing
+from mdskit.errors import InputError, listing, require_choice, require_count
 from mdskit.io.write.atomic import require_writable
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from mdskit.studies.study import Study
 
 _flag = partial(flag, panel="Output")
+_trust = partial(flag, panel="How far to trust it")
 
 
 def outputs(help: str) -> Any:
@@ -63,6 +65,16 @@ class Writing:
         _flag("Turn the map onto an earlier one, or onto known coordinates.", value="FILE"),
     ] = None
 
+    bootstrap: Annotated[
+        int | None, _trust("Confidence regions for the points, from so many replicates.", value="N")
+    ] = None
+    resample: Annotated[
+        str, _trust("What the replicates vary.", value="auto|features|reads|subjects|residuals")
+    ] = "auto"
+    null_stress: Annotated[
+        int | None, _trust("Compare the stress with that of so many shuffles.", value="N")
+    ] = None
+
     @property
     def paths(self) -> list[Path]:
         return self.output or []
@@ -77,12 +89,25 @@ class Writing:
 
         check_outputs(self.paths, output.SUFFIXES, self.align_to, *inputs)
         output.require_shown(self.paths, self._options(drawing))
+        self._check_trust()
         studying.check_drawn(output.draws_map(self.paths, self.kind))
+
+    def _check_trust(self) -> None:
+        if self.bootstrap is None:
+            refuse(self, "resample", needs="--bootstrap")
+        else:
+            from mdskit.trust.regions import LEAST_REPLICATES, SCHEMES
+
+            require_count("--bootstrap", self.bootstrap, LEAST_REPLICATES)
+            require_choice("--resample", self.resample, ("auto", *SCHEMES))
+        if self.null_stress is not None:
+            require_count("--null-stress", self.null_stress)
 
     def check_several(self) -> None:
         """Refuse a file that can hold only one distance's map."""
         from mdskit.output import SUFFIXES_FOR_SEVERAL
 
+        refuse(self, "bootstrap", "null_stress", needs="a single --distance")
         if single := [
             path for path in self.paths if path.suffix.lower() not in SUFFIXES_FOR_SEVERAL
         ]:
@@ -108,10 +133,13 @@ class Writing:
         from mdskit import output
         from mdskit.io.write.write_map import write_coordinates
 
-        lines, study = _summary(Fitted(m, wanted, notes), drawing, seed)
+        regions = self.bootstrap and mk.bootstrap(m, self.bootstrap, self.resample, seed=seed)  # type: ignore[arg-type]
+        shuffled = self.null_stress and mk.null_stress(m, self.null_stress, seed=seed)
+        lines, study = _summary(Fitted(m, wanted, notes), drawing, seed, regions, shuffled)
         options = self._options(drawing, study)
-        if study is not None and "study" in output.shown_by(self.paths, self.kind):
-            options["study"] = study
+        for name, value in {"study": study, "bootstrap": regions}.items():
+            if value is not None and name in output.shown_by(self.paths, self.kind):
+                options[name] = value
         lines += output.save(m, self.paths, **options)
         if not self.paths:
             write_coordinates(sys.stdout.buffer, ".csv", m.ids, m.coords, True, m.axis_names)
@@ -122,7 +150,8 @@ class Writing:
         from mdskit import output
         from mdskit.io.write.write_map import write_side_by_side
 
-        lines, maps, studies = [], {}, {}
+        lines: list[str] = []
+        maps, studies = {}, {}
         for fit in fits:
             name = fit.m.settings["distance"]
             own, study = _summary(fit, drawing, seed)
@@ -140,13 +169,15 @@ class Writing:
         return options | ({} if self.kind == "map" else {"kind": self.kind})
 
 
-def _summary(fit: Fitted, drawing: Drawing, seed: int) -> tuple[list[str], "Study | None"]:
-    lines = [fit.m.summary(), *fit.notes]
-    if not fit.wanted:
-        return lines, None
-    from mdskit.output import drawn_axes
-    from mdskit.studies.study import study
+def _summary(
+    fit: Fitted, drawing: Drawing, seed: int, *checks: object
+) -> tuple[list[str], "Study | None"]:
+    """It ends with any further `checks` of the map, and the verdict."""
+    m, axes, found = fit.m, drawing.options().get("axes"), None
+    lines = [m.summary(), *fit.notes]
+    if fit.wanted:
+        from mdskit.output import drawn_axes
 
-    found = study(fit.m, seed=seed, **fit.wanted)
-    axes = drawn_axes(fit.m, drawing.options().get("axes"))
-    return lines + found.summary(axes), found
+        found = mk.study(m, seed=seed, **fit.wanted)
+        lines += found.summary(drawn_axes(m, axes))
+    return [*lines, *map(str, filter(None, checks)), f"Verdict: {m.verdict(axes, found)}"], found

@@ -74,7 +74,7 @@ def _on_scales(table: Table, recipe: Recipe) -> list[str]:
         return []
     most = max(200, TILE_CELLS // 8 // width)
     step = 1 if is_dask(table.values) else max(size // most, 1)
-    variances = _variances(recipe.raw(table.values[: most * step : step]))
+    variances = column_variances(recipe.raw(table.values[: most * step : step]))
     top = int(variances.argmax())
     if not (share := variances[top] / (variances.sum() or 1)) >= 0.99 or _is_alone(variances):
         return []
@@ -85,7 +85,7 @@ def _on_scales(table: Table, recipe: Recipe) -> list[str]:
     ]
 
 
-def _variances(rows: Rows) -> Array:
+def column_variances(rows: Rows) -> Array:
     if isinstance(rows, np.ndarray):
         return (rows - rows[0]).var(axis=0)
     return np.maximum(rows.power(2).mean(axis=0) - rows.mean(axis=0) ** 2, 0)

@@ -1,0 +1,1 @@
+"""How far to trust a map: regions, shuffled data, other methods' coordinates, and a verdict."""
