@@ -14,9 +14,9 @@ import pandas as pd
 from make_data import CITIES, DATA
 from matplotlib import pyplot
 from PIL import Image
-from scipy.spatial.distance import cosine, pdist
+from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits, make_s_curve
-from sklearn.manifold import TSNE, trustworthiness
+from sklearn.manifold import TSNE
 
 import mdskit as mk
 
@@ -138,12 +138,17 @@ def alternatives():
     }
     figure, frames = side_by_side(3, 2.9)
     for ax, (name, coords) in zip(frames, maps.items(), strict=True):
-        stress = np.sqrt(1 - (1 - cosine(pdist(rows), pdist(coords))) ** 2)
-        kept = trustworthiness(rows, coords, n_neighbors=10)
+        m = mk.assess(d, coords)
+        kept = m.neighborhoods()["trustworthiness"].mean()
         ax.scatter(*coords.T, c=digit, cmap="tab10", vmax=10, s=2)
-        ax.set_title(f"{name}\nStress-1 {stress:.2f}; trustworthiness {kept:.2f}", fontsize=8)
+        ax.set_title(f"{name}\nStress-1 {m.stress:.2f}; trustworthiness {kept:.2f}", fontsize=8)
         ax.set(xticks=[], yticks=[], aspect="equal", adjustable="datalim")
     return figure
+
+
+def regions():
+    m = mk.indscal(mk.read_subjects(DATA / "judges.csv"), level="ordinal")
+    return m.plot(bootstrap=mk.bootstrap(m), figsize=(WIDTH, 4.4)).figure
 
 
 def save(figure, name):
@@ -156,7 +161,7 @@ def save(figure, name):
 
 DRAWINGS = (
     classical, metric, nonmetric, isomap, indscal, unfolding, community, dbrda, unifrac, graph,
-    alternatives,
+    alternatives, regions,
 )  # fmt: skip
 
 if __name__ == "__main__":
