@@ -1,6 +1,8 @@
 """The estimators and `transform` beside the functions, and how soon the command starts."""
 
+import compileall
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,14 +13,34 @@ import numpy as np
 import mdskit as mk
 from benchmarks import data
 from benchmarks.harness import heading, row, timed, timed_in_turn
+from benchmarks.nonmetric import FIRST_RELEASE, has_vegan
 
-CITIES = Path(__file__).parents[1] / "examples" / "data" / "cities.csv"
+ROOT = Path(__file__).parents[1]
+CITIES = ROOT / "examples" / "data" / "cities.csv"
+DUNE_FILES = """
+data(dune, dune.env, package = "vegan")
+write.csv(dune, "dune.csv"); write.csv(dune.env, "dune_env.csv")
+"""
+DUNE_COMMAND = "nmds dune.csv --distance braycurtis --metadata dune_env.csv --groups Management"
+DUNE_IN_VEGAN = """
+library(vegan)
+dune <- read.csv("dune.csv", row.names = 1)
+groups <- factor(read.csv("dune_env.csv", row.names = 1)$Management)
+d <- vegdist(dune, "bray")
+m <- metaMDS(dune, "bray", trace = 0)
+print(m); print(adonis2(d ~ groups)); print(permutest(betadisper(d, groups)))
+png("vegan.png", 6, 4.5, "in", res = 300)
+plot(m, display = "sites", type = "n")
+points(m, pch = 19, col = groups); ordiellipse(m, groups, conf = 0.95, col = 1:4)
+legend("topright", levels(groups), pch = 19, col = 1:4); dev.off()
+"""
 
 
 def run() -> None:
     estimators()
     placement()
     start_up()
+    ecologists_job()
 
 
 def estimators():
@@ -86,13 +108,43 @@ def start_up():
         cached, theirs = timed_in_turn(
             command, lambda: python("-c", "import sklearn.manifold"), rounds=7
         )
-    for name, seconds, target in (("Kernels cached", cached, 1), ("First run", first, 6)):
-        ratio = seconds / theirs
-        row(
-            name,
-            f"{seconds:.2f} s",
-            f"{theirs:.2f} s",
-            f"{ratio:.2f}x the time",
-            f"{target}x",
-            ratio <= target,
+    time_row("Kernels cached", cached, theirs, 1)
+    time_row("First run", first, theirs, 6)
+
+
+def ecologists_job():
+    heading("The command, from the dune meadows' CSV to an NMDS figure with both tests")
+    if not has_vegan():
+        print("These need R with vegan.")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+
+        def process(*line, **settings):
+            subprocess.run(
+                line, cwd=folder, env=os.environ | settings, check=True, capture_output=True
+            )
+
+        def command(source):
+            line = sys.executable, "-m", "mdskit", *DUNE_COMMAND.split(), "-o", "map.png"
+            process(*line, PYTHONPATH=str(source), NUMBA_CACHE_DIR=str(Path(folder, "kernels")))
+
+        def first_run(source):
+            compileall.compile_dir(source, quiet=1)  # as installing does
+            shutil.rmtree(Path(folder, "kernels"), ignore_errors=True)
+            return timed(lambda: command(source), most=1)[0]
+
+        process("Rscript", "-e", DUNE_FILES)
+        process("git", "-C", ROOT, "archive", "-o", Path(folder, "old.zip"), FIRST_RELEASE, "src")
+        shutil.unpack_archive(Path(folder, "old.zip"), folder)
+        released, first = first_run(Path(folder, "src")), first_run(ROOT / "src")
+        cached, vegan = timed_in_turn(
+            lambda: command(ROOT / "src"), lambda: process("Rscript", "-e", DUNE_IN_VEGAN), rounds=3
         )
+    time_row("Kernels cached, beside vegan", cached, vegan, 1.2)
+    time_row(f"First run, beside commit {FIRST_RELEASE}", first, released, 2 / 3)
+
+
+def time_row(name, ours, theirs, target):
+    ratio = ours / theirs
+    result, limit = f"{ratio:.2f}x the time", f"{target:.3g}x"
+    row(name, f"{ours:.2f} s", f"{theirs:.2f} s", result, limit, ratio <= target)
