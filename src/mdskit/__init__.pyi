@@ -26,6 +26,7 @@ from .plots.panels import panels as panels
 from .plots.varpart import plot_varpart as plot_varpart
 from .results.constrained_map import ConstrainedMap as ConstrainedMap
 from .results.map import Map as Map
+from .results.restricted_map import RestrictedMap as RestrictedMap
 from .results.subjects_map import SubjectsMap as SubjectsMap
 from .results.unfolding_map import UnfoldingMap as UnfoldingMap
 from .samples.table import Table as Table

@@ -9,6 +9,7 @@ import mdskit as mk
 from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.features import refuse_idle_taxonomy
 from mdskit.cli.flags.fitting import Fitting, Pairs, Scale
+from mdskit.cli.flags.restricting import Restricting
 from mdskit.cli.flags.running import backend_at
 from mdskit.cli.flags.selecting import Selecting, Selection, is_from_table
 from mdskit.cli.flags.studying import Studying
@@ -41,6 +42,7 @@ def fit(
     pairs: Pairs | None = None,
     sample_weights: str | None = None,
     about: Iterable[str] = (),
+    restricting: Restricting | None = None,
 ) -> None:
     """`reading` holds the reader's options, and `own` those of the method alone.
 
@@ -49,7 +51,8 @@ def fit(
     fitting, writing, drawing = common.fitting, common.writing, common.drawing
     pairs, files = pairs or Pairs(), [file] if isinstance(file, str) else file
     inputs = [*files, common.selecting.metadata, pairs.init, pairs.weights]
-    inputs += [reading.get("tree"), reading.get("taxonomy")]
+    restricting = restricting or Restricting()
+    inputs += [*restricting.files, reading.get("tree"), reading.get("taxonomy")]
     writing.check(drawing, common.studying, *inputs)
     if not common.studying.species:
         refuse_idle_taxonomy(reading, needs="--rank or --species")
@@ -61,7 +64,7 @@ def fit(
         method not in _WITHOUT_MATRIX, writing.has_report or drawing.names_columns
     )
     with fitting.workers(), backend_at(scale.scheduler if scale else None) as backend:
-        about = [*about, *filter(None, [sample_weights])]
+        about = [*about, *restricting.columns, *filter(None, [sample_weights])]
         selections = _read(method, file, reading, common, about, used=callable(own) or bool(about))
         target, fits = writing.target(), []
         for kept in selections:
@@ -69,6 +72,7 @@ def fit(
                 options = own(kept.data, kept.metadata) if callable(own) else own
                 options = {name: value for name, value in options.items() if value is not None}
                 options |= fitting.options() | pairs.options(kept.left_out)
+                options |= restricting.options(kept)
                 if scale is not None:
                     options |= scale.options() | {"backend": backend}
                 if sample_weights is not None:

@@ -1,5 +1,6 @@
 """Reading new samples in the form that a saved map takes them."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -84,7 +85,18 @@ def _read_subjects(
     return dict(mk.read_subjects(files, similarity=similarity, top=top, **layout.options()))
 
 
+def _variables(m: Map, file: str, layout: Layout) -> Any:
+    """The file as metadata, if it has the variables that the map's axes come from."""
+    if names := m.settings.get("axes_from"):
+        with suppress(InputError):  # then it is read as distances or features, or refused as those
+            if set(names) <= set((frame := mk.read_metadata(file, **layout.options())).columns):
+                return frame
+    return None
+
+
 def _read(m: Map, file: str, layout: Layout, rule: dict[str, Any]) -> New:
+    if (variables := _variables(m, file, layout)) is not None:
+        return variables
     if _takes_features(m):
         found: New = mk.read_table(file, about=placing_columns(m), **layout.options())
     else:
@@ -151,5 +163,8 @@ def select_placed(
         return coords, ids, []
     from mdskit.cli.where import chosen, own_metadata
 
-    keep, note = chosen(where, given.given_ids and ids, len(ids), own_metadata(given), metadata)
+    if isinstance(given, Table | Distances):
+        keep, note = chosen(where, given.given_ids and ids, len(ids), own_metadata(given), metadata)
+    else:  # a frame of variables
+        keep, note = chosen(where, ids, len(ids), given, metadata)
     return coords[keep], list(compress(ids, keep)), [note]

@@ -19,7 +19,6 @@ from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.stress.disparities import level_for
 
 _LOW_STRESS = 0.02
-_REMEDY = "Map each group by itself, or use metric or classical scaling, which keep the distances."
 
 
 def collapse_warning(diagnosis: Diagnosis, given_ids: GivenIds) -> str | None:
@@ -32,10 +31,13 @@ def collapse_warning(diagnosis: Diagnosis, given_ids: GivenIds) -> str | None:
         group = _collapsed(diagnosis)
     if group is None:
         return None
+    only_strays = np.sort(np.bincount(group))[-2] <= 2
+    remedy = "Leave out the outlying samples" if only_strays else "Map each group by itself"
     return (
         f"The solution has collapsed into {group.max() + 1:,} groups, of these sizes: "
         f"{describe(group, given_ids)}. Its low stress means nothing, because the order of "
-        f"the distances alone does not fix how the groups lie. {_REMEDY}"
+        f"the distances alone does not fix how the groups lie. {remedy}, or use metric or "
+        "classical scaling, which keep the distances."
     )
 
 

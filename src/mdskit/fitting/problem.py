@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdskit.compute.threads import each, spans
-from mdskit.pairs.sources.source import TILE_CELLS, Source
+from mdskit.errors import InputError
+from mdskit.pairs.sources.source import TILE_CELLS, Source, typical_size
 from mdskit.pairs.sources.stored import KnownPairs, Masked, is_sparse_share, kept
+from mdskit.solvers.graph.components import require_connected
 from mdskit.solvers.pair_list import list_pairs
 
 
@@ -58,3 +60,11 @@ def _without_unweighed(source: Source, weights: Source) -> tuple[Source, Source 
     missing = n * (n - 1) // 2 - sum(counts)
     masked = source if missing == source.missing else Masked(source, weights, missing)
     return masked, weights if min(least) < max(most) else None
+
+
+def is_mappable(source: Source) -> bool:
+    try:
+        require_connected(source, None)
+    except InputError:
+        return False
+    return typical_size(source) > 0

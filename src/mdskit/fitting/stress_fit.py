@@ -1,8 +1,9 @@
 """Running the stress solver on one set of pairs, and bringing its map to the right size."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,31 +65,40 @@ def ending(job: Job, found: SearchResult) -> dict[str, Any]:
     }
 
 
-def solve(
-    job: Job, problem: Problem, effort: Effort, init: Array | None
-) -> tuple[SearchResult, Diagnosis, StressPlacement]:
+class Solution(NamedTuple):
     """The best map, as (n, dims) at its final size; how well it fits; and how to add to it."""
+
+    found: SearchResult
+    diagnosis: Diagnosis
+    rule: StressPlacement
+
+
+def solve(job: Job, problem: Problem, effort: Effort, init: Array | None) -> Solution:
     executor = job.executor if problem.source.size == job.source.size else None
+    if init is None and problem.level == "ordinal":
+        init = _nearly_exact_map(job, problem)
+    return solve_with(lambda stress: _search(job, stress, effort, init), problem, executor)
+
+
+def solve_with(
+    find: Callable[[Stress], SearchResult], problem: Problem, executor: Executor | None = None
+) -> Solution:
+    """`find` gives a map of any size for the problem's stress."""
     given = problem.source, problem.weights, problem.scale
     if problem.level == "ratio" and not problem.is_sparse:
         passes = Passes(*given, executor)
-        found = _search(job, BandStress(passes), effort, init)
+        found = find(BandStress(passes))
         diagnosis = RatioDiagnosis(passes, found.coords.T / problem.scale).at_best_size()
         anchor_map = np.ascontiguousarray(diagnosis.coords.T * problem.scale)
-        return (
-            replace(found, coords=diagnosis.coords),
-            diagnosis,
-            StressPlacement(anchor_map, problem.scale),
-        )
+        rule = StressPlacement(anchor_map, problem.scale)
+        return Solution(replace(found, coords=diagnosis.coords), diagnosis, rule)
 
-    if init is None and problem.level == "ordinal":
-        init = _nearly_exact_map(job, problem)
     stress = fitted_stress(Passes(*given), problem.level, problem.ties, executor)
-    found = _search(job, stress, effort, init)
+    found = find(stress)
     anchor_map = unit_sized(found.coords)
     size = 1.0 if problem.level == "ordinal" else stress.best_size(anchor_map)
     fitted, rule = judged(stress, anchor_map, size, executor)
-    return replace(found, coords=anchor_map.T * size), fitted, rule
+    return Solution(replace(found, coords=anchor_map.T * size), fitted, rule)
 
 
 def judged(

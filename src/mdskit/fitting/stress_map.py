@@ -9,11 +9,12 @@ from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
 from mdskit.errors import InputError
 from mdskit.fitting.collapse import collapse_warning
+from mdskit.fitting.gross_errors import gross_error_warning
 from mdskit.fitting.init import starting_map
 from mdskit.fitting.job import Job
 from mdskit.fitting.pieces import is_in_pieces, map_by_pieces
-from mdskit.fitting.problem import Problem, known_pairs
-from mdskit.fitting.stress_fit import MAX_ITER, effort_for, ending, solve
+from mdskit.fitting.problem import Problem, is_mappable, known_pairs
+from mdskit.fitting.stress_fit import MAX_ITER, Solution, effort_for, ending, solve
 from mdskit.pairs.sources.batch import anchors_in
 from mdskit.pairs.sources.source import Source, typical_size
 from mdskit.pairs.sources.stored import KnownPairs, Square, kept, subset
@@ -21,7 +22,7 @@ from mdskit.pairs.weights import sammon_power, sammon_weights, smallest_distance
 from mdskit.results.diagnosis.base import Diagnosis
 from mdskit.results.diagnosis.sampled import SampledDiagnosis
 from mdskit.results.map import Map
-from mdskit.samples.ids import ids_at
+from mdskit.samples.ids import GivenIds, ids_at
 from mdskit.solvers import tuning
 from mdskit.solvers.graph.components import loose_warning, require_connected
 from mdskit.solvers.orientation import onto, to_principal_axes
@@ -40,6 +41,10 @@ weight, and a huge weight would leave no precision for the other pairs.
 """
 
 
+Sammon = tuple[float | None, int]
+"""Of named weights: the least dissimilarity that they divide by, and its power."""
+
+
 @dataclass
 class Model:
     level: str
@@ -53,11 +58,8 @@ class Model:
 def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -> Map:
     if is_in_pieces(job.distances):
         return map_by_pieces(stress_map, job, method, model, init, landmarks)
-    sammon = sammon_power(model.weights)
-    weights = None if sammon else weights_for(job.distances, model.weights)
-    job.settings.update(
-        weights=model.weights if sammon else weights and "matrix", init=init is not None
-    )
+    weights = given_weights(job, model)
+    job.settings["init"] = init is not None
     start, given = (None, None) if init is None else starting_map(job.distances, init, job.dims)
     chosen = job.landmarks(landmarks, exact_is_cheap=bool(weights))
     if chosen is not None and weights is not None:
@@ -80,10 +82,18 @@ def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -
     return fitted._moved(rotation, -coords.mean(axis=0) @ rotation)
 
 
-def _fit(
-    job: Job, model: Model, weights: Source | None, chosen: Landmarks | None, start: Array | None
-) -> tuple[SearchResult, Diagnosis, Placer]:
-    """Of all the samples, or of the landmarks alone."""
+def given_weights(job: Job, model: Model) -> Source | None:
+    """Those that came as a matrix."""
+    sammon = sammon_power(model.weights)
+    weights = None if sammon else weights_for(job.distances, model.weights)
+    job.settings["weights"] = model.weights if sammon else weights and "matrix"
+    return weights
+
+
+def posed(
+    job: Job, model: Model, weights: Source | None, chosen: Landmarks | None, has_start: bool
+) -> tuple[Problem, Effort, Sammon]:
+    """The checked problem of all the samples, or of the landmarks alone."""
     samples, given_ids, importance = np.arange(job.source.size), job.distances.given_ids, None
     if chosen is not None:
         samples, importance = chosen.samples, chosen.uneven_weights
@@ -109,14 +119,31 @@ def _fit(
         )
     if warning := loose_warning(source, job.dims, given_ids):
         job.warn(warning)
-    usual = default_starts(source.size, model.level == "ratio") if start is None else 1
+    usual = default_starts(source.size, model.level == "ratio") if not has_start else 1
     effort = effort_for(job, model.starts, usual, model.max_iter, model.tol)
+    return problem, effort, (least, power or 1)
 
-    start = _from_landmarks(job, problem) if start is None else start[samples]
-    found, diagnosis, rule = solve(job, problem, effort, start)
-    if warning := collapse_warning(diagnosis, given_ids):
+
+def finish(job: Job, solution: Solution, sammon: Sammon, given_ids: GivenIds) -> None:
+    """Check for a collapse, and have new samples weighted as the fitted ones were."""
+    if warning := collapse_warning(solution.diagnosis, given_ids):
         job.warn(warning)
-    rule.sammon_least, rule.sammon_power = least, power or 1
+    solution.rule.sammon_least, solution.rule.sammon_power = sammon
+
+
+def _fit(
+    job: Job, model: Model, weights: Source | None, chosen: Landmarks | None, start: Array | None
+) -> tuple[SearchResult, Diagnosis, Placer]:
+    problem, effort, sammon = posed(job, model, weights, chosen, start is not None)
+    given_ids = job.distances.given_ids
+    if chosen is not None:
+        given_ids = ids_at(given_ids, chosen.samples)
+        start = None if start is None else start[chosen.samples]
+    start = _from_landmarks(job, problem) if start is None else start
+    found, diagnosis, rule = solution = solve(job, problem, effort, start)
+    finish(job, solution, sammon, given_ids)
+    if warning := gross_error_warning(job, problem, solution, given_ids):
+        job.warn(warning)
     placer = _placer(job.source, rule, chosen, diagnosis.stress)
     return (
         found,
@@ -146,7 +173,7 @@ def _from_landmarks(job: Job, problem: Problem) -> Array | None:
     few, weights = known_pairs(
         subset(source, chosen.samples), weights and subset(weights, chosen.samples)
     )
-    if not _is_mappable(few):
+    if not is_mappable(few):
         return None
     part = replace(problem, source=few, weights=_times(weights, chosen.uneven_weights))
     _, diagnosis, rule = solve(
@@ -161,14 +188,6 @@ def _from_landmarks(job: Job, problem: Problem) -> Array | None:
     coords = placer.place(source, executor)
     coords[chosen.samples] = rule.anchor_map.T
     return np.nan_to_num(coords)  # a sample that knows no landmark starts in the middle
-
-
-def _is_mappable(source: Source) -> bool:
-    try:
-        require_connected(source, None)
-    except InputError:
-        return False
-    return typical_size(source) > 0
 
 
 def _times(weights: Source | None, importance: Array | None) -> Source | None:

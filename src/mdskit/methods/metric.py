@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from mdskit.errors import require_choice
 from mdskit.fitting.holdout import with_best_dims
 from mdskit.fitting.job import job_for
+from mdskit.fitting.restricted import Restrictions, restricted_map
 from mdskit.fitting.stress_fit import MAX_ITER
-from mdskit.fitting.stress_map import Model, stress_map
-from mdskit.inputs import Backend, DistancesLike, PointsLike
+from mdskit.fitting.stress_map import Model
+from mdskit.inputs import Backend, DistancesLike, FrameLike, PointsLike
 from mdskit.results.map import Map
 
 
@@ -19,6 +21,10 @@ def metric(
     dims: int | Literal["auto"] = 2,
     level: Literal["ratio", "interval", "spline"] = "ratio",
     weights: DistancesLike | Literal["sammon", "inverse-square"] | None = None,
+    robust: bool = False,
+    fixed: PointsLike | Mapping[str, Sequence[float]] | None = None,
+    geometry: Literal["flat", "sphere"] = "flat",
+    axes_from: FrameLike | Sequence[str] | None = None,
     init: PointsLike | None = None,
     starts: int | None = None,
     max_iter: int = MAX_ITER,
@@ -45,6 +51,17 @@ def metric(
         A weight of 0 or more for each pair, in any form that `d` takes, and joined to it by id.
         "sammon" is 1 / dissimilarity, which favours the short distances. "inverse-square" is
         1 / dissimilarity squared, which counts relative errors, as is usual for drawing graphs.
+    robust : bool, default False
+        Find gross errors among the pairs, and leave them out. The map's `outliers` lists them.
+    fixed : frame, Map, dict or array, optional
+        Some samples' coordinates, by id. They stay exactly there, and the map is in their frame.
+        An array has a row for every sample, with NaN for those that are free.
+    geometry : {"flat", "sphere"}, default "flat"
+        On a sphere, or a circle for `dims=1`, distances run along the surface. The map's `radius`
+        is fitted, and its `coords` have `dims + 1` columns.
+    axes_from : frame or list of str, optional
+        Variables, joined by id, or names of columns in the metadata of `d`. The coordinates are
+        a linear function of them, with the map's `coefficients`.
     init : Map, frame or array, optional
         A map to start from, joined by id. The result keeps its orientation, and samples that
         it lacks start beside their neighbours.
@@ -59,7 +76,7 @@ def metric(
     landmarks : int, "auto" or None, default "auto"
         Fit this many samples and place the rest, which is approximate but takes time in
         proportion to the samples. None is exact. "auto" is exact up to 10,000 samples, and
-        beyond where landmarks would not help.
+        beyond where landmarks would not help. The four options from `robust` on are always exact.
     backend : dask.distributed.Client, optional
         A cluster to share the work. By default it runs on this machine's threads.
         An exact fit takes none if under 15% of the pairs are known.
@@ -74,6 +91,7 @@ def metric(
     -------
     Map
         The coordinates, in the units of `d`, with their `stress` and diagnostics.
+        With `robust`, `fixed`, `geometry` or `axes_from`, it is a `RestrictedMap`.
 
     Examples
     --------
@@ -91,4 +109,5 @@ def metric(
     with job_for(d, dims, seed, threads, progress, backend) as job:
         job.settings["level"] = level
         model = Model(level, "primary", weights, starts, max_iter, tol)
-        return stress_map(job, "metric", model, init, landmarks)
+        wanted = Restrictions(robust, fixed, geometry, axes_from)
+        return restricted_map(job, "metric", model, init, landmarks, wanted)

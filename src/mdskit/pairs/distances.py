@@ -8,9 +8,12 @@ from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.inputs import ColumnLike, DistancesLike, PathLike
+from mdskit.pairs.asymmetry import Asymmetry
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
 from mdskit.pairs.measures.misleading import read_totals
 from mdskit.pairs.mending import mended
@@ -87,6 +90,8 @@ class Distances:
     """Of the table's features, by name, where a taxonomy is known."""
     edges: Array | None = None
     """For shortest paths, the graph's edges: the positions of each one's two ends, as (k, 2)."""
+    asymmetry: Asymmetry | None = None
+    """The two directions, where `symmetrize` averaged halves that differ."""
 
     def __init__(
         self,
@@ -107,7 +112,7 @@ class Distances:
             self.similarity, self.name, self.steps = matrix.similarity, matrix.name, matrix.steps
             self.notes, self.warnings = list(matrix.notes), list(matrix.warnings)
             self.given_ids, self.edges = matrix.given_ids, matrix.edges
-            self.lineages = matrix.lineages
+            self.lineages, self.asymmetry = matrix.lineages, matrix.asymmetry
             if ids is not None:
                 self._rename(ids)
         else:
@@ -116,8 +121,12 @@ class Distances:
             values, snapshot = (values, None) if is_sparse(values) else held(values)
             self.source = _checked(values, self.given_ids, symmetrize, tolerance)
             self.source.snapshot = snapshot
+            if symmetrize and (is_sparse(values) or getattr(self.source, "average_halves", False)):
+                own = values.copy() if is_sparse(values) else values
+                self.asymmetry = Asymmetry(own, np.arange(len(self)))
         if symmetrize:
             self.notes.append("The two halves were averaged, and the diagonal set to zero.")
+            self._note_asymmetry()
         self._fill(fill)
 
     @classmethod
@@ -126,6 +135,10 @@ class Distances:
         self = cls.__new__(cls)
         self.source, self.given_ids, self.notes, self.warnings = source, given_ids, list(notes), []
         return self
+
+    def _note_asymmetry(self) -> None:
+        if self.asymmetry is not None:
+            self.notes = self.asymmetry.notes(self.notes)
 
     def _rename(self, ids: Iterable[object] | str) -> None:
         if isinstance(ids, str):
@@ -193,6 +206,8 @@ class Distances:
         some.given_ids = ids_among(self.given_ids, chosen)
         some.edges = None if self.edges is None else edges_among(self.edges, chosen, len(self))
         some.metadata = None if self.metadata is None else self.metadata.iloc[chosen]
+        some.asymmetry = self.asymmetry and self.asymmetry.among(chosen)
+        some._note_asymmetry()
         some.notes.append(f"{len(chosen):,} of the {len(self):,} samples were kept.")
         return some
 

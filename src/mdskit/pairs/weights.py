@@ -36,11 +36,11 @@ def weights_for(distances: Distances, weights: Any) -> Source | None:
         source = subset(source, order)
     size = typical_size(source := kept(source))
     if size and not 1e-10 < size < 1e10:  # the kernels hold weights in float32
-        source = _times(source, 1 / size)
+        source = scaled(source, 1 / size)
     return source if isinstance(source, KnownPairs) else filled(source, 0.0)
 
 
-def _times(source: Source, factor: float) -> Source:
+def scaled(source: Source, factor: float) -> Source:
     if isinstance(source, KnownPairs):
         return replace(source, values=source.values * factor)
     return Square(source.square(scale=factor), source.missing)

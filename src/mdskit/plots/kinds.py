@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.plots import canvas, map_figure
 from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard
+from mdskit.plots.drift import draw_drift
 from mdskit.plots.subjects_figure import draw_subjects
 
 
@@ -23,6 +24,7 @@ KINDS = {
     "scree": Kind(draw_scree),
     "stress": Kind(draw_point_stress),
     "subjects": Kind(draw_subjects, ("labels", "axes")),
+    "drift": Kind(draw_drift, ("labels", "axes")),
 }
 
 

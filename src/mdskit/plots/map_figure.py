@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.plots.canvas import Canvas
+from mdskit.plots.globe import Globe
 from mdskit.plots.labels import samples_to_label
 from mdskit.plots.looks import OPTIONS as LOOK_OPTIONS
 from mdskit.plots.looks import Looks, looks_of
@@ -48,13 +49,22 @@ def draw_study(
     placed: Any = None,
     bootstrap: Any = None,
 ) -> Axes:
-    shown = chosen_axes(axes, study.m.dims, canvas.most_dims)
-    named = named_samples(study, labels, shown, looks)
-    picture = (Strip if len(shown) == 1 else Picture)(study, looks, shown, canvas, placed)
+    picture = picture_for(study, looks, axes, canvas, placed)
+    named = named_samples(study, labels, picture.shown, looks)
     picture.bootstrap = bootstrap
     for overlay in OVERLAYS:
         overlay(picture)
     return picture.signed(named)
+
+
+def picture_for(
+    study: Study, looks: Looks, axes: Any, canvas: Canvas, placed: Any = None
+) -> Picture:
+    """A sphere is projected, unless its `axes` are asked for."""
+    if axes is None and study.m.dims == 3 and study.m.settings.get("geometry") == "sphere":
+        return Globe(study, looks, [0, 1, 2], canvas, placed)
+    shown = chosen_axes(axes, study.m.dims, canvas.most_dims)
+    return (Strip if len(shown) == 1 else Picture)(study, looks, shown, canvas, placed)
 
 
 OWN_OPTIONS = named_options(draw_study)

@@ -14,6 +14,7 @@ from mdskit.plots.arrows import draw_arrows
 from mdskit.plots.labels import samples_to_label
 from mdskit.plots.picture import Picture
 from mdskit.plots.regions import draw_regions
+from mdskit.plots.restrictions import draw_restrictions
 
 _MANY_GROUPS = 8
 """With more, outlines are thin and unfilled, and each group is named on the map."""
@@ -148,6 +149,7 @@ OVERLAYS: tuple[Callable[[Picture], None], ...] = (
     draw_outlines,
     name_groups,
     draw_edges,
+    draw_restrictions,
     draw_paths,
     draw_arrows,
     draw_species,

@@ -32,7 +32,7 @@ class Picture:
         self.m, self.study, self.looks = study.m, study, looks
         self.shown, self.canvas, self.placed = shown, canvas, placed
         self.points = self._sample_places()
-        self.ax = canvas.axes(*self._size(), solid=len(shown) == 3)
+        self.ax = canvas.axes(*self._size(), solid=self.points.shape[1] == 3)
         self.labels = Labeller(self.ax, self.points)
         self.key = draw_samples(self.ax, self.points, looks, canvas.scale)
         self.extent = [self.points]
@@ -67,10 +67,13 @@ class Picture:
         """The finished axes, with these samples named."""
         self.labels.add(self.points[samples], [self.m.ids[i] for i in samples])
         self._frame()
-        style.name_axes(self.ax, *axis_titles(self.m, self.shown))
+        style.name_axes(self.ax, *self._axis_titles())
         self.canvas.explain(self.ax, self.key)
         self.canvas.head(self.ax, map_caption(self.study, len(self.shown), self.canvas.title))
         return self.ax
+
+    def _axis_titles(self) -> list[str]:
+        return axis_titles(self.m, self.shown)
 
     def _sample_places(self) -> Array:
         return self.m.coords[:, self.shown]

@@ -88,7 +88,7 @@ class Drawable:
 
         Parameters
         ----------
-        kind : {"map", "shepard", "stress", "scree", "subjects"}, default "map"
+        kind : {"map", "shepard", "stress", "scree", "subjects", "drift"}, default "map"
             Which figure to draw.
         ax : matplotlib.axes.Axes, optional
             Where to draw. By default, on a new figure.

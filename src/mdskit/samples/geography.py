@@ -27,3 +27,16 @@ def east_and_north(latitude: Array, longitude: Array) -> Array:
     middle = np.degrees(np.angle(np.nanmean(np.exp(1j * np.radians(longitude)))))
     east = (longitude - middle + 180) % 360 - 180
     return np.column_stack([middle + east * np.cos(np.radians(np.nanmean(latitude))), latitude])
+
+
+def directions_at(latitude: Array, longitude: Array) -> Array:
+    """Unit vectors. The first axis points to 0° north and 0° east, and the third to the pole."""
+    north, east = np.radians(latitude), np.radians(longitude)
+    ring = np.cos(north)
+    return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
+
+
+def degrees_of(points: Array) -> tuple[Array, Array]:
+    """The latitudes and longitudes of vectors on those axes."""
+    x, y, z = points.T
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))

@@ -1,6 +1,7 @@
 """Coordinates that the user brings: a map to start from, to line up with, or to study."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, concerning, listing
 from mdskit.samples.containers import frame_values, is_distance_matrix, real_array
 from mdskit.samples.frames import as_pandas, is_frame, with_ids_found
-from mdskit.samples.geography import east_and_north, latitude_and_longitude
+from mdskit.samples.geography import directions_at, east_and_north, latitude_and_longitude
 from mdskit.samples.ids import GivenIds, index_ids, named, overlap
 from mdskit.samples.table import Table, as_table
 
@@ -51,7 +52,7 @@ def as_points(value: Any) -> tuple[Array, GivenIds]:
     return points, given_ids
 
 
-def _axes_of(table: Table, dims: int, what: str) -> Array:
+def axes_of(table: Table, dims: int, what: str) -> Array:
     """Columns that are named as axes, in their order. Otherwise all, if none could be spare."""
     values, names = np.asarray(table.values, float), table.feature_names or []
     numbered = {
@@ -71,20 +72,58 @@ def _axes_of(table: Table, dims: int, what: str) -> Array:
     return values
 
 
+def directions_of(table: Table, width: int, what: str) -> Array:
+    """As `axes_of`, for a sphere. Latitudes and longitudes become unit vectors."""
+    if width != 3 or (place := latitude_and_longitude(table.feature_names)) is None:
+        return axes_of(table, width, what)
+    latitude, longitude = np.asarray(table.values, float)[:, place].T
+    if len(bad := np.flatnonzero(abs(latitude) > 90)):
+        raise InputError(
+            f"In {what}, the latitude of {named(table.given_ids, bad)} is beyond 90 degrees. "
+            "Check that the columns are not swapped."
+        )
+    return directions_at(latitude, longitude)
+
+
+def as_places(given: Any, given_ids: GivenIds) -> Table:
+    """A map, frame or array as a table, some of whose columns are coordinates."""
+    _refuse_distances(given := as_pandas(given))
+    if _is_map(given):
+        return Table(given.coords, given.given_ids)
+    if getattr(given, "ndim", None) == 1 and hasattr(given, "iloc"):
+        given = given.to_frame()
+    given = with_ids_found(given, given_ids) if is_frame(given) else given
+    flat = not isinstance(given, Table) and np.ndim(given) == 1
+    return as_table(np.reshape(given, (-1, 1)) if flat else given)
+
+
 def shared_rows(
-    given: Any, given_ids: GivenIds, count: int, dims: int, what: str
+    given: Any,
+    given_ids: GivenIds,
+    count: int,
+    dims: int,
+    what: str,
+    columns_of: Callable[[Table, int, str], Array] = axes_of,
 ) -> tuple[Array, Array]:
     """The samples that a map, frame or array also has, and its coordinates for them."""
-    _refuse_distances(given := as_pandas(given))
-    if not _is_map(given):
-        if getattr(given, "ndim", None) == 1 and hasattr(given, "iloc"):
-            given = given.to_frame()
-        given = with_ids_found(given, given_ids) if is_frame(given) else given
-        flat = not isinstance(given, Table) and np.ndim(given) == 1
-        table = as_table(np.reshape(given, (-1, 1)) if flat else given)
-        given = Table(_axes_of(table, dims, what), table.given_ids)
+    table = as_places(given, given_ids)
+    table = Table(columns_of(table, dims, what), table.given_ids)
     with concerning(f"In {what}"):
-        coords, theirs = as_points(given)
-    least = min(coords.shape[1] + 1, count)
+        coords, theirs = as_points(table)
+    least = min(coords.shape[1] + (columns_of is axes_of), count)
     samples, rows = overlap(given_ids, count, theirs, len(coords), least, what)
     return samples, coords[rows]
+
+
+def shared_directions(
+    given: Any, given_ids: GivenIds, count: int, width: int, what: str
+) -> tuple[Array, Array]:
+    """As `shared_rows`, for a sphere: unit vectors."""
+    samples, points = shared_rows(given, given_ids, count, width, what, directions_of)
+    lengths = np.linalg.norm(points, axis=1, keepdims=True)
+    if points.shape[1] != width or not lengths.all():
+        raise InputError(
+            f"For this sphere, {what} needs {'columns lat and lon, or ' * (width == 3)}{width} "
+            "coordinates about its centre."
+        )
+    return samples, points / lengths

@@ -26,7 +26,18 @@ def to_principal_axes(coords: Array, weights: Array | None = None) -> Motion:
 
 def onto(target: Array, coords: Array) -> Motion:
     """The rigid motion that takes coords closest to the target."""
-    centred = coords - coords.mean(axis=0)
-    left, _, right = np.linalg.svd(centred.T @ (target - target.mean(axis=0)))
-    rotation = left @ right
+    rotation = turned_onto(target - target.mean(axis=0), coords - coords.mean(axis=0))
     return rotation, target.mean(axis=0) - coords.mean(axis=0) @ rotation
+
+
+def turned_onto(target: Array, coords: Array) -> Array:
+    """The rotation about the origin that takes coords closest to the target."""
+    left, _, right = np.linalg.svd(coords.T @ target)
+    return left @ right
+
+
+def facing(coords: Array) -> Array:
+    """For a sphere: the rotation to principal axes about its centre, with most samples in front."""
+    rotation, _ = to_principal_axes(np.vstack([coords, -coords]))
+    rotation[:, 0] *= -1 if np.sum(coords @ rotation[:, 0]) < 0 else 1
+    return rotation

@@ -1,9 +1,9 @@
 """The known pairs as flat arrays: for sparse data, and for exact regressions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,6 +43,26 @@ class PairList:
         for name in () if known.all() else ("values", "first", "second", "weights"):
             if (old := getattr(self, name)) is not None:
                 setattr(self, name, old[known])
+
+    def pick(self, which: Array | slice) -> Self:
+        weights = None if self.weights is None else self.weights[which]
+        ends = self.first[which], self.second[which]
+        return type(self)(self.size, *ends, self.values[which], weights)
+
+    def counts(self) -> Array:
+        """How many pairs each sample is in."""
+        return replace(self, weights=None).sample_weights()
+
+    def thinned(self, partners: int, rng: np.random.Generator) -> Self:
+        """A random part in which a sample has about so many pairs, or all if it has few."""
+        counts = self.counts()
+        if (share := partners / counts.mean()) > 0.5:
+            return self
+        picks = np.cumsum(rng.geometric(share, int(1.1 * share * len(self)))) - 1
+        picks = picks[picks < len(self)]
+        if (few := counts < counts.mean() / 2).any():
+            picks = np.union1d(picks, np.flatnonzero(few[self.first] | few[self.second]))
+        return self.pick(picks)
 
     @cached_property
     def chunks(self) -> list[slice]:

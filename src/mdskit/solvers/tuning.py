@@ -61,6 +61,12 @@ NEARLY_EXACT_STRESS = 0.02
 PROBE_SAMPLES = 150
 """Beyond, a metric fit of this many samples first tells whether that start is worth finding."""
 
+PARTNERS_WHEN_THINNED = 60
+"""Robust weights settle, and starts on a sphere are tried, on about so many pairs a sample.
+
+Those put each sample within a fifth of the noise of its place, and a fit of all pairs follows.
+"""
+
 # Isomap
 
 ISOMAP_LANDMARKS = 100, 500

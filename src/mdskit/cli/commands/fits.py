@@ -9,6 +9,7 @@ from mdskit.cli.flags.declaring import flag
 from mdskit.cli.flags.features import Measuring
 from mdskit.cli.flags.fitting import Level, Pairs, Scale, Search, Ties
 from mdskit.cli.flags.reading import File, Layout, Reading
+from mdskit.cli.flags.restricting import Restricting
 from mdskit.errors import InputError
 
 
@@ -39,13 +40,15 @@ def metric(
     scale: Scale,
     pairs: Pairs,
     search: Search,
+    restricting: Restricting,
     level: Annotated[
         str, flag("What may be done to the dissimilarities first.", value="ratio|interval|spline")
     ] = "ratio",
 ) -> None:
     """Metric scaling: the map whose distances are closest to the input's."""
     own = {"level": level, **search.options()}
-    fit("metric", file, reading.options() | measuring.options(), common, own, scale, pairs)
+    options = reading.options() | measuring.options()
+    fit("metric", file, options, common, own, scale, pairs, restricting=restricting)
 
 
 def nonmetric(
@@ -56,11 +59,13 @@ def nonmetric(
     scale: Scale,
     pairs: Pairs,
     search: Search,
+    restricting: Restricting,
     ties: Ties = "primary",
 ) -> None:
     """Non-metric scaling: the map that best keeps the distances' order. Also: nmds."""
     own = {"ties": ties, **search.options()}
-    fit("nonmetric", file, reading.options() | measuring.options(), common, own, scale, pairs)
+    options = reading.options() | measuring.options()
+    fit("nonmetric", file, options, common, own, scale, pairs, restricting=restricting)
 
 
 def isomap(

@@ -6,9 +6,11 @@ from mdskit.io.saved.part import Part
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.diagnosis.base import Diagnosis, SavedDiagnosis
 from mdskit.results.map import Map
+from mdskit.results.restricted_map import RestrictedMap
 from mdskit.results.spectrum import SavedSpectrum, Spectrum
 from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.unfolding_map import UnfoldingMap
+from mdskit.samples.predictors import Predictors
 from mdskit.stats.term_table import COLUMNS, TermTable
 
 _FIELDS = (
@@ -42,6 +44,19 @@ def _model_is_sound(m: ConstrainedMap) -> bool:
     return _is_sound(m) and shapes == [(count, m.dims) for count in rows]
 
 
+def _restrictions_are_sound(m: RestrictedMap) -> bool:
+    samples = np.concatenate(
+        [np.ravel(own) for own in (m._outliers, m._fixed, []) if own is not None]
+    )
+    pairs = m._outliers is None or m._outliers.shape == (2, *np.shape(m._outlying_values))
+    model = m._predictors is None or np.shape(m._coefficients) == (
+        len(m._predictors.column_names) + 1,
+        m.dims,
+    )
+    return _is_sound(m) and pairs and model and bool(np.all((samples >= 0) & (samples < len(m))))
+
+
+_RESTRICTIONS = "outliers outlying_values fixed predictors coefficients"
 _BIPLOT = "arrow_names arrows centroid_names centroids removed_recipes removed"
 
 MAP_PARTS = {
@@ -52,6 +67,13 @@ MAP_PARTS = {
         renamed=RENAMED | {name: f"_{name}" for name in _BIPLOT.split()},
         is_sound=_model_is_sound,
     ),
+    "restricted_map": Part(
+        RestrictedMap,
+        f"{_FIELDS} edges radius {_RESTRICTIONS}",
+        renamed=RENAMED | {name: f"_{name}" for name in _RESTRICTIONS.split()},
+        is_sound=_restrictions_are_sound,
+    ),
+    "predictors": Part(Predictors, "names levels"),
     "term_table": Part(
         TermTable,
         "title rows numbers schemes allowed_for kinds notes n left_out by permutations seed",

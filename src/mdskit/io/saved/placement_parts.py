@@ -4,9 +4,11 @@ import numpy as np
 
 from mdskit.io.saved.part import Part
 from mdskit.pairs.sources.stored import KnownPairs
+from mdskit.solvers.noise import Noise
 from mdskit.solvers.placement.curve import Curve
 from mdskit.solvers.placement.geodesic import GeodesicPlacement
 from mdskit.solvers.placement.least_stress import StressPlacement
+from mdskit.solvers.placement.on_sphere import SpherePlacement
 from mdskit.solvers.placement.placer import Placer
 from mdskit.solvers.spectral.gram import ClassicalPlacement
 from mdskit.solvers.spectral.pca import PcaPlacement
@@ -32,6 +34,7 @@ PLACEMENT_PARTS = {
     "placer": Part(
         Placer,
         "rule anchors anchor_coords turn shift",
+        added="noise",
         renamed={"turn": "rotation"},
         is_sound=_placer_is_sound,
     ),
@@ -44,6 +47,10 @@ PLACEMENT_PARTS = {
         is_sound=lambda rule: np.isin(rule.pivots, range(rule.graph.size)).all(),
     ),
     "graph": Part(KnownPairs, "size first second values"),
+    "noise": Part(
+        Noise, "spreads reach cutoff weight_curve", is_sound=lambda noise: len(noise.spreads) > 1
+    ),
+    "on_sphere": Part(SpherePlacement, "anchor_map scale curve sammon_least sammon_power"),
     "settling": Part(
         StressPlacement,
         "anchors scale curve sammon_least anchor_weights rough_heat",

@@ -9,7 +9,8 @@ from mdskit.arrays import Array
 from mdskit.compute.band_kernels import fused_axes, pull_towards, stress_band
 from mdskit.compute.jit import frozen, kernel
 from mdskit.pairs.weights import inverse_of
-from mdskit.solvers.lbfgs import minimize
+from mdskit.solvers.lbfgs import Objective, minimize
+from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.placement.curve import Curve
 
 _LEAST_STEPS = 1000
@@ -83,12 +84,40 @@ class StressPlacement:
         start = np.ascontiguousarray(self.anchor_map[None, :, nearest], np.float32)
         return self._annealed(tile, start, self._schedules[-1:])[0].astype(float)
 
+    def among_anchors(self, pairs: PairList) -> Array:
+        """The distances of some of their pairs."""
+        return pairs.distances(self.anchor_map[None])[0]
+
+    def distances(self, points: Array) -> Array:
+        """A points x anchors tile."""
+        return np.sqrt(sum(map(np.square, points.T[..., None] - self.anchor_map[:, None])))
+
+    def targets(self, values: Array, distances: Array) -> Array:
+        """Where the fit wants pairs with these dissimilarities, that lie at these distances."""
+        values = values.astype(float, copy=False)
+        if self.curve is None:
+            return values * self.scale
+        return self.curve.disparities(values, distances / self.scale) * self.scale
+
     def place(self, tile: Array) -> Array:
         """From a samples x anchors tile: the best of a few annealed tries, then a descent."""
         tile = tile.astype(float, copy=False)
-        (lows, highs), weights = self._ranges(tile), self._weights(tile)
-        if self.anchor_weights is not None:
-            weights = self.anchor_weights * (np.ones_like(tile) if weights is None else weights)
+        return self.descended(tile, self.tries(tile), None)
+
+    def descended(self, tile: Array, tries: Array, factors: Array | None) -> Array:
+        """From each sample's best of the `tries`. The `factors` multiply the pairs' weights."""
+        weights = self._weights(tile)
+        for more in (self.anchor_weights, factors):
+            if more is not None:
+                weights = more * (np.ones_like(tile) if weights is None else weights)
+        stress, everyone = self._objective(tile, weights), np.arange(len(tile))
+        best = np.argmin([stress(points, everyone)[0] for points in tries], axis=0)
+        return minimize(
+            stress, tries[best, everyone], 0.5, tol=1e-14, max_iter=200, floor=1e-28
+        ).points
+
+    def _objective(self, tile: Array, weights: Array | None) -> Objective:
+        lows, highs = self._ranges(tile)
         totals = np.sum(np.where(np.isnan(tile), 0, 1 if weights is None else weights), axis=1)
         (dims, count), stretch = self.anchor_map.shape, self.tie_stretch
 
@@ -96,8 +125,8 @@ class StressPlacement:
             rows = slice(None) if len(active) == len(tile) else active
             targets, own_weights = lows[rows], None if weights is None else frozen(weights[rows])
             if highs is not None:
-                squares = sum(map(np.square, points.T[..., None] - self.anchor_map[:, None]))
-                targets = np.clip(np.sqrt(squares) * (stretch / self.scale), targets, highs[rows])
+                wanted = self.distances(points) * (stretch / self.scale)
+                targets = np.clip(wanted, targets, highs[rows])
             maps = frozen(np.ascontiguousarray(np.hstack([self.anchor_map, points.T])[None]))
             sums = np.zeros((1, dims + 1, count + len(points)))
             band = frozen(targets), own_weights
@@ -108,13 +137,10 @@ class StressPlacement:
             own = sums[0, :, count:] / totals[rows]
             return own[dims], 2 * own[:dims].T
 
-        everyone, tries = np.arange(len(tile)), self._tries(tile)
-        best = np.argmin([stress(points, everyone)[0] for points in tries], axis=0)
-        return minimize(
-            stress, tries[best, everyone], 0.5, tol=1e-14, max_iter=200, floor=1e-28
-        ).points
+        return stress
 
-    def _tries(self, tile: Array) -> Array:
+    def tries(self, tile: Array) -> Array:
+        """Starts, as (tries, samples, dims)."""
         transposed = frozen(np.ascontiguousarray(tile.T))
         nearest = self.anchor_map[:, nearest_anchors(transposed)[1]]
         starts = np.ascontiguousarray([side * nearest for side, _ in _TRIES])

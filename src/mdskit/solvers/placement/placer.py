@@ -11,8 +11,10 @@ from mdskit.compute.jit import frozen
 from mdskit.compute.threads import checkpoint, spans
 from mdskit.pairs.sources.batch import Anchors, Batch
 from mdskit.pairs.sources.source import Source
+from mdskit.solvers.noise import Noise
 from mdskit.solvers.placement.geodesic import GeodesicPlacement
 from mdskit.solvers.placement.least_stress import StressPlacement, nearest_anchors
+from mdskit.solvers.placement.screening import without_outliers
 from mdskit.solvers.spectral.gram import ClassicalPlacement
 from mdskit.solvers.spectral.pca import PcaPlacement
 
@@ -30,6 +32,8 @@ class Placer:
     """Where the rule has the anchors, as (count, dims)."""
     rotation: Array
     shift: Array
+    noise: Noise | None = None
+    """Of a robust fit, on the rule's map. Distances far beyond it are left out."""
 
     @classmethod
     def of(cls, rule: Rule, anchors: Anchors, coords: Array) -> Self:
@@ -77,6 +81,9 @@ def _by_rule(batch: Batch, placer: Placer) -> Array:
 def _place_exactly(batch: Batch, placer: Placer) -> Array:
     assert not isinstance(placer.rule, PcaPlacement)
     tile = batch.to(placer.anchors)
+    if placer.noise is not None:
+        assert isinstance(placer.rule, StressPlacement)
+        tile = without_outliers(tile, placer.rule, placer.noise)
     return snapped(placer.rule.place(tile), tile, placer.anchor_coords)
 
 

@@ -103,6 +103,11 @@ class Guide:
         rows = self._rows(rng.integers(self.source.size, size=count)) * self.scale
         return np.nan_to_num(rows - np.nanmean(rows, axis=1, keepdims=True))
 
+    def pivot_rows(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Some random samples, and their targets to all, with no gaps."""
+        pivots = np.sort(rng.choice(self.source.size, min(self.source.size, count), replace=False))
+        return pivots, self._completed(self._rows(pivots), pivots)
+
     def _rows(self, pivots: Array) -> Array:
         return self.source.block(pivots, slice(0, self.source.size)).astype(float)
 

@@ -11,7 +11,7 @@ from mdskit.compute.executor import Executor
 from mdskit.pairs.sources.stored import KnownPairs
 from mdskit.solvers import tuning
 from mdskit.solvers.lbfgs import Objective
-from mdskit.solvers.pair_list import list_pairs
+from mdskit.solvers.pair_list import PairList, list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.stress.anneal import Guide
 from mdskit.solvers.stress.binned import Binned, Disparities, Transform
@@ -185,8 +185,12 @@ class CodedStress(Stress):
 class ListStress(Stress):
     """Squared Stress-1 over a list of the pairs, with an exact regression at every evaluation."""
 
-    def __init__(self, passes: Passes, level: str, ties: str) -> None:
-        self.passes, self.pairs = passes, list_pairs(passes.source, passes.weights)
+    def __init__(
+        self, passes: Passes, level: str, ties: str, pairs: PairList | None = None
+    ) -> None:
+        """`pairs` stand in for the list of all that the passes read."""
+        self.passes = passes
+        self.pairs = list_pairs(passes.source, passes.weights) if pairs is None else pairs
         self.level = level_for(level, self.pairs, ties)
         self.size, self.pair_count, self.floor = passes.size, len(self.pairs), self.level.floor
         self.is_sparse, self.is_ratio = self.pairs.is_sparse, self.level.is_ratio
@@ -230,6 +234,25 @@ class ListStress(Stress):
             loss = misfit / size
             pulls = pairs.pulls(maps, distances, disparities, 1 - loss)
             return loss, pulls * (2 / size)[:, None, None]
+
+        return evaluate
+
+
+class RawListStress(ListStress):
+    """`BandStress` over a list: against the dissimilarities themselves, so that size counts."""
+
+    def __init__(self, passes: Passes) -> None:
+        super().__init__(passes, "ratio", "primary")
+
+    def objective(self, precision: type, coarse: bool = False) -> Objective:
+        pairs, total = self.pairs, self.sample_weights.sum() / 2
+
+        def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
+            maps = np.ascontiguousarray(maps)
+            distances = pairs.distances(maps)
+            targets = np.tile(pairs.values * self.passes.scale, (len(maps), 1))
+            pulls = pairs.pulls(maps, distances, targets, np.ones(len(maps)))
+            return pairs.sums(distances, targets)[0] / total, 2 * pulls / total
 
         return evaluate
 

@@ -1,0 +1,78 @@
+"""Noticing an ordinary fit that a few wrong dissimilarities dominate.
+
+A remote sample also puts most of the stress into a few pairs, and those are no errors. So the
+pairs must as well contradict the ways round by other samples, which true distances never do.
+"""
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.fitting.job import Job
+from mdskit.fitting.problem import Problem
+from mdskit.fitting.stress_fit import Solution
+from mdskit.results.diagnosis.base import Fitted
+from mdskit.samples.ids import GivenIds, named
+from mdskit.solvers.pair_list import PairList
+
+_LEAST_STRESS, _LEAST_SAMPLES = 0.005, 10
+_FEW, _DOMINANT = 0.1, 0.75
+"""Normal residuals have 44% of their squares in the worst tenth, and ordinary data up to 70%."""
+_LARGE_SHARE = 0.05
+_GLIMPSED_ROWS, _CHECKED_PAIRS = 12, 9
+
+
+def gross_error_warning(
+    job: Job, problem: Problem, solution: Solution, given_ids: GivenIds
+) -> str | None:
+    diagnosis, n = solution.diagnosis, problem.source.size
+    if job.source.computed or job.distances.edges is not None or n < _LEAST_SAMPLES:
+        return None  # what was computed here has no errors
+    if not diagnosis.stress > _LEAST_STRESS or not _may_be_dominated(problem, solution):
+        return None
+    worst = diagnosis.worst(_CHECKED_PAIRS)
+    worst = worst.pick(worst.misfit > worst.misfit[0] / 4)
+    if np.mean(_break_triangles(problem, solution, worst)) <= 0.5:
+        return None
+    ends = (named(given_ids, [end]) for end in sorted([worst[0][0], worst[1][0]]))
+    return (
+        f"A few pairs dominate the stress and contradict the others, the worst being "
+        f"{' and '.join(ends)}. If they are errors, they bend the map: robust=True (--robust) "
+        "finds them and leaves them out."
+    )
+
+
+def _may_be_dominated(problem: Problem, solution: Solution) -> bool:
+    """From a few rows. A handful of errors escape those, but show in their samples' shares."""
+    n, rule = problem.source.size, solution.rule
+    if n > 100 and np.sort(solution.diagnosis.point_stress)[-2] > _LARGE_SHARE:
+        return True
+    if problem.is_sparse:
+        misfits = solution.diagnosis.sample(20_000).misfit
+    else:
+        rows, everyone = problem.source.some_rows(_GLIMPSED_ROWS if n > 100 else 50), slice(0, n)
+        values, distances = (
+            problem.source.block(rows, everyone),
+            rule.distances(rule.anchor_map.T[rows]),
+        )
+        misfits = (rule.targets(values, distances) - distances) ** 2
+        if problem.weights is not None:
+            misfits *= problem.weights.block(rows, everyone)
+        misfits = misfits[values > 0]
+    misfits = np.sort(misfits)
+    return bool(misfits[-int(_FEW * len(misfits)) :].sum() > _DOMINANT * misfits.sum())
+
+
+def _break_triangles(problem: Problem, solution: Solution, pairs: Fitted) -> Array:
+    """Whether each is out of the bounds that third samples set, by a good part of its residual."""
+    rule, everyone = solution.rule, slice(0, problem.source.size)
+    listed = PairList(everyone.stop, pairs.first, pairs.second, pairs.dissimilarity)
+    distances = rule.among_anchors(listed)
+    own = rule.targets(pairs.dissimilarity.astype(float), distances)
+    sides = []
+    for end in (pairs.first.astype(np.intp), pairs.second.astype(np.intp)):
+        values = problem.source.block(end, everyone).astype(float)
+        targets = rule.targets(values, rule.distances(rule.anchor_map.T[end]))
+        sides.append(np.where(np.isnan(values), np.nan, targets))
+    breach = np.fmax(own[:, None] - sides[0] - sides[1], abs(sides[0] - sides[1]) - own[:, None])
+    far_out = breach > 0.25 * np.abs(own - distances)[:, None]
+    return far_out.sum(axis=1) > 0.1 * np.sum(~np.isnan(breach), axis=1)

@@ -1,0 +1,41 @@
+"""Finding the gross errors among a new sample's distances, before it is placed on a robust map."""
+
+import numpy as np
+
+from mdskit.arrays import Array
+from mdskit.solvers.noise import Noise, cauchy_weights
+from mdskit.solvers.placement.least_stress import StressPlacement
+
+_ROUNDS, _CANDIDATES = 12, 64
+
+
+def without_outliers(tile: Array, rule: StressPlacement, noise: Noise) -> Array:
+    """A samples x anchors tile with gaps for them. Each sample keeps enough to be placed by."""
+    tile = tile.astype(float)
+    points = _start(tile, rule)
+    for _ in range(_ROUNDS):
+        scores = _scores(tile, points, rule, noise)
+        points = rule.descended(tile, points[None], cauchy_weights(np.nan_to_num(scores)))
+    scores = np.nan_to_num(_scores(tile, points, rule, noise), nan=np.inf)
+    needed = np.sort(scores, axis=1)[:, min(len(rule.anchor_map), tile.shape[1] - 1), None]
+    return np.where(scores <= np.maximum(noise.cutoff, needed), tile, np.nan)
+
+
+def residuals_at(tile: Array, points: Array, rule: StressPlacement) -> tuple[Array, Array]:
+    """Of samples at these points, with their distances from the anchors."""
+    distances = rule.distances(points)
+    return np.where(np.isnan(tile), np.nan, rule.targets(tile, distances) - distances), distances
+
+
+def _start(tile: Array, rule: StressPlacement) -> Array:
+    """Whichever has the least mean residual: a least-squares place, or one beside an anchor."""
+    nearest = np.argsort(tile, axis=1)[:, :_CANDIDATES].T
+    tries = np.concatenate([rule.tries(tile), rule.anchor_map.T[nearest] + 1e-9])
+    misfits = [np.nanmean(np.abs(residuals_at(tile, at, rule)[0]), axis=1) for at in tries]
+    return tries[np.argmin(misfits, axis=0), np.arange(len(tile))]
+
+
+def _scores(tile: Array, points: Array, rule: StressPlacement, noise: Noise) -> Array:
+    """A sample that is far from its place yet, or noisier than the fitted ones, has more leeway."""
+    scores = noise.scores(*residuals_at(tile, points, rule))
+    return scores / np.maximum(np.nanmedian(scores, axis=1, keepdims=True), 1)

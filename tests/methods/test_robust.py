@@ -1,0 +1,108 @@
+"""Robust fits, and the warning of an ordinary fit that needs to be one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial import procrustes
+from scipy.spatial.distance import cdist, pdist, squareform
+
+import mdskit as mk
+
+
+def spoilt(count, share, reach=np.inf, seed=0):
+    """Points, their noisy distances, the same with gross errors, and which those are."""
+    rng = np.random.default_rng(seed)
+    truth = rng.random((count, 2))
+    exact = pdist(truth)
+    clean = np.where(exact < reach, abs(exact + rng.normal(0, 0.005, len(exact))), np.nan)
+    bad = (rng.random(len(exact)) < share) & (exact < reach)
+    return truth, clean, np.where(bad, rng.uniform(0, 2 * np.nanmax(clean), len(bad)), clean), bad
+
+
+def error(truth, m):
+    return np.sqrt(procrustes(truth, m.coords)[2])
+
+
+def listed(m):
+    mask, found = np.zeros((len(m), len(m)), bool), m.outliers()
+    mask[found["first"].astype(int) - 1, found["second"].astype(int) - 1] = True
+    return squareform(mask, checks=False)
+
+
+@pytest.mark.parametrize(
+    ("fit", "count", "share", "reach"),
+    [
+        (mk.metric, 200, 0.25, np.inf),
+        (mk.nonmetric, 100, 0.2, np.inf),
+        (mk.metric, 200, 0.05, 0.22),
+    ],
+)
+def test_gross_errors_are_named_and_do_not_bend_the_map(fit, count, share, reach):
+    truth, clean, d, bad = spoilt(count, share, reach)
+    m = fit(d, robust=True)
+    assert error(truth, m) < 1.5 * error(truth, fit(clean))
+    assert listed(m)[bad].mean() > 0.9
+    assert listed(m)[~bad & ~np.isnan(d)].mean() < 0.01
+
+
+def test_it_is_the_ordinary_fit_of_the_other_pairs():
+    _, _, d, _ = spoilt(40, 0.1)
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(d))
+    m = mk.metric(d, robust=True, weights=weights)
+    rest = mk.metric(np.where(listed(m), np.nan, d), weights=weights)
+    np.testing.assert_allclose(m.coords, rest.coords, atol=1e-6)
+    assert m.stress == pytest.approx(rest.stress)
+    found = m.outliers()
+    assert list(found) == ["first", "second", "dissimilarity", "distance"]
+    np.testing.assert_allclose(np.sort(found["distance"]), np.sort(pdist(m.coords)[listed(m)]))
+
+
+def test_clean_data_have_no_outliers():
+    truth, clean, _, _ = spoilt(60, 0)
+    for d in (clean, pdist(truth)):
+        m = mk.metric(d, robust=True)
+        assert m.outliers().empty
+        np.testing.assert_allclose(m.coords, mk.metric(d).coords, atol=1e-6)
+
+
+def test_new_samples_are_placed_robustly_also_after_saving(tmp_path):
+    truth, _, d, _ = spoilt(50, 0.1)
+    m = mk.metric(d, robust=True, fixed=np.where(np.arange(50)[:, None] < 6, truth, np.nan))
+    new = cdist([[0.3, 0.6]], truth)
+    new[0, :8] = [0, 9999, 2, 2, 1.5, 0.01, np.nan, 3]
+    np.testing.assert_allclose(m.transform(new), [[0.3, 0.6]], atol=0.005)
+    np.testing.assert_allclose(m.transform(squareform(d)), m.coords, atol=1e-12)
+    m.save(tmp_path / "map.npz")
+    loaded = mk.load(tmp_path / "map.npz")
+    np.testing.assert_array_equal(loaded.transform(new), m.transform(new))
+    pd.testing.assert_frame_equal(loaded.outliers(), m.outliers())
+
+
+def test_on_a_sphere_and_with_variables():
+    points = np.random.default_rng(0).normal(size=(40, 3))
+    arcs = np.arccos(1 - pdist(points, "cosine"))
+    arcs[::20] = 50
+    m = mk.metric(arcs, geometry="sphere", robust=True)
+    assert m.radius == pytest.approx(1)
+    np.testing.assert_array_equal(listed(m), arcs == 50)
+    truth, _, d, _ = spoilt(40, 0.1)
+    assert error(truth, mk.metric(d, robust=True, axes_from=truth @ [[1, 2], [0, 3]])) < 0.005
+
+
+@pytest.mark.parametrize("fit", [mk.metric, mk.nonmetric])
+def test_an_ordinary_fit_that_a_few_pairs_dominate_says_so(fit):
+    with pytest.warns(mk.MDSWarning, match="few pairs dominate.*robust=True"):
+        fit(spoilt(60, 0.05)[2])
+
+
+def test_one_error_among_many_pairs_is_noticed():
+    d = squareform(spoilt(300, 0)[1])
+    d[3, 8] = d[8, 3] = 5
+    with pytest.warns(mk.MDSWarning, match="'4' and '9'"):
+        mk.metric(d)
+
+
+def test_remote_samples_and_heavy_tails_are_no_errors():
+    rng = np.random.default_rng(0)
+    for rows in (rng.standard_cauchy((60, 5)), rng.lognormal(0, 2, (120, 4))):
+        assert not mk.metric(pdist(rows)).warnings
