@@ -30,7 +30,9 @@ def named(matrix):
 
 
 def arcs(places, others=None):
-    ends = [directions_at(*own.to_numpy().T) for own in (places, places if others is None else others)]
+    ends = [
+        directions_at(*own.to_numpy().T) for own in (places, places if others is None else others)
+    ]
     return 2 * EARTH * np.arcsin(np.minimum(cdist(*ends) / 2, 1))
 
 

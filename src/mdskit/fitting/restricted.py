@@ -111,7 +111,8 @@ def restricted_map(
         warn_of_poor_sphere(job, problem.level, solution)
     finish(job, solution, sammon, d.given_ids)
 
-    coords, placer, own = solution.found.coords, _placer(job, solution), {}
+    coords, placer = solution.found.coords, _placer(job, solution)
+    own = ending(job, solution.found)
     if robust is not None:
         placer.noise = Judge.of(solution.rule, robust.judged, problem.level).noise
         own["_outliers"] = np.array([robust.outliers.second, robust.outliers.first])
@@ -127,7 +128,6 @@ def restricted_map(
             external.coefficients(coords),
         )
         job.settings["axes_from"] = external.predictors.names
-    own |= ending(job, solution.found)
     m = RestrictedMap(method, coords, solution.diagnosis, placer, **job.record(), **own)
     return m if known is not None else m._moved(*_orientation(coords, start, given, sphere))
 

@@ -34,7 +34,7 @@ class Asymmetry:
             checkpoint()
             own, before = self.samples[rows], self.samples[: rows.stop]
             there, back = cut(self.matrix, own, before), cut(self.matrix, before, own).T
-            both = np.tri(*there.shape, rows.start - 1, dtype=bool) & ~np.isnan(there + back)
+            both = np.tri(len(own), rows.stop, rows.start - 1, dtype=bool) & ~np.isnan(there + back)
             first, second = np.nonzero(both)
             yield first + rows.start, second, there[both].astype(float), back[both].astype(float)
 

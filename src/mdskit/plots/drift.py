@@ -42,7 +42,7 @@ def draw_drift(m: Map, canvas: Canvas, labels: Any = None, axes: Any = None) -> 
     picture.ax.quiver(*tails.T, *(tips - tails).T, **look)
     picture.extent.append(tips)
     if len(m) <= 200:
-        picture.labels.avoid(np.vstack(np.linspace(tails, tips, 8)))
+        picture.labels.avoid(np.linspace(tails, tips, 8).reshape(-1, tails.shape[1]))
     meaning = f"Nearer from row to column\nthan back ({shares[1]:.1%} of\nthe variation)"
     picture.key.add(Line2D([], [], color=style.INK, linewidth=1), meaning)
     return picture.signed(named_samples(study, labels, picture.shown, looks))

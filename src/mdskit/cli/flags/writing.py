@@ -58,7 +58,8 @@ class Writing:
         ),
     ] = None
     kind: Annotated[
-        str, _flag("What a figure shows: map, shepard, scree, stress or subjects.", value="KIND")
+        str,
+        _flag("What a figure shows: map, shepard, scree, stress, drift or subjects.", value="KIND"),
     ] = "map"
     align_to: Annotated[
         Path | None,

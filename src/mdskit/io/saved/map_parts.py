@@ -44,16 +44,13 @@ def _model_is_sound(m: ConstrainedMap) -> bool:
     return _is_sound(m) and shapes == [(count, m.dims) for count in rows]
 
 
-def _restrictions_are_sound(m: RestrictedMap) -> bool:
-    samples = np.concatenate(
-        [np.ravel(own) for own in (m._outliers, m._fixed, []) if own is not None]
-    )
-    pairs = m._outliers is None or m._outliers.shape == (2, *np.shape(m._outlying_values))
-    model = m._predictors is None or np.shape(m._coefficients) == (
-        len(m._predictors.column_names) + 1,
-        m.dims,
-    )
-    return _is_sound(m) and pairs and model and bool(np.all((samples >= 0) & (samples < len(m))))
+def _restrictions_are_sound(m: Any) -> bool:
+    held = [own for own in (m._outliers, m._fixed) if own is not None]
+    known = all(np.all((own >= 0) & (own < len(m))) for own in held)
+    pairs = m._outliers is None or m._outliers.shape == (2, len(m._outlying_values))
+    rows = m._predictors and len(m._predictors.column_names) + 1
+    model = m._predictors is None or m._coefficients.shape == (rows, m.dims)
+    return _is_sound(m) and known and pairs and model
 
 
 _RESTRICTIONS = "outliers outlying_values fixed predictors coefficients"
