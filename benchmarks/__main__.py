@@ -15,6 +15,7 @@ NAMES = (
     "distances",
     "group_tests",
     "calibration",
+    "trust",
     "judges",
     "report",
     "scale",
