@@ -28,6 +28,7 @@ nav:
   - Making a map:
       - Choosing a method: methods.md
       - Judges and preferences: judges.md
+      - Bad data and constraints: constraints.md
       - Scale: scale.md
   - Reading a map:
       - Diagnostics: diagnostics.md
@@ -43,6 +44,7 @@ nav:
       - Methods: api/methods.md
       - Maps: api/maps.md
       - Statistics: api/statistics.md
+      - Trust: api/trust.md
       - Estimators: api/estimators.md
   - How it works:
       - The mathematics: mathematics.md

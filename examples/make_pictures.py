@@ -151,6 +151,31 @@ def regions():
     return m.plot(bootstrap=mk.bootstrap(m), figsize=(WIDTH, 4.4)).figure
 
 
+def robust():
+    """Sensors on a grid. Echoes make one range in 25 far too long."""
+    rng = np.random.default_rng(0)
+    ranges = pdist(np.array(list(product(range(7), range(6))), dtype=float))
+    ranges *= rng.normal(1, 0.01, len(ranges))
+    ranges += (rng.random(len(ranges)) < 1 / 25) * rng.uniform(4, 10, len(ranges))
+    maps = {"Plain": mk.metric(ranges), "robust=True": mk.metric(ranges, robust=True)}
+    return mk.panels(maps, labels=False, figsize=(WIDTH, 3.8))
+
+
+def globe():
+    places = {
+        "Anchorage": (61.2, -149.9), "Beijing": (39.9, 116.4), "Buenos Aires": (-34.6, -58.4),
+        "Cairo": (30.0, 31.2), "Cape Town": (-33.9, 18.4), "Delhi": (28.6, 77.2),
+        "Honolulu": (21.3, -157.9), "Lagos": (6.5, 3.4), "Lima": (-12.0, -77.0),
+        "London": (51.5, -0.1), "Mexico City": (19.4, -99.1), "Moscow": (55.8, 37.6),
+        "New York": (40.7, -74.0), "Singapore": (1.3, 103.8), "Sydney": (-33.9, 151.2),
+        "Tokyo": (35.7, 139.7),
+    }  # fmt: skip
+    d = mk.distances(list(places.values()), "great-circle", ids=list(places))
+    north, east = np.radians(list(places.values())).T
+    compass = np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    return mk.metric(d, geometry="sphere").aligned_to(compass).plot(figsize=(WIDTH, 3.9)).figure
+
+
 def save(figure, name):
     """A palette of 256 colours makes the file a third of the size."""
     figure.savefig(drawn := BytesIO(), format="png", dpi=DPI)
@@ -161,7 +186,7 @@ def save(figure, name):
 
 DRAWINGS = (
     classical, metric, nonmetric, isomap, indscal, unfolding, community, dbrda, unifrac, graph,
-    alternatives, regions,
+    alternatives, regions, robust, globe,
 )  # fmt: skip
 
 if __name__ == "__main__":
