@@ -58,7 +58,7 @@ def _may_be_dominated(problem: Problem, solution: Solution) -> bool:
         if problem.weights is not None:
             misfits *= problem.weights.block(rows, everyone)
         misfits = misfits[values > 0]
-    misfits = np.sort(misfits)
+    misfits = np.sort(misfits[misfits > 0])  # a free tie has none, and is no sign of a good fit
     return bool(misfits[-int(_FEW * len(misfits)) :].sum() > _DOMINANT * misfits.sum())
 
 
