@@ -1,5 +1,7 @@
 """Each kind of map, and its figures. A subclass comes before its base."""
 
+from typing import Any
+
 import numpy as np
 
 from mdskit.io.saved.part import Part
