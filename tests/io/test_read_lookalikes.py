@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist, squareform
 from support import cloud
 
 import mdskit as mk
+from mdskit.io.read_coordinates import read_coordinates
 
 CONFUSIONS = ",Pred a,Pred b,Pred c\nTrue a,80,20,\nTrue b,1,8,1\nTrue c,10,0,40\n"
 EDGES = "1 2\n1 3\n1 4\n1 5\n2 6\n2 7\n2 8\n3 9\n3 10\n"
@@ -121,3 +122,9 @@ def test_zeros_for_ranges_not_measured_differ_from_true_zeros(file, seed):
     clipped = np.maximum(ranges - 0.2 + random.normal(0, 0.05, len(ranges)), 0)
     for distances in (duplicates, clipped, np.round(3 * ranges)):
         np.testing.assert_allclose(squareform(mk.read(written(distances)).to_numpy()), distances)
+
+
+def test_coordinates_of_numbered_samples(file):
+    assert read_coordinates(file("node,x,y\n4,0.5,1\n7,2,3\n")).given_ids == ["4", "7"]
+    with pytest.raises(mk.InputError, match=r"ids or a feature\. Give .* headed 'id'\.$"):
+        read_coordinates(file("mote,x,y\n4,0.5,1\n7,2,3\n"))

@@ -11,6 +11,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
+from mdskit.io.formats import flag
 from mdskit.io.parse.archive import first_bytes, plain_file
 from mdskit.io.provenance import recorded
 from mdskit.io.read import reading
@@ -37,7 +38,14 @@ def read_coordinates(path: Path) -> Any:
         with reading(path), _parsing():
             record = json.loads(path.read_text("utf-8-sig"))
             return _table(record["ids"], record["coords"])
-    table = read_table(path)
+    try:
+        table = read_table(path)
+    except InputError as error:
+        # The command's --format is for its main input, so it would not help here.
+        doubt, advised, _ = str(error).partition(f"Say which with {flag('table-ids')}")
+        if not advised:
+            raise
+        raise InputError(f"{doubt}Give the file a first column of ids, headed 'id'.") from None
     return replace(table, given_ids=table.given_ids and [bare(label) for label in table.given_ids])
 
 
