@@ -23,14 +23,18 @@ class Picture:
     its marks to `key`, its names to `labels`, and what must be in view to `extent`.
     """
 
-    bootstrap: Any = None
-    """The regions to draw, if any."""
-
     def __init__(
-        self, study: Study, looks: Looks, shown: list[int], canvas: Canvas, placed: Any = None
+        self,
+        study: Study,
+        looks: Looks,
+        shown: list[int],
+        canvas: Canvas,
+        placed: Any = None,
+        bootstrap: Any = None,
     ) -> None:
         self.m, self.study, self.looks = study.m, study, looks
         self.shown, self.canvas, self.placed = shown, canvas, placed
+        self.bootstrap = bootstrap
         self.points = self._sample_places()
         self.ax = canvas.axes(*self._size(), solid=self.points.shape[1] == 3)
         self.labels = Labeller(self.ax, self.points)
@@ -102,7 +106,8 @@ class Strip(Picture):
     def _sample_places(self) -> Array:
         named = (v for v in (self.study.groups, self.looks.color) if v is not None and v.levels)
         self._rows, places = next(named, None), super()._sample_places()
-        rows = np.random.default_rng(0).uniform(-0.2, 0.2, len(places)) * (len(places) > 50)
+        spread = len(places) > 50 or self.bootstrap is not None  # intervals would hide each other
+        rows = np.random.default_rng(0).uniform(-0.2, 0.2, len(places)) * spread
         if self._rows is not None:
             rows += np.where(self._rows.known, self._rows.values, self.last_row)
         return self.at(places, rows)

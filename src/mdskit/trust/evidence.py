@@ -42,10 +42,11 @@ class Evidence:
 def evidence_for(m: Map, source: Source, shown: list[int]) -> Evidence:
     rng, coords = np.random.default_rng(0), m.coords / np.abs(m.coords).max()
     by_rank = m.method == "nonmetric" or m.settings.get("level", "ratio") != "ratio"
-    width = source.recipe.cells(source.table) / len(m) if isinstance(source, Features) else 1
+    stored = _stored(m, source)
+    width = stored.recipe.cells(stored.table) / len(m) if isinstance(stored, Features) else 1
     most = int(np.clip(np.sqrt(_MOST_WORK / max(width, 1)), _LEAST_SAMPLES, _MOST_SAMPLES))
     samples = np.sort(rng.choice(len(m), min(len(m), most), replace=False))
-    matrix = None if isinstance(source, KnownPairs) and source.missing else source.square(samples)
+    matrix = None if isinstance(source, KnownPairs) and source.missing else stored.square(samples)
     if matrix is not None and (np.isnan(matrix).any() or not matrix.any()):
         matrix = None
 
@@ -69,6 +70,12 @@ def evidence_for(m: Map, source: Source, shown: list[int]) -> Evidence:
         None if table is None else _dominant_column(table),
     )
     return found
+
+
+def _stored(m: Map, source: Source) -> Source:
+    """The fit's own matrix of the input, if it kept one, which saves computing distances again."""
+    own = getattr(m._diagnosis, "source", source)
+    return own if source.computed and m.method != "isomap" and not own.missing else source
 
 
 def _pairs(
