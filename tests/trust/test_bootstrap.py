@@ -122,6 +122,7 @@ def test_what_cannot_be_resampled_says_why():
         "share their errors": (mk.isomap(d), "auto"),
         "say nothing of the errors": (mk.classical(d[:3]), "auto"),
         "'sample_weights'": (mk.classical(d, sample_weights=np.arange(1, 13)), "auto"),
+        "'axes_from'": (mk.metric(d, axes_from=cloud(12, 3), starts=1), "auto"),
         "4 subjects or more": (mk.indscal([d, d], starts=1), "auto"),
     }.items():
         with pytest.raises(mk.InputError, match=message):

@@ -62,6 +62,13 @@ def test_it_is_about_the_axes_that_are_shown():
         assert f"MDS{axes[1]}" in verdict(m, axes=axes) and f"r = {r:.2f}" in verdict(m, axes=axes)
 
 
+def test_a_collapsed_map_is_not_graded():
+    clumps = np.random.default_rng(0).normal(size=(16, 8)) + 4 * (np.arange(16) % 2)[:, None]
+    with pytest.warns(mk.MDSWarning, match="collapsed"):
+        m = mk.nonmetric(pdist(clumps), starts=2)
+    assert verdict(m).startswith("The map has collapsed")
+
+
 def test_every_kind_of_map_has_one():
     matrix = square_distances(cloud(12, 2))
     assert PRAISE in verdict(mk.indscal([matrix, 2 * matrix], starts=1))

@@ -20,6 +20,8 @@ from mdskit.pairs.weights import sammon_power, weights_for
 from mdskit.results.map import Map
 from mdskit.solvers.pair_list import PairList, list_pairs
 from mdskit.solvers.stress.disparities import level_for
+from mdskit.solvers.stress.monotone import Monotone
+from mdskit.solvers.stress.objective import by_rank
 
 FOLDS = 5
 MOST_SAMPLES = 400
@@ -27,8 +29,8 @@ MOST_SAMPLES = 400
 MOST_DIMS = 10
 _LEAST_GAIN, _LEAST_SHARE = 0.002, 0.02
 """A further dimension must take this much off the held-out stress, and this share of it."""
-_STARTS = 4
-_PASSED_ON = ("level", "ties", "max_iter", "tol", "correction")
+_STARTS, _TOL = 4, 1e-4
+_PASSED_ON = ("level", "ties", "max_iter", "correction")
 _HINDRANCES = ("robust", "fixed", "axes_from", "sample_weights")
 
 
@@ -56,7 +58,7 @@ class Holdout:
             raise InputError(
                 f"Held-out stress does not go with {listing(hindrances)}. Choose dims yourself."
             )
-        self._method, self._folds = method, folds
+        self._method = method
         self._options = {name: options[name] for name in _PASSED_ON if name in options}
         self._options["seed"] = options.get("seed", 0)
         self._rng, self._source = generator(self._options["seed"]), d.source
@@ -68,30 +70,34 @@ class Holdout:
         self._pairs = list_pairs(self._source, weights)
         self._takes_gaps = method.__name__ != "classical"
         if self._takes_gaps:
-            self._fold = self._folds_of_pairs()
-            self._options["starts"] = _STARTS
+            fold = self._folds_of_pairs(folds)
+            self._parts = [fold == k for k in range(folds)]
+            self._options.update(starts=_STARTS, tol=_TOL)
             self._options["weights"] = given if named else weights and Distances.over(weights, None)
         else:
-            self._folds = max(min(folds, self._source.size // 2), 1)
-            self._fold = self._rng.permutation(self._source.size) % self._folds
+            # Only the pairs within a fold are held out, so the folds are drawn several times.
+            n = self._source.size
+            folds = min(folds, n // 2) * (n >= 4)
+            orders = [self._rng.permutation(n) for _ in range(folds if n <= 150 else 1)]
+            self._parts = [order % folds == k for order in orders for k in range(folds)]
 
     def stress(self, dims: int) -> float:
-        """Stress-1 of each pair's distance in the map that lacked it. NaN if none can be spared."""
-        distances = np.full(len(self._pairs), np.nan)
+        """How badly maps predict the pairs that they lacked. NaN if none can be spared."""
         predict = self._without_pairs if self._takes_gaps else self._without_samples
 
-        def run(fold: int) -> None:
-            held, coords = predict(fold, dims)
-            ends = coords[self._pairs.first[held]], coords[self._pairs.second[held]]
-            distances[held] = np.linalg.norm(ends[0] - ends[1], axis=1)
+        def run(out: Array) -> tuple[Array, Array]:
+            held, coords = predict(out, dims)
+            steps = coords[self._pairs.first[held]] - coords[self._pairs.second[held]]
+            return np.flatnonzero(held), np.linalg.norm(steps, axis=1)
 
-        if self._folds > 1:
-            with workers(), unwarned():
-                run(0)  # here, since the method may have imports to make
-                each(run, range(1, self._folds))
-        return self._pooled(distances)
+        if not self._parts:
+            return np.nan
+        with workers(), unwarned():
+            first = run(self._parts[0])  # here, since the method may have imports to make
+            found = [first, *each(run, self._parts[1:])]
+        return self._error(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _folds_of_pairs(self) -> Array:
+    def _folds_of_pairs(self, folds: int) -> Array:
         """A random spanning tree is in every fit, so that none of them falls into pieces."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import minimum_spanning_tree
@@ -99,17 +105,16 @@ class Holdout:
         pairs, order = self._pairs, self._rng.permutation(len(self._pairs))
         ends = pairs.first.astype(np.int32), pairs.second.astype(np.int32)
         tree = minimum_spanning_tree(coo_array((order + 1.0, ends), shape=(pairs.size,) * 2))
-        return np.where(np.isin(order, tree.data - 1), -1, order % self._folds)
+        return np.where(np.isin(order, tree.data - 1), -1, order % folds)
 
-    def _without_pairs(self, fold: int, dims: int) -> tuple[Array, Array]:
-        pairs, held = self._pairs, self._fold == fold
+    def _without_pairs(self, held: Array, dims: int) -> tuple[Array, Array]:
+        pairs = self._pairs
         first, second = (ends[~held].astype(np.intp) for ends in (pairs.first, pairs.second))
         seen = Distances.over(KnownPairs(pairs.size, first, second, pairs.values[~held]), None)
         return held, self._method(seen, dims=dims, landmarks=None, **self._options).coords
 
-    def _without_samples(self, fold: int, dims: int) -> tuple[Array, Array]:
+    def _without_samples(self, out: Array, dims: int) -> tuple[Array, Array]:
         """Classical scaling needs every pair. Samples placed on it do not use their own pairs."""
-        out = self._fold == fold
         inside, outside = np.flatnonzero(~out), np.flatnonzero(out)
         coords, seen = np.full((len(out), dims), np.nan), subset(self._source, inside)
         if seen.matrix.any():
@@ -117,20 +122,25 @@ class Holdout:
             coords[out] = fitted.transform(self._source.block(outside, inside))
         return out[self._pairs.first] & out[self._pairs.second], coords
 
-    def _pooled(self, distances: Array) -> float:
-        pairs, held = self._pairs, ~np.isnan(distances)
-        if np.count_nonzero(held) < 3 or not distances[held].any():
+    def _error(self, held: Array, distances: Array) -> float:
+        """Stress-1 with the roles turned: the transform takes distances to dissimilarities.
+
+        At ratio level that is the same. At others, Stress-1 would reward a spare dimension for
+        making all distances alike. At ordinal level, ranks stand for the dissimilarities.
+        """
+        pairs, held, distances = self._pairs, held[distances >= 0], distances[distances >= 0]
+        if len(held) < 3 or not (distances.any() and pairs.values[held].any()):
             return np.nan
         weights = None if pairs.weights is None else pairs.weights[held]
-        some = PairList(
-            pairs.size, pairs.first[held], pairs.second[held], pairs.values[held], weights
-        )
-        usual = "ordinal" if self._method.__name__ == "nonmetric" else "ratio"
-        ties = self._options.get("ties", "primary")
-        level = level_for(self._options.get("level", usual), some, ties)
-        found = distances[held][None] / distances[held].max()
-        level.fit(found, disparities := np.empty_like(found))
-        misfit, size = some.sums(found, disparities)
+        ends = pairs.first[held], pairs.second[held]
+        found = PairList(pairs.size, *ends, distances / distances.max(), weights)
+        level, given = self._options.get("level", "ratio"), pairs.values / pairs.values.max()
+        if self._method.__name__ == "nonmetric":
+            ranks = Monotone(pairs, np.array([0, len(pairs)]), "secondary").ranks()
+            level, given = "ordinal", by_rank(ranks)
+        given = given[held][None]
+        level_for(level, found, "secondary").fit(given, predicted := np.empty_like(given))
+        misfit, size = found.sums(given, predicted)
         return float(np.sqrt(misfit[0] / size[0]))
 
 

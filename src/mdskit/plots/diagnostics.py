@@ -1,5 +1,6 @@
 """How well a map fits: the Shepard diagram, the scree plot and stress per point."""
 
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,8 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing
 from mdskit.fitting.holdout import hindrances_in, unwarned
+from mdskit.methods.metric import metric
+from mdskit.methods.nonmetric import nonmetric
 from mdskit.plots import style
 from mdskit.plots.canvas import Canvas
 from mdskit.plots.captions import stress_text
@@ -115,11 +118,17 @@ def _refitted(m: Map) -> Any:
             "A scree plot repeats the fit, and this map does not hold all that it was made from. "
             "Use mk.plot_scree(mk.scree(d, method))."
         )
-    if hindrances := hindrances_in(m.settings):
+    if hindrances := [name for name in hindrances_in(m.settings) if name != "robust"]:
         raise InputError(f"A scree plot does not go with {listing(hindrances)}. Fit without it.")
     m.distances.source.require_unchanged()
     with unwarned():
-        table = scree(m.distances, m.method, max(5, m.dims + 1), **settings)
+        method = partial(metric if m.method == "metric" else nonmetric, robust=True)
+        table = scree(
+            m.distances,
+            method if m.settings.get("robust") else m.method,
+            max(5, m.dims + 1),
+            **settings,
+        )
     table.loc[m.dims, "stress"] = m.stress
     return table
 

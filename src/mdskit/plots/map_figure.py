@@ -49,22 +49,21 @@ def draw_study(
     placed: Any = None,
     bootstrap: Any = None,
 ) -> Axes:
-    picture = picture_for(study, looks, axes, canvas, placed)
+    picture = picture_for(study, looks, axes, canvas, placed, bootstrap)
     named = named_samples(study, labels, picture.shown, looks)
-    picture.bootstrap = bootstrap
     for overlay in OVERLAYS:
         overlay(picture)
     return picture.signed(named)
 
 
 def picture_for(
-    study: Study, looks: Looks, axes: Any, canvas: Canvas, placed: Any = None
+    study: Study, looks: Looks, axes: Any, canvas: Canvas, placed: Any = None, bootstrap: Any = None
 ) -> Picture:
     """A sphere is projected, unless its `axes` are asked for."""
     if axes is None and study.m.dims == 3 and study.m.settings.get("geometry") == "sphere":
-        return Globe(study, looks, [0, 1, 2], canvas, placed)
+        return Globe(study, looks, [0, 1, 2], canvas, placed, bootstrap)
     shown = chosen_axes(axes, study.m.dims, canvas.most_dims)
-    return (Strip if len(shown) == 1 else Picture)(study, looks, shown, canvas, placed)
+    return (Strip if len(shown) == 1 else Picture)(study, looks, shown, canvas, placed, bootstrap)
 
 
 OWN_OPTIONS = named_options(draw_study)

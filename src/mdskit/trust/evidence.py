@@ -62,6 +62,8 @@ def evidence_for(m: Map, source: Source, shown: list[int]) -> Evidence:
         return found
     found.neighbors = int(np.clip(len(samples) // 5, 2, NEIGHBORS))
     found.recall = _recall(matrix, coords[samples][:, shown], found.neighbors)
+    if m.settings.get("robust"):  # gross errors would hide the structure from classical scaling
+        return found
     few = np.sort(rng.permutation(len(samples))[:_MOST_SHUFFLED])
     table = source.take(samples[few]) if isinstance(source, Features) else None
     found.p = _chance(matrix[np.ix_(few, few)], table, len(shown), by_rank, rng)

@@ -8,9 +8,10 @@ import numpy as np
 
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError
+from mdskit.fitting.holdout import hindrances_in
 from mdskit.results.map import Map
 from mdskit.results.options import chosen_axes
-from mdskit.trust.evidence import Evidence, evidence_for
+from mdskit.trust.evidence import SHUFFLES, Evidence, evidence_for
 
 if TYPE_CHECKING:
     from mdskit.studies.study import Study
@@ -36,6 +37,11 @@ def verdict(m: Map, axes: Any = None, study: Study | None = None) -> str:
         return (
             f"Any {len(m)} samples all but fit in {len(shown)} dimension{'s' * (len(shown) > 1)}, "
             "so a good fit says nothing about them. It takes more samples to show a pattern."
+        )
+    if any("has collapsed" in warning for warning in m.warnings):
+        return (
+            "The map has collapsed into clumps, so it cannot be read, however low its stress. The "
+            "warning says what to try."
         )
     with workers():
         found = evidence_for(m, m._input("A verdict").source, shown)
@@ -81,7 +87,8 @@ def _what_is_kept(m: Map, shown: list[int], found: Evidence) -> str:
         joint = "and keeps" if grade else "but keeps"
         return f"{subject} {verb} {large}, {joint} the neighbourhoods ({near})"
     if found.recall >= _SOME_NEIGHBORS:
-        return f"{subject} {verb} {large}, and keeps the neighbourhoods only in part ({near})"
+        joint = "but" if grade == 2 else "and keeps"
+        return f"{subject} {verb} {large}, {joint} the neighbourhoods only in part ({near})"
     return f"{subject} {verb} {large}, {'but' if grade else 'and'} loses near neighbours ({near})"
 
 
@@ -93,6 +100,8 @@ def _is_like_chance(m: Map, found: Evidence) -> bool:
 def _against_chance(m: Map, found: Evidence) -> str | None:
     if found.p is None or found.dominant:
         return None
+    if found.p < 2 / (SHUFFLES + 1):  # the least p there can be would read as weak evidence
+        return f"there is more structure than in any of {SHUFFLES} shuffles of the data"
     if found.p <= _SIGNIFICANT:
         return f"there is more structure than in shuffled data (p = {found.p:.2g})"
     if _is_like_chance(m, found):
@@ -145,13 +154,13 @@ def _next_step(m: Map, shown: list[int], found: Evidence, study: Study | None) -
         )
     if found.agreement < _KEPT:
         return f"read which samples lie together more than how far apart, or {_more_dims(m)}"
-    if m.method == "assess" or m.approximate:
+    if m.method in ("assess", "isomap") or m.approximate or hindrances_in(m.settings):
         return "it can be read much as it stands"
     return "it can be read much as it stands, and --bootstrap shows how firm each place is"
 
 
 def _more_dims(m: Map) -> str:
-    if m.method in ("metric", "nonmetric") and not m.settings.get("robust"):
+    if m.method in ("metric", "nonmetric") and not hindrances_in(m.settings):
         return "try more dimensions (--dims auto)"
     return "look at further axes" if m.eigen is not None else "try more dimensions"
 

@@ -139,7 +139,7 @@ class CodedStress(Stress):
         if self._level != "ordinal":
             return Guide(self.passes)
         counts = self._coded.counts
-        targets = _by_rank(
+        targets = by_rank(
             (counts.cumsum() - counts / 2) / self.pair_count * (self._coded.means > 0)
         )
         targets /= np.sqrt(counts @ targets**2 / self.pair_count)
@@ -209,7 +209,7 @@ class ListStress(Stress):
     @cached_property
     def guide(self) -> Guide:
         if isinstance(self.level, Monotone):
-            return self._guide_to(_by_rank(self.level.ranks()))
+            return self._guide_to(by_rank(self.level.ranks()))
         return self._guide_to(self.pairs.values)
 
     def guide_near(self, coords: Array) -> Guide:
@@ -257,7 +257,7 @@ class RawListStress(ListStress):
         return evaluate
 
 
-def _by_rank(ranks: Array) -> Array:
+def by_rank(ranks: Array) -> Array:
     """At ordinal level only ranks count, so targets are spread like distances in a round cloud."""
     return np.sqrt(-np.log1p(-ranks.clip(max=1 - 1e-12)))
 
