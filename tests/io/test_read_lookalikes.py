@@ -83,6 +83,7 @@ def test_confusions_do_not_depend_on_the_sizes_of_classes(file):
     expected = 1 - np.array([0.2 + 0.1, 0 + 0.2, 0.1 + 0]) / 1.6
     d = mk.read(file(CONFUSIONS), similarity="confusion")
     np.testing.assert_allclose(squareform(d.to_numpy()), expected)
+    assert "directions disagree" in "".join(d.notes) + str(mk.metric(d))
     listed = "true,answer,n\na,a,8\na,b,2\nb,a,1\nb,b,8\nb,c,1\nc,a,2\nc,c,8\n"
     d = mk.read(file(listed), similarity="confusion", format="pairs")
     np.testing.assert_allclose(squareform(d.to_numpy()), expected)

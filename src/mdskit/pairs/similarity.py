@@ -111,13 +111,15 @@ def _from_confusions(values: Any, given_ids: GivenIds) -> Distances:
             "with. Remove the row and column of any class that was never recognised."
         )
     shares = counts / counts.sum(axis=1, keepdims=True)
-    own = shares.diagonal()
-    apart = np.maximum(1 - (shares + shares.T) / (own[rows] + own[columns]), 0)
-    result = Distances(apart, ids=given_ids)
+    shares /= shares.diagonal()[rows] + shares.diagonal()[columns]
+    apart = np.maximum(1 - shares - shares.T, 0)
+    skew = np.clip(shares.T - shares, -apart, apart)  # it averages out, and the drift shows it
+    result = Distances(apart + skew, ids=given_ids, symmetrize=True)
     result.similarity = {"rule": "confusion", "top": None}
-    result.notes.append(
+    result.notes.insert(
+        0,
         "Confusions were converted to distances as 1 - (p_ij + p_ji) / (p_ii + p_jj), where p are "
-        "each row's proportions."
+        "each row's proportions.",
     )
     return result
 
