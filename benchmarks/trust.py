@@ -96,7 +96,7 @@ def regions(sets=20):
         row(job, f"{share:.1%}", "The truth", f"{sets} sets", "90% to 98%", 0.9 <= share <= 0.98)
 
 
-def dimensions(sets=20):
+def dimensions(sets=40):
     for method in (mk.metric, mk.nonmetric, mk.classical):
         right = 0
         for seed in range(sets):

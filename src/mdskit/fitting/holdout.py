@@ -29,6 +29,8 @@ MOST_SAMPLES = 400
 MOST_DIMS = 10
 _LEAST_GAIN, _LEAST_SHARE = 0.002, 0.02
 """A further dimension must take this much off the held-out stress, and this share of it."""
+_LEAST_SHARE_IF_PLACED = 0.035
+"""Placed samples carry noise of their own, of which a spare axis takes up a few per cent."""
 _STARTS, _TOL = 4, 1e-4
 _PASSED_ON = ("level", "ties", "max_iter", "correction")
 _HINDRANCES = ("robust", "fixed", "axes_from", "sample_weights")
@@ -97,6 +99,11 @@ class Holdout:
             found = [first, *each(run, self._parts[1:])]
         return self._error(*map(np.concatenate, zip(*found, strict=True)))
 
+    def is_worthwhile(self, before: float, after: float) -> bool:
+        """Whether a dimension that took the stress from `before` to `after` should be kept."""
+        share = _LEAST_SHARE if self._takes_gaps else _LEAST_SHARE_IF_PLACED
+        return before - after > max(_LEAST_GAIN, share * before)
+
     def _folds_of_pairs(self, folds: int) -> Array:
         """A random spanning tree is in every fit, so that none of them falls into pieces."""
         from scipy.sparse import coo_array
@@ -148,10 +155,6 @@ def _is_dense(source: Source | None) -> bool:
     return source is None or source.missing < source.size**2 / 4
 
 
-def is_worthwhile(before: float, after: float) -> bool:
-    return before - after > max(_LEAST_GAIN, _LEAST_SHARE * before)
-
-
 def with_best_dims(
     method: Callable[..., Map],
     arguments: Mapping[str, Any],
@@ -173,7 +176,7 @@ def with_best_dims(
             raise InputError('dims="auto" has no pairs to spare for holding out. Give a number.')
         while dims < MOST_DIMS:
             stresses.append(holdout.stress(dims + 1))
-            if not is_worthwhile(*stresses[-2:]):
+            if not holdout.is_worthwhile(*stresses[-2:]):
                 break
             dims += 1
         fitted = method(d, dims=dims, **options)

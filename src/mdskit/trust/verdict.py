@@ -22,6 +22,24 @@ _MOST_NEIGHBORS, _SOME_NEIGHBORS = 0.7, 0.45
 _HIDDEN = 0.05
 """The gain in correlation for which other axes are worth a look."""
 _SIGNIFICANT = 0.05
+_KEEPS = (
+    (
+        "distorts {large}, and loses near neighbours {near}",
+        "distorts {large}, and keeps the neighbourhoods only in part {near}",
+        "distorts {large}, but keeps the neighbourhoods {near}",
+    ),
+    (
+        "roughly keeps {large}, but loses near neighbours {near}",
+        "roughly keeps {large}, and the neighbourhoods in part {near}",
+        "keeps the neighbourhoods {near}, but {large} only roughly",
+    ),
+    (
+        "keeps {large}, but loses near neighbours {near}",
+        "keeps {large}, but the neighbourhoods only in part {near}",
+        "keeps both {large} and the neighbourhoods {near}",
+    ),
+)
+"""By how well the large distances are kept, and then the neighbourhoods, from the worst."""
 
 
 def verdict(m: Map, axes: Any = None, study: Study | None = None) -> str:
@@ -72,7 +90,7 @@ def _what_is_kept(m: Map, shown: list[int], found: Evidence) -> str:
         leading = sorted(shown) == list(range(len(shown)))
         what = f"the main direction{'s' * (len(shown) > 1)} of variation, " * leading
         subject += f" shows {what}{share.replace('the variation', 'it all') if leading else share}"
-        subject += ", and"
+        subject += "; it"
     distances = "large distances" if m.method != "isomap" else "distances along the surface"
     large = f"the {distances} (r = {found.agreement:.2f})"
     grade = (found.agreement >= _ROUGHLY_KEPT) + (found.agreement >= _KEPT)
@@ -81,15 +99,8 @@ def _what_is_kept(m: Map, shown: list[int], found: Evidence) -> str:
         return f"{subject} {verb} {large.replace('large', 'known')}"
     among = f" among {found.samples:,} samples" * (found.samples < len(m))
     near = f"{found.recall:.0%} of each sample's {found.neighbors} nearest{among}"
-    if found.recall >= _MOST_NEIGHBORS:
-        if grade == 2:
-            return f"{subject} keeps both {large} and the neighbourhoods ({near})"
-        joint = "and keeps" if grade else "but keeps"
-        return f"{subject} {verb} {large}, {joint} the neighbourhoods ({near})"
-    if found.recall >= _SOME_NEIGHBORS:
-        joint = "but" if grade == 2 else "and keeps"
-        return f"{subject} {verb} {large}, {joint} the neighbourhoods only in part ({near})"
-    return f"{subject} {verb} {large}, {'but' if grade else 'and'} loses near neighbours ({near})"
+    local = (found.recall >= _SOME_NEIGHBORS) + (found.recall >= _MOST_NEIGHBORS)
+    return f"{subject} {_KEEPS[grade][local].format(large=large, near=f'({near})')}"
 
 
 def _is_like_chance(m: Map, found: Evidence) -> bool:
