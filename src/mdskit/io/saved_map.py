@@ -27,7 +27,7 @@ from mdskit.pairs.sources.features import Features
 from mdskit.results.map import Map
 from mdskit.samples.ids import index_ids
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _PARTS = MAP_PARTS | PLACEMENT_PARTS
 _ID_FIELDS = ("labels", "column_labels")

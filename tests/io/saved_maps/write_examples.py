@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 from scipy.spatial.distance import cdist
+from skbio import TreeNode
 
 import mdskit as mk
 from mdskit.io.saved_map import FORMAT_VERSION
@@ -18,6 +19,7 @@ FIELDS = (
     *("method", "ids", "coords", "stress", "point_stress", "linear_r2", "eigenvalues", "explained"),
     *("converged", "n_iter", "approximate", "starts", "agreement", "settings", "notes", "warnings"),
     *("subjects", "subject_weights", "subject_stress", "row_coords", "penalized_stress"),
+    *("edges", "fitted", "r2", "r2_adjusted", "radius"),
 )
 
 
@@ -33,7 +35,23 @@ def examples():
     bray = mk.distances(scipy.sparse.csr_array(old), "braycurtis", preprocess="wisconsin", ids=ids)
     views = [(1, 2, 1, 1, 1, 1), (2, 1, 1, 1, 1, 1), (1, 1, 1, 1, 1, 1)]
     judges, judged = ([cdist(x * v, old * v) for v in views] for x in (old, new))
+    soil = pd.DataFrame({"pH": old[:, 0] / 2, "N": old[:, 1] * 1.0}, ids)
+    taxa = mk.Table(old, ids, list("abcdef"))
+    tree = TreeNode.read(["(((a:1,b:2):1,c:3):2,((d:1,e:1):2,f:4):1);"])
+    unifrac = mk.distances(taxa, "weighted-unifrac", tree=tree, rarefy=20, rarefy_repeats=2)
+    ring = np.c_[np.arange(24), np.arange(1, 25) % 24]
+    paths = mk.distances(ring, "shortest-path")
+    spoiled = cdist(old[:, :2], old[:, :2])
+    spoiled[0, 1] = spoiled[1, 0] = 40
+    places = mk.distances(old[:, :2] * 5.0, "great-circle")
     return {
+        "dbrda": (mk.dbrda(bray, "pH + N", data=soil, permutations=9), new),
+        "unifrac": (mk.classical(unifrac), dict(zip("abcdef", new.T, strict=True))),
+        "graph": (mk.metric(paths, weights="inverse-square"), paths.to_numpy()[:3] + 0.5),
+        "robust": (mk.metric(spoiled, robust=True), cdist(new[:, :2], old[:, :2])),
+        "fixed": (mk.metric(frame, fixed=soil[:3].set_axis(["x", "y"], axis=1)), across),
+        "sphere": (mk.metric(places, geometry="sphere"), new[:, :2] * 5.0),
+        "axes_from": (mk.nonmetric(frame, axes_from=soil), soil[:3].to_numpy() + 1),
         "classical": (mk.classical(frame, correction="lingoes"), across),
         "classical_features": (mk.classical(mk.distances(old, preprocess="standardize")), new),
         "metric": (mk.metric(frame, weights="sammon").aligned_to(old[:, :2]), across),
@@ -49,7 +67,8 @@ def examples():
 
 def facts(m, new):
     found = {name: getattr(m, name) for name in FIELDS if hasattr(m, name)}
-    found |= {"summary": m.summary(), "new": new, "placed": m.transform(new)}
+    placed = m.transform(pd.DataFrame(new) if isinstance(new, dict) else new)
+    found |= {"summary": m.summary(), "new": new, "placed": placed}
     return json.loads(json.dumps(found, default=np.ndarray.tolist))
 
 
