@@ -15,8 +15,11 @@ from mdskit.samples.ids import GivenIds, named
 from mdskit.solvers.pair_list import PairList
 
 _LEAST_STRESS, _LEAST_SAMPLES = 0.005, 10
-_FEW, _DOMINANT = 0.1, 0.75
-"""Normal residuals have 44% of their squares in the worst tenth, and ordinary data up to 70%."""
+_FEW, _DOMINANT, _DOMINANT_AMONG_FEW = 0.1, 0.82, 0.6
+"""Normal residuals have 44% of their squares in the worst tenth, and road distances about 75%.
+
+A sample with few known pairs gives way to an error, which spreads it over the others.
+"""
 _LARGE_SHARE = 0.05
 _GLIMPSED_ROWS, _CHECKED_PAIRS = 12, 9
 
@@ -47,19 +50,29 @@ def _may_be_dominated(problem: Problem, solution: Solution) -> bool:
     if n > 100 and np.sort(solution.diagnosis.point_stress)[-2] > _LARGE_SHARE:
         return True
     if problem.is_sparse:
-        misfits = solution.diagnosis.sample(20_000).misfit
+        pairs = solution.diagnosis.sample(20_000)
+        targets, distances, weights = pairs.disparity, pairs.distance, pairs.weight
     else:
         rows, everyone = problem.source.some_rows(_GLIMPSED_ROWS if n > 100 else 50), slice(0, n)
-        values, distances = (
-            problem.source.block(rows, everyone),
-            rule.distances(rule.anchor_map.T[rows]),
-        )
-        misfits = (rule.targets(values, distances) - distances) ** 2
+        values = problem.source.block(rows, everyone)
+        known = values > 0
+        distances = rule.distances(rule.anchor_map.T[rows])[known]
+        targets, weights = rule.targets(values[known], distances), np.ones(1)
         if problem.weights is not None:
-            misfits *= problem.weights.block(rows, everyone)
-        misfits = misfits[values > 0]
-    misfits = np.sort(misfits[misfits > 0])  # a free tie has none, and is no sign of a good fit
-    return bool(misfits[-int(_FEW * len(misfits)) :].sum() > _DOMINANT * misfits.sum())
+            weights = problem.weights.block(rows, everyone)[known]
+    if problem.level == "ratio" and len(targets):  # long errors swell the whole map
+        ratios = targets / (distances + 1e-300)
+        distances = distances * np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]
+    dominant = _DOMINANT_AMONG_FEW if problem.is_sparse else _DOMINANT
+    # Errors that dwarf all else leave no map to have residuals from.
+    return (
+        _top_share(weights * (targets - distances) ** 2) > dominant or _top_share(targets**2) > 0.95
+    )
+
+
+def _top_share(squares: Array) -> float:
+    squares = np.sort(squares[squares > 0])  # a free tie has no residual, and tells nothing
+    return float(squares[int((1 - _FEW) * len(squares)) :].sum() / (squares.sum() or 1))
 
 
 def _break_triangles(problem: Problem, solution: Solution, pairs: Fitted) -> Array:

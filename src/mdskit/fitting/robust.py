@@ -47,9 +47,9 @@ def robust_fit(
     solution = solve(job, _clipped(problem, pairs, some), replace(effort, tol=1e-4), init)
     solution = _reweighted(solve, job, problem, some, solution)
     searches = init is None and (problem.is_sparse or effort.starts > 2)
-    out = np.zeros(0, bool)
+    out, judged = np.zeros(0, bool), solution
     for turn in range(_TRIMMINGS + _SEARCHES * searches):
-        before, out = out, _outlying(pairs, Judge.of(solution.rule, some, problem.level))
+        before, out = out, _outlying(pairs, Judge.of(judged.rule, some, problem.level))
         if turn and np.count_nonzero(out != before) <= 1e-2 * len(pairs) * (some is not pairs):
             out = before
             break
@@ -57,7 +57,9 @@ def robust_fit(
         # Errors may have led the first search astray, so where minima are many there are more.
         again = searches and turn < _SEARCHES and is_mappable(trimmed.source)
         own = effort if again else replace(effort, starts=1, races=False)
-        solution = solve(job, trimmed, own, solution.found.coords)
+        judged = solution = solve(job, trimmed, own, judged.found.coords)
+        if again and problem.is_sparse:  # a part that has unfolded takes back its good pairs
+            judged = _reweighted(solve, job, problem, some, solution)
     outliers = pairs.pick(np.flatnonzero(out))
     _warn_of_doubtful_samples(job, pairs, outliers)
     return Robust(trimmed, solution, outliers, some)

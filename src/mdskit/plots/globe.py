@@ -69,7 +69,7 @@ class Globe(Picture):
         step = next((step for step in _STEPS if step < reach / 1.5), _STEPS[-1])
         whole = self._reach >= _ONE_SIDE
         latitude, longitude = (0 if whole else own[0] for own in degrees_of(self._view.T[:1]))
-        high = min(4 * reach + step, 180)
+        high = min(2.5 * reach + step, 180)
         wide = min(high / max(np.cos(np.radians(latitude)), 1e-9), 179.999)
         north = np.linspace(max(latitude - high, -90), min(latitude + high, 90), 181)
         east = np.linspace(longitude - wide, longitude + wide, 361)
