@@ -28,6 +28,9 @@ COMMANDS = (
     "show fit.npz -o m.png",
     "scree d.npy -o m.csv",
     "distances counts.csv --distance braycurtis -o out.npy",
+    "inspect counts.csv",
+    "dbrda counts.csv --distance braycurtis --metadata sites.csv --formula soil+pH -o m.png",
+    "assess d.npy m.csv -o m.html",
 )
 
 
@@ -122,6 +125,25 @@ def testing(given):
         )
 
 
+def modelling(given):
+    d, sites = given.d, given.sites
+    subjects = np.arange(len(d)) // 3
+    yield "permanova, interaction", partial(mk.permanova, d, "soil * pH", data=sites)
+    yield "permanova, subjects", partial(mk.permanova, d, "pH", data=sites, subject=subjects)
+    yield "anosim", partial(mk.anosim, d, sites["soil"])
+    yield "dbrda", partial(mk.dbrda, d, "soil + pH", data=sites)
+    yield "varpart", partial(mk.varpart, d, {"soil": "soil", "pH": "pH"}, data=sites)
+
+
+def trusting(given):
+    m = mk.classical(given.d)
+    yield "verdict", m.verdict
+    yield "neighborhoods", m.neighborhoods
+    yield "assess", lambda: mk.assess(given.d, m.coords).stress
+    yield "bootstrap, 20", partial(mk.bootstrap, m, replicates=20)
+    yield "null_stress, 19", partial(mk.null_stress, m, permutations=19)
+
+
 def commands(given):
     for line in COMMANDS:
         words = [sys.executable, "-m", "mdskit", *line.split()]
@@ -137,7 +159,7 @@ def run(sizes=SURVEY_SIZES) -> None:
     ):
         for n in sizes:
             given = Inputs(n)
-            for jobs in (reading, fitting, around_a_map, testing, commands):
+            for jobs in (reading, fitting, around_a_map, testing, modelling, trusting, commands):
                 for name, job in jobs(given):
                     times.setdefault(name, []).append(timed(job, seconds=1, most=2)[0])
     seconds_table("Seconds for each step", [f"{n:,} samples" for n in sizes], times.items())
