@@ -146,5 +146,10 @@ def _nearly_exact_map(job: Job, problem: Problem) -> Array | None:
             )[1]
             if glimpse.stress > 2 * tuning.NEARLY_EXACT_STRESS:
                 return None
+    elif not problem.is_sparse and source.size**2 < 2 * tuning.CODED_FROM_PAIRS:
+        # Look with the ordinal fit's own kernels, so that most first runs compile no others.
+        listed = ListStress(Passes(source, problem.weights, problem.scale), "ratio", problem.ties)
+        if np.sqrt(_search(probe, listed, effort, None).loss) > 2 * tuning.NEARLY_EXACT_STRESS:
+            return None
     found, diagnosis, _ = solve(probe, replace(problem, level="ratio"), effort, None)
     return found.coords if diagnosis.stress < tuning.NEARLY_EXACT_STRESS else None

@@ -88,7 +88,8 @@ class PairList:
 
     def pulls(self, maps: Array, distances: Array, disparities: Array, shrink: Array) -> Array:
         """Half the gradient of sum w (shrink d^2 - 2 d disparity), with the disparities held."""
-        fit, fused = (self.weights, maps, distances, disparities, shrink), fused_axes(maps.shape[1])
+        maps, fused = np.ascontiguousarray(maps), fused_axes(maps.shape[1])
+        fit = self.weights, maps, distances, disparities, shrink
         parts = self.over_chunks(pair_pulls, self.first, self.second, *fit, fused)
         return np.sum(parts, axis=0, dtype=float)
 
