@@ -9,7 +9,7 @@ from sklearn.manifold import TSNE
 
 import mdskit as mk
 
-images, digits = (part[:300] for part in load_digits(return_X_y=True))
+images, digits = (part[:200] for part in load_digits(return_X_y=True))
 d = mk.distances(images)
 coords = {
     "PCA": PCA(2, random_state=0).fit_transform(images),

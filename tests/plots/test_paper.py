@@ -118,7 +118,7 @@ def test_plot_save_and_panels_spell_out_the_same_options():
     drawn = {name for kind in KINDS for name in options_of(kind)}
     assert own(mk.Map.plot) == drawn
     assert own(mk.Map.save) == drawn | own(mk.study) | {"kind", "columns"}
-    assert own(mk.panels) == drawn - {"study", "placed"} | {"ncols"}
+    assert own(mk.panels) == drawn - {"study", "placed", "bootstrap"} | {"ncols"}
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,9 @@ def test_every_kind_of_map_has_one():
     assert PRAISE in verdict(mk.indscal([matrix, 2 * matrix], starts=1))
     assert "keeps the known distances (r = 1.00)" in verdict(mk.metric(with_gaps(matrix, 0.2)))
     assert "along the surface" in verdict(mk.isomap(matrix))
+    arcs = np.arccos(1 - pdist(cloud(12, 3), "cosine"))
+    globe = verdict(mk.metric(arcs, geometry="sphere", starts=2))
+    assert "r = 1.00" in globe and "--bootstrap" not in globe
     assert "says nothing" in verdict(mk.classical([3, 4, 5]))
     assert "distorts" in verdict(mk.assess(1 - np.eye(12), cloud(12, 2)))
 

@@ -47,6 +47,7 @@ def draw_shepard(m: Map, canvas: Canvas) -> Axes:
         look = {"linewidth": 1.2} if len(curves) == 1 else {"linewidth": 0.6, "alpha": 0.6}
         (line,) = ax.plot(curve["dissimilarity"], curve["disparity"], color=_RED, **look)
     count = f"{len(pairs):,}{' sampled' * (len(pairs) > SHOWN_PAIRS / 2 and len(m) > 200)} pairs"
+    count += ", without the outlying ones" * bool(m.settings.get("robust"))
     marks = {count: style.marker(_BLUE, size=4), "Fitted disparities": line}
     canvas.explain_inside(ax, marks, "upper left")
     given = "Geodesic distance" if m.method == "isomap" else "Input dissimilarity"

@@ -40,7 +40,7 @@ def draw_samples(ax: Any, points: Array, looks: Looks, scale: float) -> Key:
         own[turn::turns] for turn in range(turns) for own in members if turn < len(own)
     ):
         first = samples[0]
-        look = dots | {"marker": shapes[shape_of[first]]}
+        look: dict[str, Any] = dots | {"marker": shapes[shape_of[first]]}
         look["s"] *= SHAPE_AREAS.get(look["marker"], 1) * (1 if areas is None else areas[samples])
         if graded[first] and looks.color and key.gradient:
             look |= {"c": looks.color.values[samples], "norm": key.gradient[1].norm}

@@ -101,7 +101,8 @@ class Strip(Picture):
 
     @property
     def last_row(self) -> int:
-        return 0 if self._rows is None else len(self._rows.levels or ()) - self._rows.known.all()
+        rows = self._rows
+        return 0 if rows is None else len(rows.levels or ()) - bool(rows.known.all())
 
     def _sample_places(self) -> Array:
         named = (v for v in (self.study.groups, self.looks.color) if v is not None and v.levels)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import takewhile
 from typing import Any
 
@@ -84,8 +84,14 @@ def write(artist: Text, text: str, **properties: Any) -> Text:
 def text_width(text: str, font: font_manager.FontProperties) -> float:
     """In points. A character that is not Latin counts as a square, since a font may lack it."""
     latin = "".join(c for c in text if c < "\u0250")
-    width = text_to_path.get_text_width_height_descent(latin, font, ismath=False)[0]
-    return float(width) + (len(text) - len(latin)) * font.get_size_in_points()
+    width = _latin_width(latin, font.copy(), font_manager.findfont(font))
+    return width + (len(text) - len(latin)) * font.get_size_in_points()
+
+
+@lru_cache(1024)
+def _latin_width(text: str, font: font_manager.FontProperties, _font_file: str) -> float:
+    """A layout asks again and again. The file is in the key because settings may change it."""
+    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
 
 def _code(character: str) -> str:

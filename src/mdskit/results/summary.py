@@ -33,7 +33,8 @@ def title(m: Map) -> str:
 
 
 def summary_lines(m: Map) -> list[str]:
-    lines = [f"{m.title} of {len(m):,} samples in {m.dims} dimension{'s' * (m.dims > 1)}"]
+    dims = m.dims - (m.settings.get("geometry") == "sphere")  # those along its surface
+    lines = [f"{m.title} of {len(m):,} samples in {dims} dimension{'s' * (dims > 1)}"]
     if m.approximate:
         lines.append(f"Approximate: fitted on {m.settings['landmarks']:,} landmarks.")
     if m.eigen is not None:

@@ -55,7 +55,10 @@ def evidence_for(m: Map, source: Source, shown: list[int]) -> Evidence:
         _ranks(values) if by_rank else values / values.max(),
         coords[first] - coords[second],
     )
-    lengths = (np.linalg.norm(own, axis=1) for own in (steps[:, shown], steps))
+    lengths = [np.linalg.norm(own, axis=1) for own in (steps[:, shown], steps)]
+    if m.settings.get("geometry") == "sphere" and len(shown) == m.dims:  # arcs, not chords
+        halves = lengths[1] / (2 * np.linalg.norm(coords[0]))
+        lengths = [np.arcsin(halves.clip(max=1))] * 2
     both = [_correlation(given, _ranks(own) if by_rank else own, weights) for own in lengths]
     found = Evidence(both[0], both[1], len(samples))
     if matrix is None or len(samples) < 5:
