@@ -1,5 +1,6 @@
 site_name: mdskit
 theme: readthedocs
+extra_css: [tables.css]
 validation:
   anchors: warn
 plugins:
@@ -28,10 +29,10 @@ nav:
   - Making a map:
       - Choosing a method: methods.md
       - Judges and preferences: judges.md
-      - Bad data and constraints: constraints.md
+      - Outliers and constraints: constraints.md
       - Scale: scale.md
   - Reading a map:
-      - Diagnostics: diagnostics.md
+      - How far to trust a map: diagnostics.md
       - Groups and tests: groups.md
       - A microbiome study: microbiome.md
   - Sharing a map:

@@ -170,10 +170,9 @@ def globe():
         "New York": (40.7, -74.0), "Singapore": (1.3, 103.8), "Sydney": (-33.9, 151.2),
         "Tokyo": (35.7, 139.7),
     }  # fmt: skip
-    d = mk.distances(list(places.values()), "great-circle", ids=list(places))
-    north, east = np.radians(list(places.values())).T
-    compass = np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    return mk.metric(d, geometry="sphere").aligned_to(compass).plot(figsize=(WIDTH, 3.9)).figure
+    known = pd.DataFrame(places, index=["lat", "lon"]).T
+    m = mk.metric(mk.distances(known, "great-circle"), geometry="sphere").aligned_to(known)
+    return m.plot(figsize=(WIDTH, 3.9)).figure
 
 
 def save(figure, name):
