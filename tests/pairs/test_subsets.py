@@ -73,3 +73,16 @@ def test_an_input_that_is_written_over_never_changes_a_result(values, wrap, larg
                 read()
         else:
             assert_allclose(read(), MATRIX)
+
+
+def test_a_dict_is_a_mask_by_id():
+    mask = {name: name in ("s3", "s7") for name in reversed(IDS)}
+    assert mk.Distances(MATRIX, ids=IDS).subset(mask).ids == ["s3", "s7"]
+
+
+def test_subsets_without_ids_are_placed_by_their_numbers_among_all():
+    d, first = mk.Distances(MATRIX), np.arange(30) < 15
+    m = mk.classical(d.subset(first))
+    with pytest.raises(mk.InputError, match="No sample was found"):
+        m.transform(d.subset(~first))
+    assert_allclose(m.transform(d.subset(np.arange(30) < 20)), m.transform(MATRIX[15:20, :15]))

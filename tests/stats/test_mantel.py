@@ -45,3 +45,11 @@ def test_the_partial_test_matches_vegan(models):
     assert got.r == pytest.approx(want["r"], rel=1e-8) and near_p(got.p, want["p"])
     with pytest.raises(mk.InputError, match="account for all of the second"):
         mk.mantel(d, food, given=food)
+
+
+def test_given_distances_are_joined_by_id_to_whichever_input_has_ids():
+    ids, rng = list("abcdefghij"), np.random.default_rng(0)
+    first, second, given = (mk.distances(rng.random((10, 2)), ids=ids) for _ in range(3))
+    wanted = mk.mantel(first, second, given=given, permutations=0).r
+    for pair in ((first.to_numpy(), second), (first, second.to_numpy())):
+        assert mk.mantel(*pair, given=given.subset(ids[::-1])).r == pytest.approx(wanted)

@@ -18,7 +18,7 @@ from mdskit.samples.metadata import Metadata
 from mdskit.samples.spelling import dates_in, days, is_date
 from mdskit.samples.table import Table
 from mdskit.samples.variables import Variable
-from mdskit.studies.study import known_about
+from mdskit.stats.arguments import known_about
 
 _SIGN = re.compile(r"!=|<=|>=|=|<|>")
 _ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}

@@ -25,7 +25,7 @@ from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.placer import Placer
 from mdskit.solvers.spectral.eigen import leading_eigenpairs
 from mdskit.solvers.spectral.gram import ClassicalPlacement, Gram
-from mdskit.stats.arguments import columns_for, groups_from
+from mdskit.stats.arguments import columns_for, strata_and_subject
 from mdskit.stats.biplot import biplot_arrows, biplot_centroids
 from mdskit.stats.design import Design, complete_design, too_few
 from mdskit.stats.pair_sums import observed_sums
@@ -100,7 +100,7 @@ def dbrda(
         conditions = [] if condition is None else formula_terms(condition, known)
         if not terms and not conditions:
             raise InputError("With no term and no condition this is a PCoA. Use classical.")
-        blocks = groups_from(strata, known, "strata"), groups_from(subject, known, "subject")
+        blocks = strata_and_subject(strata, subject, known)
         if not terms and any(blocks):
             raise InputError("strata and subject are for tests, and this model has no term.")
         design = complete_design(d, terms, "dbRDA", *blocks, conditions)

@@ -1,5 +1,6 @@
 """Choosing some of the samples, by id or by a mask."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ from mdskit.samples.ids import GivenIds, RowNumbers, as_ids, ids_of, index_ids, 
 def chosen_samples(choice: Any, given_ids: GivenIds, count: int) -> Array:
     """The positions of some ids, in their order, or of the true entries of a mask."""
     choice = as_pandas(choice)
+    if isinstance(choice, Mapping):
+        import pandas as pd
+
+        choice = pd.Series(dict(choice))
     index = choice.index if hasattr(choice, "iloc") else None
     if isinstance(choice, str) or not np.iterable(choice):
         raise InputError(f"Give a list of ids, or True or False for each sample, not {choice!r}.")

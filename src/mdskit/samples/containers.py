@@ -9,9 +9,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
-from mdskit.samples.frames import as_pandas as as_pandas
-from mdskit.samples.frames import has_ids as has_ids
-from mdskit.samples.frames import is_frame as is_frame
+from mdskit.samples.frames import as_pandas, is_frame
 from mdskit.samples.ids import GivenIds, as_ids, index_ids, is_default_index, locate
 
 

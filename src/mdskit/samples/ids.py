@@ -30,7 +30,7 @@ class IndexIds(list[str]):
 
 
 class RowNumbers(list[str]):
-    """Some samples that have no ids, under their numbers among all. They name, and never join."""
+    """Samples that have no ids, under their numbers among all. They join only each other."""
 
 
 def as_ids(ids: Iterable[object], count: int | None = None, what: str = "id") -> list[str]:
@@ -41,6 +41,8 @@ def as_ids(ids: Iterable[object], count: int | None = None, what: str = "id") ->
     if not is_default_index(ids) and len(set(texts)) < len(texts):
         repeated = [text for text, uses in Counter(texts).items() if uses > 1]
         raise InputError(f"Repeated {what}: {listing(repeated)}. Make each {what} unique.")
+    if isinstance(ids, RowNumbers):
+        return RowNumbers(texts)
     original = ids if hasattr(ids, "get_indexer") else getattr(ids, "original", None)
     return texts if original is None else IndexIds(texts, original)
 

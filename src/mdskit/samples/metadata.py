@@ -70,6 +70,14 @@ class Metadata:
             found, all_levels=every if {*found.levels} <= {*(every or ())} else found.levels
         )
 
+    def column(self, name: str) -> pd.Series:
+        """A column to hand on as values. Numbers that name groups stay groups."""
+        found, column = self.variable(name), self.columns[name]
+        if found.levels is None:
+            return column
+        groups = pd.Categorical.from_codes(found.values, pd.Index(found.levels))
+        return pd.Series(groups, column.index, name=name)
+
     def one(self, given: Any, option: str, categorical: bool = False) -> Variable | None:
         """A column by name, or the values themselves, of which whole numbers name groups."""
         if given is None:

@@ -41,13 +41,19 @@ def columns_for(d: Distances, data: Any, *arguments: Any, categorical: Any = ())
     return known_about(d.given_ids, len(d), d if names else None, data, categorical)
 
 
-def groups_from(given: Any, known: Metadata, option: str) -> Variable | None:
+def _groups_from(given: Any, known: Metadata, option: str) -> Variable | None:
     """A column by name, or the values themselves. Even numbers name groups."""
     if given is None:
         return None
     if isinstance(given, str):
         return known.variable(given, categorical=True)
     return grouping(given, known.given_ids, known.count, option)
+
+
+def strata_and_subject(
+    strata: Any, subject: Any, known: Metadata
+) -> tuple[Variable | None, Variable | None]:
+    return _groups_from(strata, known, "strata"), _groups_from(subject, known, "subject")
 
 
 def is_column(values: Any) -> bool:
@@ -68,8 +74,7 @@ def model_design(
         frame = as_columns(groups, "groups")
         class_labels = not is_column(groups) and is_whole(frame.iloc[:, 0])
         terms = additive(variables(frame, d.given_ids, len(d), "groups", class_labels))
-    blocks, subjects = groups_from(strata, known, "strata"), groups_from(subject, known, "subject")
-    return complete_design(d, terms, test, blocks, subjects)
+    return complete_design(d, terms, test, *strata_and_subject(strata, subject, known))
 
 
 def group_design(
@@ -77,7 +82,6 @@ def group_design(
 ) -> Design:
     """For a test of one set of groups."""
     known = columns_for(d, data, groups, strata, subject)
-    if (factor := groups_from(groups, known, "groups")) is None:
+    if (factor := _groups_from(groups, known, "groups")) is None:
         raise InputError("groups takes a value for each sample.")
-    blocks, subjects = groups_from(strata, known, "strata"), groups_from(subject, known, "subject")
-    return complete_design(d, additive([factor]), test, blocks, subjects)
+    return complete_design(d, additive([factor]), test, *strata_and_subject(strata, subject, known))

@@ -14,8 +14,7 @@ from scipy.sparse import csc_array
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
-from mdskit.errors import InputError
-from mdskit.stats.pair_sums import explained_by
+from mdskit.stats.pair_sums import explained_by, require_variation
 from mdskit.stats.permute import f_ratio, p_values, permuted
 from mdskit.stats.spaces import Space, is_constant_within
 from mdskit.stats.squares import Squares
@@ -86,8 +85,7 @@ def freedman_lane(
 
     sums = permuted(statistic, count, permutations if hypotheses else 0, seed, strata, pooled=True)
     total, residual = sums[0, :2]
-    if total == 0:
-        raise InputError("All the distances are zero, so there is no variation to explain.")
+    require_variation(total)
     df = np.array([hypothesis.df for hypothesis in hypotheses])
     f = f_ratio(sums[:, 2::2] / total, df, sums[:, 3::2] / total, count - full.rank)
     return Outcome(sums[0, 2::2], f[0], p_values(f), residual, total)

@@ -14,7 +14,7 @@ from mdskit.errors import InputError, require_choice
 from mdskit.inputs import ColumnLike, DistancesLike
 from mdskit.notebook import as_html
 from mdskit.pairs.distances import Distances, as_distances
-from mdskit.samples.ids import join
+from mdskit.samples.ids import join, joins_by_id
 from mdskit.samples.variables import grouping
 from mdskit.stats.design import require_complete
 from mdskit.stats.pair_scores import centred_pairs
@@ -122,7 +122,6 @@ def mantel(
     with workers(threads):
         d1, d2 = as_distances(d1), as_distances(d2)
         for d in (d1, d2):
-            d.source.require_unchanged()
             require_complete(d, "The Mantel test")
         in_first, in_second = _shared_samples(d1, d2)
         n = len(in_first)
@@ -141,8 +140,9 @@ def mantel(
         if given is not None:
             d3 = as_distances(given)
             require_complete(d3, "The Mantel test")
-            fewer = d1 if len(d1) <= len(d2) else d2
-            in_third = join(fewer.given_ids, n, d3.given_ids, len(d3), "the given distances")
+            compared = [d.given_ids for d in (d1, d2) if len(d) == n]
+            ids = max(compared, key=lambda own: joins_by_id(own, d3.given_ids))
+            in_third = join(ids, n, d3.given_ids, len(d3), "the given distances")
             third = _scores(d3, in_third, method, "The given distances")
             _take_out(third, first, "first")
             _take_out(third, second, "second")

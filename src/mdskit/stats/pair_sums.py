@@ -7,6 +7,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.jit import kernel
 from mdskit.compute.threads import checkpoint, each, spans
+from mdskit.errors import InputError
 from mdskit.stats.cell_sums import CellSums
 from mdskit.stats.linear_algebra import orthonormal
 from mdskit.stats.spaces import Space
@@ -48,6 +49,11 @@ def observed_sums(squares: Squares, spaces: Sequence[Space]) -> tuple[float, Arr
     """`explained_by`, for the samples as they stand."""
     total, parts = explained_by(squares, spaces, np.arange(len(squares), dtype=np.int32)[None])
     return total, parts[0]
+
+
+def require_variation(total: float) -> None:
+    if total == 0:
+        raise InputError("All the distances are zero, so there is no variation to explain.")
 
 
 def pair_sums(

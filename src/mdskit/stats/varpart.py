@@ -14,9 +14,9 @@ from mdskit.errors import InputError, listing, warn
 from mdskit.inputs import ColumnLike, DistancesLike, FrameLike
 from mdskit.pairs.distances import as_distances
 from mdskit.samples.ids import named
-from mdskit.stats.arguments import columns_for, groups_from
+from mdskit.stats.arguments import columns_for, strata_and_subject
 from mdskit.stats.design import Design, complete_design, too_few
-from mdskit.stats.pair_sums import observed_sums
+from mdskit.stats.pair_sums import observed_sums, require_variation
 from mdskit.stats.partition import partition
 from mdskit.stats.spaces import Space, span
 from mdskit.stats.term_table import WHOLE_MODEL
@@ -76,7 +76,7 @@ def varpart(
         parts = {str(name): formula_terms(formula, known) for name, formula in sets.items()}
         if empty := [name for name, terms in parts.items() if not terms]:
             raise InputError(f"The set {listing(empty)} has no term. Name a column.")
-        blocks = groups_from(strata, known, "strata"), groups_from(subject, known, "subject")
+        blocks = strata_and_subject(strata, subject, known)
         design = complete_design(d, [t for ts in parts.values() for t in ts], "varpart", *blocks)
         if design.left_out:
             lacking = np.setdiff1d(np.arange(len(d)), design.samples)
@@ -105,8 +105,7 @@ def _fractions(design: Design, parts: dict[str, list[Term]]) -> pd.DataFrame:
     if models[-1].rank == len(design):
         raise InputError(too_few("varpart"))
     total, sums = observed_sums(design.squares, models)
-    if total == 0:
-        raise InputError("All the distances are zero, so there is no variation to explain.")
+    require_variation(total)
     explained = [adjusted_r2(ss / total, model) for ss, model in zip(sums, models, strict=True)]
     # What some sets explain together is the sum of the fractions that any of them has a part in.
     touches = [[bool(set(union) & set(own)) for own in unions] for union in unions]

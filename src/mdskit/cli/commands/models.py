@@ -9,7 +9,7 @@ from typing import Annotated, Any, BinaryIO
 import mdskit as mk
 from mdskit.cli.fit_steps import Common, fit
 from mdskit.cli.flags.declaring import flag
-from mdskit.cli.flags.features import Measuring
+from mdskit.cli.flags.features import Measuring, require_one_distance
 from mdskit.cli.flags.reading import File, Reading
 from mdskit.cli.flags.running import Running, Seed
 from mdskit.cli.flags.selecting import Selecting
@@ -40,7 +40,7 @@ def dbrda(
     rest = replace(flags, formula=None)
     if modelled and not rest.names_columns:  # the model's tests are then their only use
         rest = replace(rest, strata=None, subject=None, permutations=Studying.permutations)
-    if not rest.names_columns and not common.writing.has_report:
+    if not (rest.names_columns or common.drawing.names_columns or common.writing.has_report):
         rest = replace(rest, categorical=None)
 
     def own(d: Any, metadata: Any) -> dict[str, Any]:
@@ -84,8 +84,7 @@ def varpart(
     formulas = {text.partition("=")[0].strip(): text.split("=", 1)[-1].strip() for text in sets}
     if not 2 <= len(formulas) == len(sets) <= 4:
         raise InputError('Give --set two to four times with different names: --set "soil=N + P".')
-    if isinstance(options.get("distance"), list):
-        raise InputError("This command takes one --distance. Give it once.")
+    require_one_distance(options)
     options["about"] = [*formula_words(*formulas.values()), *filter(None, [strata, subject])]
     with running.workers():
         (kept,) = selecting.read_each(file, options, selecting.read(), seed)

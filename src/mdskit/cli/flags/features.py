@@ -63,6 +63,13 @@ def refuse_idle_taxonomy(options: dict[str, Any], needs: str) -> None:
         raise InputError(f"--taxonomy would have no effect. It needs {needs}.")
 
 
+def require_one_distance(options: dict[str, Any]) -> None:
+    """For a command that compares no distances, and names no species."""
+    if isinstance(options.get("distance"), list):
+        raise InputError("This command takes one --distance. Give it once.")
+    refuse_idle_taxonomy(options, needs="--rank")
+
+
 def for_each_distance(options: dict[str, Any], seed: int) -> list[dict[str, Any]]:
     """The options of `mk.read` for each. One such as --tree goes to the distances that use it."""
     from mdskit.pairs.measures.catalog import options_of, usual_name

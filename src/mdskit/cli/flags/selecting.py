@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from mdskit.cli.flags.declaring import flag, refuse
-from mdskit.cli.flags.features import for_each_distance, refuse_idle_taxonomy
+from mdskit.cli.flags.features import for_each_distance, require_one_distance
 from mdskit.cli.flags.reading import MetadataLayout
 from mdskit.errors import InputError
 
@@ -101,9 +101,7 @@ class Selecting(Describing):
 
     def read_distances(self, file: str, options: dict[str, Any], seed: int = 0) -> Any:
         """For a command that has no other use for metadata, and takes one distance."""
-        if isinstance(options.get("distance"), list):
-            raise InputError("This command takes one --distance. Give it once.")
-        refuse_idle_taxonomy(options, needs="--rank")
+        require_one_distance(options)
         d = self.read_each(file, options, self.read(), seed)[0].data
         self.check_used(is_from_table(d), "or a table whose samples it names")
         return d
