@@ -115,3 +115,8 @@ def test_a_map_keeps_its_edges_even_once_saved(tmp_path):
     assert_array_equal(m.edges, d.edges)
     with pytest.raises(mk.InputError, match="pieces"):
         m.transform(np.ones((1, len(d))))
+
+
+def test_three_nodes_named_on_both_sides_are_an_adjacency_matrix_though_it_is_directed():
+    arrows = pd.DataFrame(np.eye(3, k=1), list("abc"), list("abc"))
+    assert paths(arrows).to_frame().loc["a", "c"] == 2

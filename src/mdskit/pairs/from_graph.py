@@ -12,7 +12,7 @@ from mdskit.pairs.sources.graph import GraphPaths
 from mdskit.pairs.sources.stored import KnownPairs, each_pair_once
 from mdskit.samples.containers import is_sparse, real_array, unwrap
 from mdskit.samples.frames import as_pandas, is_frame
-from mdskit.samples.ids import GivenIds, as_ids, named
+from mdskit.samples.ids import GivenIds, as_ids, is_default_index, named
 from mdskit.samples.table import Table
 
 _FORMS = (
@@ -89,11 +89,12 @@ def _node_ids(nodes: Iterable[object]) -> list[str]:
 
 
 def _is_adjacency(graph: Any) -> bool:
-    """Two or three edges make a square too, but not one with the same names on both sides."""
+    """Two or three edges make a square too, but not a symmetric one, or one named by node."""
     shape = getattr(graph, "shape", None) or np.shape(np.array(graph, object))
     if len(shape) != 2 or shape[0] != shape[1]:
         return False
-    if shape[0] > 3:
+    by_node = is_frame(graph) and not is_default_index(graph.columns)
+    if shape[0] > 3 or (by_node and set(graph.index) == set(graph.columns)):
         return True
     cells = np.array(graph, object)
     return not cells.diagonal().any() and bool(np.all(cells == cells.T))
