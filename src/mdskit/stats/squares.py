@@ -12,6 +12,7 @@ from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import Square
+from mdskit.solvers.spectral.gram import double_centred
 from mdskit.stats.linear_algebra import centred
 
 _BAND_CELLS = 2**19
@@ -60,12 +61,7 @@ class Squares:
         matrix = self.source.square(self.samples)
         if not self.squared:
             matrix *= matrix
-        offsets = matrix.mean(axis=1)
-        offsets -= offsets.mean() / 2
-        matrix -= offsets
-        matrix -= offsets[:, None]
-        matrix *= -0.5
-        return matrix
+        return double_centred(matrix, np.full(len(self), 1 / len(self)))
 
     def of_subjects(self, codes: Array, centroids: bool) -> Squares:
         """Those between the subjects' centroids, or else the means over their samples' pairs.

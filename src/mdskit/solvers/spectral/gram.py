@@ -34,7 +34,8 @@ class Gram:
         return -0.5 * self._roots * (image - (image @ self._shares)[:, None])
 
     def dense(self) -> Array:
-        matrix = double_centred(self.passes.source.square(scale=self.passes.scale), self._shares)
+        matrix = self.passes.source.square(scale=self.passes.scale)
+        matrix = double_centred(np.square(matrix, out=matrix), self._shares)
         matrix *= self._roots
         matrix *= self._roots[:, None]
         return matrix
@@ -55,8 +56,7 @@ class Gram:
 
 
 def double_centred(matrix: Array, shares: Array) -> Array:
-    """Distances, turned in place into inner products about the mean under these shares."""
-    matrix *= matrix
+    """Squared distances, turned in place into inner products about the mean under these shares."""
     row_means = matrix @ shares
     offsets = row_means - row_means @ shares / 2
     matrix -= offsets
