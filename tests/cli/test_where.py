@@ -112,3 +112,13 @@ def test_each_judges_table_loses_its_rows_before_it_is_measured(command, sites):
     done = command(f"indscal counts.csv blanks.csv {flags}")
     assert list(table(done).index) == list(sites.index[sites.soil == "peat"])
     assert done.stderr.count("Kept 20 of 60") == 1
+
+
+def test_a_graphs_paths_still_run_through_the_nodes_that_are_left_out(command, sites):
+    chain = pd.DataFrame({"from": sites.index[:-1], "to": sites.index[1:]})
+    chain.to_csv("edges.csv", index=False)
+    where = "--metadata sites.csv --where soil=peat"
+    found = table(command(f"distances edges.csv --distance shortest-path {where}"))
+    kept = np.flatnonzero(sites["soil"] == "peat")
+    assert list(found.index) == list(sites.index[kept])
+    assert_allclose(found, abs(kept - kept[:, None]))

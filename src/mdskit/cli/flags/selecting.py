@@ -56,9 +56,11 @@ class Selecting(Describing):
     ) -> "list[Selection]":
         """One for each distance in `options`, which are those of `mk.read`.
 
-        A table's samples are chosen first, so that its steps learn from those alone.
+        A table's samples are chosen first, so that its steps learn from those alone. A graph's
+        are chosen last, since paths run through the other nodes too.
         """
         from mdskit.io.read import measured, read_input
+        from mdskit.pairs.measures.catalog import SHORTEST_PATH, usual_name
         from mdskit.samples.ids import ids_of
         from mdskit.samples.table import Table
 
@@ -72,6 +74,9 @@ class Selecting(Describing):
         table = replace(chosen.data, notes=[*chosen.data.notes, *chosen.notes])
         selections = []
         for own in each:
+            if usual_name(own.get("distance", "")) == SHORTEST_PATH:
+                selections.append(self.select(measured(found, own), metadata))
+                continue
             d = measured(table, own)
             left_out = set(ids_of(found.given_ids, found.values.shape[0])) - set(d.ids)
             kept = _without(left_out, metadata, found)
