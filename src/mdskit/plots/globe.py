@@ -9,6 +9,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.plots.picture import Picture
 from mdskit.samples.geography import degrees_of, directions_at
+from mdskit.stats.outlines import outline
 
 _ONE_SIDE = np.radians(70)
 _STEPS = (30, 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.01)
@@ -19,6 +20,8 @@ class Globe(Picture):
     """North, the third axis, is up. The whole sphere is in Hammer's equal-area projection."""
 
     def at(self, places: Array, row: Any) -> Array:
+        if places.shape[1] == 2:  # an outline, which is projected already
+            return places
         unit = places / np.linalg.norm(places, axis=1, keepdims=True)
         if self._reach < _ONE_SIDE:
             seen = unit @ self._view
@@ -26,6 +29,14 @@ class Globe(Picture):
         north, east = np.radians(degrees_of(unit))
         shrink = np.sqrt(1 + np.cos(north) * np.cos(east / 2))
         return np.c_[2 * np.cos(north) * np.sin(east / 2), np.sin(north)] / shrink[:, None]
+
+    def outlines(self) -> dict[int, Array | None]:
+        """Of the groups as they are drawn. In space they would be solids around curved sheets."""
+        study, members = self.study, self.study.groups.members() if self.study.groups else []
+        return {
+            group: outline(self.points[members[group]], study.ellipse, study.coverage)
+            for group in super().outlines()
+        }
 
     def draw_lines(self, lines: list[Array] | Array, **look: Any) -> Any:
         """Along great circles."""

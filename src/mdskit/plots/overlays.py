@@ -22,10 +22,10 @@ _MOST_HEADS = 600
 
 
 def draw_outlines(picture: Picture) -> None:
-    study, flat = picture.study, len(picture.shown) == 2
-    outlines = {g: line for g, line in study.outlines(picture.shown).items() if line is not None}
+    study, dims = picture.study, min(len(picture.shown), picture.points.shape[1])
+    outlines = {g: line for g, line in picture.outlines().items() if line is not None}
     thin = len(outlines) > _MANY_GROUPS
-    width = 0.6 if thin or len(picture.shown) == 3 else 0.5 + 0.6 * picture.canvas.scale
+    width = 0.6 if thin or dims == 3 else 0.5 + 0.6 * picture.canvas.scale
     look: dict[str, Any] = {
         "linewidth": width,
         "zorder": 1,
@@ -36,13 +36,13 @@ def draw_outlines(picture: Picture) -> None:
         look |= {"linewidth": width + 0.2, "zorder": 2.5, "path_effects": [halo]}
     for group, own in outlines.items():
         line, colour = picture.at(own, group + 0.3), _group_colour(picture, group)
-        if flat and not (thin or picture.crowded):
+        if dims == 2 and not (thin or picture.crowded):
             picture.ax.fill(*line.T, color=colour, alpha=0.06, linewidth=0, zorder=0.5)
         picture.ax.plot(*line.T, color=colour, **look)
         picture.labels.avoid_line(line)
         picture.extent.append(line)
     if outlines:
-        name = study.outline_name(len(picture.shown))
+        name = study.outline_name(dims)
         picture.key.add(Line2D([], [], color=style.FAINT, linewidth=1), name)
 
 

@@ -50,6 +50,10 @@ class Picture:
         """Where map coordinates are drawn. Rows only matter to a map of one axis."""
         return places
 
+    def outlines(self) -> dict[int, Array | None]:
+        """Each group's, as places for `at`."""
+        return self.study.outlines(self.shown)
+
     def group_row(self, group: int) -> float:
         return 0
 

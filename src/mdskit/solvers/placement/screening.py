@@ -6,13 +6,13 @@ from mdskit.arrays import Array
 from mdskit.solvers.noise import Noise, cauchy_weights
 from mdskit.solvers.placement.least_stress import StressPlacement
 
-_ROUNDS, _CANDIDATES = 12, 64
+_ROUNDS, _NEAREST, _SUBSETS = 12, 16, 10
 
 
 def without_outliers(tile: Array, rule: StressPlacement, noise: Noise) -> Array:
     """A samples x anchors tile with gaps for them. Each sample keeps enough to be placed by."""
     tile = tile.astype(float)
-    points = _start(tile, rule)
+    points = _start(tile, rule, noise)
     for _ in range(_ROUNDS):
         scores = _scores(tile, points, rule, noise)
         points = rule.descended(tile, points[None], cauchy_weights(np.nan_to_num(scores)))
@@ -27,12 +27,24 @@ def residuals_at(tile: Array, points: Array, rule: StressPlacement) -> tuple[Arr
     return np.where(np.isnan(tile), np.nan, rule.targets(tile, distances) - distances), distances
 
 
-def _start(tile: Array, rule: StressPlacement) -> Array:
-    """Whichever has the least mean residual: a least-squares place, or one beside an anchor."""
-    nearest = np.argsort(tile, axis=1)[:, :_CANDIDATES].T
-    tries = np.concatenate([rule.tries(tile), rule.anchor_map.T[nearest] + 1e-9])
-    misfits = [np.nanmean(np.abs(residuals_at(tile, at, rule)[0]), axis=1) for at in tries]
-    return tries[np.argmin(misfits, axis=0), np.arange(len(tile))]
+def _start(tile: Array, rule: StressPlacement, noise: Noise) -> Array:
+    """The place of least Cauchy loss: by all distances, by a few of them, or beside an anchor.
+
+    Of several small sets of distances, one is likely to be free of errors.
+    """
+    known, rng = ~np.isnan(tile), np.random.default_rng(0)
+    enough = len(rule.anchor_map) + 1
+    tries = [*rule.tries(tile), *rule.anchor_map.T[np.argsort(tile, axis=1)[:, :_NEAREST].T] + 1e-9]
+    for _ in range(_SUBSETS):
+        order = rng.permutation(tile.shape[1])
+        turn = np.cumsum(known[:, order], axis=1)[:, np.argsort(order)]
+        few = turn <= np.clip(known.sum(axis=1, keepdims=True) // 2, enough, 2 * enough + 2)
+        tries.append(rule.place(np.where(few, tile, np.nan)))
+    losses = [
+        -np.nansum(np.log(cauchy_weights(noise.scores(*residuals_at(tile, at, rule)))), axis=1)
+        for at in tries
+    ]
+    return np.array(tries)[np.argmin(losses, axis=0), np.arange(len(tile))]
 
 
 def _scores(tile: Array, points: Array, rule: StressPlacement, noise: Noise) -> Array:
