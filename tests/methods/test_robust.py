@@ -106,3 +106,16 @@ def test_remote_samples_and_heavy_tails_are_no_errors():
     rng = np.random.default_rng(0)
     for rows in (rng.standard_cauchy((60, 5)), rng.lognormal(0, 2, (120, 4))):
         assert not mk.metric(pdist(rows)).warnings
+
+
+def test_a_code_for_missing_that_dwarfs_the_distances_is_noticed():
+    d = spoilt(60, 0)[1]
+    d[::50] = 9999
+    with pytest.warns(mk.MDSWarning, match="few pairs dominate"):
+        mk.metric(d)
+
+
+def test_ratings_with_free_ties_are_no_errors():
+    exact = pdist(np.random.default_rng(0).random((60, 2)))
+    noise = np.random.default_rng(1).normal(0, 0.4, len(exact))
+    assert not mk.nonmetric(np.ceil(4 * exact + noise).clip(1, 5), starts=2).warnings

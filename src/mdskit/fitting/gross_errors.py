@@ -20,7 +20,6 @@ _FEW, _DOMINANT, _DOMINANT_AMONG_FEW = 0.1, 0.82, 0.6
 
 A sample with few known pairs gives way to an error, which spreads it over the others.
 """
-_LARGE_SHARE = 0.05
 _GLIMPSED_ROWS, _CHECKED_PAIRS = 12, 9
 
 
@@ -45,10 +44,8 @@ def gross_error_warning(
 
 
 def _may_be_dominated(problem: Problem, solution: Solution) -> bool:
-    """From a few rows. A handful of errors escape those, but show in their samples' shares."""
+    """From a few rows, so that an ordinary fit pays next to nothing."""
     n, rule = problem.source.size, solution.rule
-    if n > 100 and np.sort(solution.diagnosis.point_stress)[-2] > _LARGE_SHARE:
-        return True
     if problem.is_sparse:
         pairs = solution.diagnosis.sample(20_000)
         targets, distances, weights = pairs.disparity, pairs.distance, pairs.weight
@@ -60,6 +57,9 @@ def _may_be_dominated(problem: Problem, solution: Solution) -> bool:
         targets, weights = rule.targets(values[known], distances), np.ones(1)
         if problem.weights is not None:
             weights = problem.weights.block(rows, everyone)[known]
+    misfit, size = np.sum(weights * (targets - distances) ** 2), np.sum(weights * distances**2)
+    if 2 * misfit < solution.diagnosis.stress**2 * size:
+        return True  # most of the stress is in pairs that these rows escaped
     if problem.level == "ratio" and len(targets):  # long errors swell the whole map
         ratios = targets / (distances + 1e-300)
         distances = distances * np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]

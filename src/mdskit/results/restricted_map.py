@@ -38,6 +38,7 @@ class RestrictedMap(Map):
 
     Examples
     --------
+    >>> import numpy as np
     >>> quarter = 10_000  # six places, each a quarter of the way round from four others
     >>> d = quarter * (1 + np.eye(6)[::-1] - np.eye(6))
     >>> round(mk.metric(d, geometry="sphere").radius)
@@ -94,6 +95,7 @@ class RestrictedMap(Map):
 
         Examples
         --------
+        >>> import numpy as np
         >>> d = mk.distances(np.random.default_rng(0).random((30, 2))).to_numpy()
         >>> d[0, 1] = d[1, 0] = 9
         >>> mk.metric(d, robust=True).outliers().round(2)
@@ -133,6 +135,7 @@ class RestrictedMap(Map):
 
         Examples
         --------
+        >>> import numpy as np
         >>> d = 1 + np.eye(6)[::-1] - np.eye(6)
         >>> list(mk.metric(d, geometry="sphere").lat_lon())
         ['lat', 'lon']
