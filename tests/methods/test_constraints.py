@@ -222,3 +222,9 @@ def test_collinear_and_too_few_variables():
 def test_what_cannot_be_done_is_refused_by_name(options, message):
     with pytest.raises(mk.InputError, match=message):
         mk.metric(named(EXACT), **options)
+
+
+def test_a_backend_is_refused(monkeypatch):
+    monkeypatch.setattr("mdskit.compute.executor.Executor.is_local", False)
+    with pytest.raises(mk.InputError, match="with fixed runs on this machine alone, so backend"):
+        mk.metric(named(EXACT), fixed=TRUTH[:3])

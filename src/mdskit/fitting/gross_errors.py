@@ -20,6 +20,7 @@ _FEW, _DOMINANT, _DOMINANT_AMONG_FEW = 0.1, 0.82, 0.6
 
 A sample with few known pairs gives way to an error, which spreads it over the others.
 """
+_DWARFING = 0.95
 _GLIMPSED_ROWS, _CHECKED_PAIRS = 12, 9
 
 
@@ -29,10 +30,8 @@ def gross_error_warning(
     diagnosis, n = solution.diagnosis, problem.source.size
     if job.source.computed or job.distances.edges is not None or n < _LEAST_SAMPLES:
         return None  # what was computed here has no errors
-    if not diagnosis.stress > _LEAST_STRESS or not _may_be_dominated(problem, solution):
+    if not diagnosis.stress > _LEAST_STRESS or (worst := _suspects(problem, solution)) is None:
         return None
-    worst = diagnosis.worst(_CHECKED_PAIRS)
-    worst = worst.pick(worst.misfit > worst.misfit[0] / 4)
     if np.mean(_break_triangles(problem, solution, worst)) <= 0.5:
         return None
     ends = (named(given_ids, [end]) for end in sorted([worst[0][0], worst[1][0]]))
@@ -43,31 +42,37 @@ def gross_error_warning(
     )
 
 
-def _may_be_dominated(problem: Problem, solution: Solution) -> bool:
-    """From a few rows, so that an ordinary fit pays next to nothing."""
-    n, rule = problem.source.size, solution.rule
-    if problem.is_sparse:
-        pairs = solution.diagnosis.sample(20_000)
-        targets, distances, weights = pairs.disparity, pairs.distance, pairs.weight
-    else:
-        rows, everyone = problem.source.some_rows(_GLIMPSED_ROWS if n > 100 else 50), slice(0, n)
-        values = problem.source.block(rows, everyone)
-        known = values > 0
-        distances = rule.distances(rule.anchor_map.T[rows])[known]
-        targets, weights = rule.targets(values[known], distances), np.ones(1)
-        if problem.weights is not None:
-            weights = problem.weights.block(rows, everyone)[known]
-    misfit, size = np.sum(weights * (targets - distances) ** 2), np.sum(weights * distances**2)
-    if 2 * misfit < solution.diagnosis.stress**2 * size:
-        return True  # most of the stress is in pairs that these rows escaped
-    if problem.level == "ratio" and len(targets):  # long errors swell the whole map
-        ratios = targets / (distances + 1e-300)
-        distances = distances * np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]
+def _suspects(problem: Problem, solution: Solution) -> Fitted | None:
+    """The worst few pairs, if a glimpse shows that few dominate. It costs next to nothing."""
+    some, diagnosis = _glimpse(problem, solution), solution.diagnosis
+    if not len(some.weight):
+        return None
+    # Most of the stress may be in pairs that the glimpse escaped.
+    dominated = 2 * some.misfit.sum() < diagnosis.stress**2 * (some.weight @ some.distance**2)
+    if problem.level == "ratio":
+        if _top_share(some.disparity**2) > _DWARFING:  # no map is left to have residuals from
+            return some.pick(np.argsort(-some.disparity)[:_CHECKED_PAIRS])
+        ratios = some.disparity / (some.distance + 1e-300)  # long errors swell the whole map
+        swelling = np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]
+        some = some._replace(distance=some.distance * swelling)
     dominant = _DOMINANT_AMONG_FEW if problem.is_sparse else _DOMINANT
-    # Errors that dwarf all else leave no map to have residuals from.
-    return (
-        _top_share(weights * (targets - distances) ** 2) > dominant or _top_share(targets**2) > 0.95
-    )
+    if not dominated and _top_share(some.misfit) <= dominant:
+        return None
+    worst = diagnosis.worst(_CHECKED_PAIRS)
+    return worst.pick(worst.misfit >= worst.misfit[0] / 4)
+
+
+def _glimpse(problem: Problem, solution: Solution) -> Fitted:
+    """The pairs of a few rows."""
+    source, weights, rule = problem.source, problem.weights, solution.rule
+    if problem.is_sparse:
+        return solution.diagnosis.sample(20_000)
+    rows = source.some_rows(_GLIMPSED_ROWS if source.size > 100 else 50)
+    tile = source.block(rows, everyone := slice(0, source.size))
+    row, column = np.nonzero(known := tile > 0)
+    values, distances = tile[known], rule.distances(rule.anchor_map.T[rows])[known]
+    own = np.ones(len(row)) if weights is None else weights.block(rows, everyone)[known]
+    return Fitted(rows[row], column, values, own, distances, rule.targets(values, distances))
 
 
 def _top_share(squares: Array) -> float:
@@ -81,11 +86,17 @@ def _break_triangles(problem: Problem, solution: Solution, pairs: Fitted) -> Arr
     listed = PairList(everyone.stop, pairs.first, pairs.second, pairs.dissimilarity)
     distances = rule.among_anchors(listed)
     own = rule.targets(pairs.dissimilarity.astype(float), distances)
-    sides = []
+    given, fitted = [], []
     for end in (pairs.first.astype(np.intp), pairs.second.astype(np.intp)):
-        values = problem.source.block(end, everyone).astype(float)
-        targets = rule.targets(values, rule.distances(rule.anchor_map.T[end]))
-        sides.append(np.where(np.isnan(values), np.nan, targets))
-    breach = np.fmax(own[:, None] - sides[0] - sides[1], abs(sides[0] - sides[1]) - own[:, None])
-    far_out = breach > 0.25 * np.abs(own - distances)[:, None]
-    return far_out.sum(axis=1) > 0.1 * np.sum(~np.isnan(breach), axis=1)
+        given.append(values := problem.source.block(end, everyone).astype(float))
+        fitted.append(rule.targets(values, rule.distances(rule.anchor_map.T[end])))
+    # As given too, since a fitted curve can bend true distances until they break triangles.
+    as_given = _breach(pairs.dissimilarity, *given)
+    far_out = (as_given > 0) & (_breach(own, *fitted) > 0.25 * np.abs(own - distances)[:, None])
+    return far_out.sum(axis=1) > 0.1 * np.sum(~np.isnan(as_given), axis=1)
+
+
+def _breach(lengths: Array, one_side: Array, other_side: Array) -> Array:
+    """By how much each length is too long or too short for each of its triangles."""
+    lengths = lengths[:, None]
+    return np.fmax(lengths - one_side - other_side, abs(one_side - other_side) - lengths)

@@ -1,5 +1,6 @@
 """Flags for robust fits and constraints."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,12 +38,12 @@ class Restricting:
             return []
         return [name.strip() for name in self.axes_from.split(",")]
 
-    def options(self, kept: Any) -> dict[str, Any]:
+    def options(self, kept: Any, categorical: Sequence[str] = ()) -> dict[str, Any]:
         """For the `Selection`. The files may still hold samples that --where has left out."""
         import mdskit as mk
         from mdskit.io.read_coordinates import read_coordinates
         from mdskit.samples.table import Table
-        from mdskit.studies.study import known_about
+        from mdskit.stats.arguments import known_about
 
         options = changed(self)
         if self.fixed is not None:
@@ -54,10 +55,12 @@ class Restricting:
                     values, names = fixed.values, fixed.feature_names
                 options["fixed"] = Table(values[rows], [fixed.given_ids[k] for k in rows], names)
         if self.columns:
-            known = known_about(kept.data.given_ids, len(kept.data), kept.data, kept.metadata, ())
-            for name in self.columns:
-                known.variable(name)  # refuses a misspelt name
-            options["axes_from"] = {name: known.columns[name] for name in self.columns}
+            known = known_about(
+                kept.data.given_ids, len(kept.data), kept.data, kept.metadata, categorical
+            )
+            options["axes_from"] = {name: known.column(name) for name in self.columns}
         elif self.axes_from is not None:
-            options["axes_from"] = mk.read_metadata(self.axes_from)
+            frame = mk.read_metadata(self.axes_from)
+            declared = {name: "category" for name in categorical if name in frame}
+            options["axes_from"] = frame.astype(declared)
         return options
