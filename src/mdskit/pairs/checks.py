@@ -102,7 +102,7 @@ def checked_pairs(
     symmetrize: bool,
     tolerance: float,
 ) -> KnownPairs:
-    """A pair may be listed in either direction or both. What is listed twice is averaged."""
+    """A pair may be listed in either direction or both. All its values are averaged."""
     noise = float(np.finfo(float_type(values)).eps)
     values = values.astype(float)
     known = ~np.isnan(values)
@@ -130,7 +130,12 @@ def checked_pairs(
                 given_ids, first[worst], second[worst], least[worst], most[worst]
             )
         faults.require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, given_ids)
-    return KnownPairs(size, first, second, least / 2 + most / 2)
+    if not uneven:
+        return KnownPairs(size, first, second, least / 2 + most / 2)
+    # Several subjects may have rated a pair, and then its extremes do not give its mean.
+    keys = np.maximum(rows, columns).astype(np.int64) * size + np.minimum(rows, columns)
+    pair = np.searchsorted(first * size + second, keys)
+    return KnownPairs(size, first, second, np.bincount(pair, values / np.bincount(pair)[pair]))
 
 
 def _allowed_gap(high: float, noise: float, tolerance: float) -> float:

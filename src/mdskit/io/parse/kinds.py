@@ -27,7 +27,8 @@ from mdskit.arrays import Array
 ID_HEADING = re.compile(
     r"(?i)^#?\s*((.*[ _.-])?(id|name|label)|(sample|site|plot|station|subject|person|participant|"
     r"respondent|patient|individual|specimen|object|item|case|row|index|z?otu|asv|feature|gene|"
-    r"taxon|quadrat|location|stimulus|obs|node|anchor)(id|name)?|iid|unnamed: 0)s?$"
+    r"taxon|quadrat|location|stimulus|obs|node|anchor)(id|name)?|iid|unnamed: 0|"
+    r"(id|sample|site|plot|station|subject|participant|specimen)[ _.-]?(no|nr|num|number)\.?)s?$"
 )
 _MISSING = ["na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none", "-", "\u2013", "\u2014"]
 _SPACED = "^[+-]?[1-9]\\d{0,2}([ \u00a0\u202f'\u2019]\\d{3})+([.,]\\d+)?$"

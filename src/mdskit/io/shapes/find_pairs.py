@@ -4,13 +4,15 @@ import re
 
 import numpy as np
 
-from mdskit.errors import InputError
+from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag, option
 from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.kinds import WORD
 from mdskit.io.shapes.layout import is_whole, without_row_numbers
 from mdskit.io.shapes.pair_lines import PairLines
 
+_SIDE = re.compile(r"left|right|first|second|[12]$|(?<=[ _.-])[ab]$")
+_COMPARED = re.compile(r"stim|item|word|image|object|sample|site|pop|(^|[ _.-])id($|[ _.-])")
 _MOST_COLUMNS = 8
 """Past this, a list needs names in both of its first columns."""
 
@@ -50,6 +52,29 @@ def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | N
         return _numbered_pairs(pairs)
     _refuse_numbered_links(pairs, float(linked))
     return None
+
+
+def refuse_later_pairs(grid: Grid) -> None:
+    """Trials list their pair after the subject, under twin headings such as stim1 and stim2."""
+    if not 3 <= grid.shape[1] <= 200 or len(grid.lines) < 5:
+        return
+    headings, body = grid[:1, :].text(), grid[1:2000, :]
+    twins = dict[str, list[int]]()
+    for j in np.flatnonzero(np.all(body.kinds == WORD, axis=0)):
+        twins.setdefault(_SIDE.sub("", headings[j].lower()), []).append(int(j))
+    for stem, places in twins.items():
+        if len(places) != 2 or not _COMPARED.search(stem):
+            continue
+        first, second = (np.array(body[:, j : j + 1].text()) for j in places)
+        # Two answers to a survey share their words too, but they have few, and often agree.
+        varied = len({*first, *second}) > 7
+        if varied and np.isin(second, first).any() and np.mean(first == second) < 0.15:
+            pair = [headings[j] for j in places]
+            raise InputError(
+                f"Columns {listing(pair)} seem to name pairs of samples. Give "
+                f"{option('id_column', ','.join(pair))}, and the column of their values in "
+                f"{option('value_column')}; or, if each line is a sample, {flag('table')}."
+            )
 
 
 def _refuse_numbered_links(pairs: PairLines, linked: float) -> None:

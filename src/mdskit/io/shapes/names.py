@@ -28,9 +28,16 @@ TAXON = _any_case(
 """Nobody names a sample so."""
 
 LIKE_TAXON = re.compile(
-    r"[0-9a-f]{32}|[A-Z][a-z]{2,}[ _.]([a-z]{2,}(us|a|um|is|ae|i|es|ns|ex|or)|spp?\.?)|[pcofgs]__.*"
+    r"[0-9a-f]{32}|[A-Z][a-z]{2,}[ _.]([a-z]{2,}(us|a|um|is|ae|i|es|ns|ex|or)|spp?\.?)|"
+    r"[pcofgs]__.*|[A-Z]{1,6}\d{5,}\.\d+\.\d+"
 )
-"""QIIME 2's hashes, and Latin names. A table of species' traits has them as its samples."""
+"""QIIME 2's hashes, Latin names and SILVA's ids. A table of traits has them as its samples."""
+
+LIKE_SAMPLE = re.compile(
+    r".+_S\d+(_L00\d.*)?|([SED]R[RSX]|GSM|SAM[NED]A?)\d{5,}.*|.+\.(bam|f(ast)?q)(\.gz)?|"
+    r"(?i:sample|site|plot|station|quadrat)[ _.-]?\d+[A-Za-z]?"
+)
+"""Illumina's names, the archives' accessions, files of reads, and numbered samples."""
 
 GENE = re.compile(
     r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|FBgn\d{7}|WBGene\d{8}|AT[1-5]G\d{5}|Y[A-P][LR]\d{3}[WC]|"
@@ -58,7 +65,8 @@ DESIGN = _any_case(
 ENVIRONMENT = _any_case(
     r"(day|week|date|time(point)?|season|depth|elevation|altitude|ph|temp(erature)?|salinity|"
     r"moisture|lat(itude)?|lon(g|gitude)?|easting|northing|age|sex|bmi|weight|length|dose|area|"
-    r"richness|shannon|n?[ _.]?reads|library[ _.]?size)s?([ _.]*[(\[].*|[ _.]([a-z]{1,2}|°c))?"
+    r"richness|shannon|(inv)?simpson|evenness|chao1|total[ _.]?cover|n?[ _.]?reads|"
+    r"library[ _.]?size)s?([ _.]*[(\[].*|[ _.]([a-z]{1,2}|°c))?"
 )
 """Measurements that stand beside counts."""
 

@@ -18,7 +18,7 @@ from mdskit.io.shapes import lists
 from mdskit.io.shapes.feature_table import table_of
 from mdskit.io.shapes.find_ids import has_header, keyed_sheet, table_sheet
 from mdskit.io.shapes.find_matrix import GLANCE, find_matrix, holds_distances, squarest
-from mdskit.io.shapes.find_pairs import find_pairs
+from mdskit.io.shapes.find_pairs import find_pairs, refuse_later_pairs
 from mdskit.io.shapes.found import FeatureTable, Matrix
 from mdskit.io.shapes.layout import Sheet, lacks_corner, without_row_numbers
 from mdskit.io.shapes.margins import require_one_table, trimmed
@@ -169,6 +169,8 @@ def _from_grid(grid: Grid, name: str, options: ReadOptions, lean: str | None) ->
         if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):
             return listed_matrix(pairs, name, format)
         lists.refuse_long(grid)
+        if lean != "table":
+            refuse_later_pairs(grid)
     if lean != "table":
         lists.refuse_edges(grid)
     return _table_unless_square(grid, keyed, options, lean)

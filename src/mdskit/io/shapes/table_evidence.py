@@ -11,6 +11,7 @@ from mdskit.io.formats import flag, option
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import names
 from mdskit.io.shapes.found import FeatureTable
+from mdskit.io.shapes.sideways import require_samples_as_rows
 from mdskit.pairs.faults import MISSING_CODES
 from mdskit.pairs.measures.catalog import is_for_counts, usual_name
 from mdskit.samples.containers import is_sparse
@@ -44,11 +45,21 @@ def require_sound_table(found: FeatureTable, options: ReadOptions) -> None:
     mixed = isinstance(distance, str) and usual_name(distance) == "gower"
     if options.format is None:
         _require_no_pairs(found.table.given_ids or [])
+    community = counts or (distance is None and _look_like_abundances(_glance(found.table.values)))
     if not found.is_oriented:
-        _require_samples_as_rows(found, counts)
-    _require_only_data(found, options, counts, mixed)
+        require_samples_as_rows(found, community)
+    _require_only_data(found, options, counts, community, mixed)
     if counts or distance is None:
         _require_no_blanks(found, counts)
+
+
+def _look_like_abundances(values: Array) -> bool:
+    """Amounts with many zeros, that run higher than ratings or yes and no."""
+    amounts = values[:, values.min(axis=0) >= 0]
+    if amounts.shape[1] < max(4, 0.7 * values.shape[1]):
+        return False
+    patchy = (amounts.min(axis=0) == 0) & (amounts.max(axis=0) > 10)
+    return bool(np.mean(amounts == 0) >= 0.25 and patchy.sum() >= max(2, 0.1 * len(patchy)))
 
 
 def _require_no_written_vectors(found: FeatureTable) -> None:
@@ -77,28 +88,8 @@ def _require_no_pairs(ids: list[str]) -> None:
                 )
 
 
-def _require_samples_as_rows(found: FeatureTable, counts: bool) -> None:
-    rows, columns = found.table.given_ids or [], found.table.feature_names or []
-    genes = names.share(names.GENE, rows) > 0.5 or (
-        len(rows) > len(columns)
-        and len(names.COMMON_GENES & {id.upper() for id in rows[: 10**5]}) > 1
-    )
-    text = getattr(found.table.text, "columns", ())
-    taxa = counts and (
-        names.TAXON_CORNER.fullmatch(found.corner)
-        or names.share(names.LIKE_TAXON, rows) > max(0.6, names.share(names.LIKE_TAXON, columns))
-        or sum(bool(names.RANK.fullmatch(name)) for name in text) > 1
-    )
-    if genes or taxa:
-        raise InputError(
-            f"The rows seem to be {'genes' if genes else 'taxa'} ({listing(rows, 3)}). If the "
-            f"samples are the columns, give {option('samples', 'columns')}; if not, "
-            f"{option('samples', 'rows')}."
-        )
-
-
 def _require_only_data(
-    found: FeatureTable, options: ReadOptions, counts: bool, mixed: bool
+    found: FeatureTable, options: ReadOptions, counts: bool, community: bool, mixed: bool
 ) -> None:
     table, doubts = found.table, dict[str, str]()
     features, ids = table.feature_names or [], table.given_ids or []
@@ -107,13 +98,16 @@ def _require_only_data(
     odd_features += _unlike_the_rest(features) if found.samples == "rows" else ()
     odd_features += [(features.index(name), "follows a gap") for name in found.past_gap]
     if not mixed:
-        odd_features += [*_named_as_metadata(features, counts), *_dates(by_feature)]
+        odd_features += [*_named_as_metadata(features, community), *_dates(by_feature)]
     odd_samples = [*_sums(by_sample, ids)]
     if counts:
         is_across = found.samples == "columns"
         (odd_samples if is_across else odd_features).extend(
             _not_counts(by_sample if is_across else by_feature)
         )
+    if community and found.samples == "rows":
+        doubted = {k for k, _ in odd_features}.difference(options.named("include", features))
+        odd_features += _among_metadata(doubted, len(features))
     for labels, odd in ((features, odd_features), (ids, odd_samples)):
         vouched = set(options.named("include", labels))
         for k, reason in sorted(odd) if labels else ():
@@ -170,6 +164,15 @@ def _named_as_metadata(features: list[str], counts: bool) -> Doubts:
         yield from ((k, "is named like metadata") for k in odd)
 
 
+def _among_metadata(doubted: set[int], count: int) -> Doubts:
+    """Metadata stand together, before or after the species, and not all have telling names."""
+    for side in (range(count // 2), range(count - 1, count // 2, -1)):
+        depths = [depth for depth, k in enumerate(side) if k in doubted]
+        dense = [depth for seen, depth in enumerate(depths, 1) if seen > 2 and 2 * seen > depth]
+        block = side[: max(dense, default=0)]
+        yield from ((k, "stands among such columns") for k in block if k not in doubted)
+
+
 def _dates(values: Array) -> Doubts:
     lows, highs = values.min(axis=0), values.max(axis=0)
     whole = np.all(values == np.round(values), axis=0)
@@ -191,8 +194,9 @@ def _not_counts(values: Array) -> Doubts:
             (values.max(axis=0) <= 1) & (fractional > 0),
         ),
     )
+    present = values.any(axis=0)  # a column of zeros is no sign that the others hold counts
     for reason, odd, usual in tests:
-        if usual.mean() >= 0.7:
+        if usual[present].sum() >= 0.7 * present.sum():
             yield from (
                 (int(k), reason)
                 for k in np.flatnonzero(odd & ~np.isin(values.min(axis=0), MISSING_CODES))
