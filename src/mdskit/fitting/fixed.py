@@ -22,7 +22,8 @@ from mdskit.solvers.orientation import onto, turned_onto
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.least_stress import StressPlacement
 from mdskit.solvers.stress.constraints import Constrained, Fixed
-from mdskit.solvers.stress.objective import BandStress, RawListStress, fitted_stress
+from mdskit.solvers.stress.objective import BandStress, fitted_stress
+from mdskit.solvers.stress.raw_stress import RawListStress
 from mdskit.solvers.stress.search import Effort
 from mdskit.solvers.stress.starts import root_mean_square_distance
 

@@ -238,25 +238,6 @@ class ListStress(Stress):
         return evaluate
 
 
-class RawListStress(ListStress):
-    """`BandStress` over a list: against the dissimilarities themselves, so that size counts."""
-
-    def __init__(self, passes: Passes) -> None:
-        super().__init__(passes, "ratio", "primary")
-
-    def objective(self, precision: type, coarse: bool = False) -> Objective:
-        pairs, total = self.pairs, self.sample_weights.sum() / 2
-
-        def evaluate(maps: Array, _: Array) -> tuple[Array, Array]:
-            maps = np.ascontiguousarray(maps)
-            distances = pairs.distances(maps)
-            targets = np.tile(pairs.values * self.passes.scale, (len(maps), 1))
-            pulls = pairs.pulls(maps, distances, targets, np.ones(len(maps)))
-            return pairs.sums(distances, targets)[0] / total, 2 * pulls / total
-
-        return evaluate
-
-
 def by_rank(ranks: Array) -> Array:
     """At ordinal level only ranks count, so targets are spread like distances in a round cloud."""
     return np.sqrt(-np.log1p(-ranks.clip(max=1 - 1e-12)))
