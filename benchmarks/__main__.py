@@ -16,6 +16,7 @@ NAMES = (
     "group_tests",
     "calibration",
     "trust",
+    "constraints",
     "judges",
     "report",
     "scale",

@@ -12,7 +12,7 @@ from mdskit.cli.flags.fitting import Fitting, Pairs, Scale
 from mdskit.cli.flags.restricting import Restricting
 from mdskit.cli.flags.running import backend_at
 from mdskit.cli.flags.selecting import Selecting, Selection, is_from_table
-from mdskit.cli.flags.studying import Studying
+from mdskit.cli.flags.studying import Studying, columns
 from mdskit.cli.flags.writing import Fitted, Writing
 from mdskit.cli.named_columns import named_columns, require_drawable, with_all_levels
 from mdskit.errors import InputError, concerning
@@ -61,7 +61,8 @@ def fit(
             raise InputError("This command takes one --distance. Give it once.")
         writing.check_several()
     common.studying.check_tested(
-        method not in _WITHOUT_MATRIX, writing.has_report or drawing.names_columns
+        method not in _WITHOUT_MATRIX,
+        writing.has_report or drawing.names_columns or restricting.axes_from is not None,
     )
     with fitting.workers(), backend_at(scale.scheduler if scale else None) as backend:
         about = [*about, *restricting.columns, *filter(None, [sample_weights])]
@@ -72,7 +73,8 @@ def fit(
                 options = own(kept.data, kept.metadata) if callable(own) else own
                 options = {name: value for name, value in options.items() if value is not None}
                 options |= fitting.options() | pairs.options(kept.left_out)
-                options |= restricting.options(kept)
+                categorical = columns(common.studying.categorical, kept.metadata, kept.data)
+                options |= restricting.options(kept, categorical)
                 if scale is not None:
                     options |= scale.options() | {"backend": backend}
                 if sample_weights is not None:
@@ -120,8 +122,7 @@ def _read(
 
 
 def _sample_weights(column: str, kept: Selection) -> Any:
-    from mdskit.studies.study import known_about
+    from mdskit.stats.arguments import known_about
 
     known = known_about(kept.data.given_ids, len(kept.data), kept.data, kept.metadata, ())
-    known.variable(column)  # refuses a misspelt name
-    return known.columns[column]
+    return known.column(column)
