@@ -86,3 +86,7 @@ def test_subsets_without_ids_are_placed_by_their_numbers_among_all():
     with pytest.raises(mk.InputError, match="No sample was found"):
         m.transform(d.subset(~first))
     assert_allclose(m.transform(d.subset(np.arange(30) < 20)), m.transform(MATRIX[15:20, :15]))
+
+
+def test_numpy_takes_distances_as_their_square():
+    assert_allclose(np.asarray(mk.distances(POINTS)), MATRIX)

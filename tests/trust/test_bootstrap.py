@@ -127,3 +127,10 @@ def test_what_cannot_be_resampled_says_why():
     }.items():
         with pytest.raises(mk.InputError, match=message):
             mk.bootstrap(m, 10, resample)
+
+
+def test_a_subset_is_not_resampled_on_scales_that_its_map_did_not_use():
+    some = mk.distances(COUNTS, preprocess="standardize").subset(np.arange(16) < 12)
+    with pytest.raises(mk.InputError, match="scaled on more samples"):
+        mk.bootstrap(mk.classical(some), 10, resample="features")
+    assert mk.bootstrap(mk.classical(some), 10).replicates.shape == (10, 12, 2)

@@ -19,7 +19,7 @@ from mdskit.samples.ids import named
 from mdskit.solvers import tuning
 from mdskit.solvers.noise import cauchy_weights
 from mdskit.solvers.pair_list import PairList, list_pairs
-from mdskit.solvers.placement.screening import residuals_at, without_outliers
+from mdskit.solvers.placement.gross_errors import residuals_at, without_outliers
 from mdskit.solvers.stress.search import Effort
 
 Solver = Callable[[Job, Problem, Effort, Array | None], Solution]

@@ -9,11 +9,11 @@ import pandas as pd
 
 from mdskit.errors import InputError, listing
 from mdskit.inputs import PathLike
-from mdskit.io.dialects.catalog import with_dialect
+from mdskit.io.dialects.programs import with_dialect
 from mdskit.io.formats import option
+from mdskit.io.parse.cell_kinds import WORD
 from mdskit.io.parse.contents import metadata_contents
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import WORD
 from mdskit.io.read import keywords, reading
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.find_ids import keyed_sheet

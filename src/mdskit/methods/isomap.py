@@ -27,8 +27,8 @@ from mdskit.results.diagnosis.sampled import SampledDiagnosis
 from mdskit.results.map import Map
 from mdskit.samples.containers import is_dask
 from mdskit.solvers import tuning
+from mdskit.solvers.graph.approximate_neighbors import graph_from_cells
 from mdskit.solvers.graph.bridges import joined
-from mdskit.solvers.graph.cells import graph_from_cells
 from mdskit.solvers.graph.components import components, require_connected
 from mdskit.solvers.graph.neighbors import Neighborhood, neighbor_graph
 from mdskit.solvers.placement.geodesic import GeodesicPlacement, Geodesics

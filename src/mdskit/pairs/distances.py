@@ -9,6 +9,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
@@ -170,6 +171,9 @@ class Distances:
 
     def __len__(self) -> int:
         return self.source.size
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.asarray(self.to_numpy(), dtype)
 
     def __repr__(self) -> str:
         missing = f", {self.source.missing:,} pairs missing" if self.source.missing else ""

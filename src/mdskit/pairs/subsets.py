@@ -60,7 +60,9 @@ def edges_among(edges: Array, samples: Array, count: int) -> Array:
 def source_among(source: Source, samples: Array) -> Source:
     """The same dissimilarities among some samples. No matrix is copied."""
     if isinstance(source, Features):
-        return source.take(samples)
+        some = source.take(samples)
+        some.is_subset = source.is_subset or len(samples) < source.size
+        return some
     if isinstance(source, KnownPairs):
         new = _renumbered(samples, source.size)
         second, first = np.sort([new[source.first], new[source.second]], axis=0)

@@ -16,8 +16,8 @@ from mdskit.plots.looks import Looks
 from mdskit.plots.map_figure import named_samples
 from mdskit.plots.text import told_apart
 from mdskit.report import judges
-from mdskit.report.columns import column_data, drawn_variables
 from mdskit.report.marks import marks_by_axes
+from mdskit.report.metadata_shown import column_data, drawn_variables
 from mdskit.report.nearest import can_search_all, nearest
 from mdskit.report.symbols import SYMBOLS, symbol_paths
 from mdskit.results.options import chosen_axes

@@ -15,8 +15,8 @@ from mdskit.errors import InputError
 from mdskit.plots.draw import data_url, figure_bytes
 from mdskit.plots.looks import looks_of, neighborhood_variables
 from mdskit.report import judges, words
-from mdskit.report.columns import further_variables
 from mdskit.report.map_data import map_data
+from mdskit.report.metadata_shown import further_variables
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.results.options import chosen_axes, given_options

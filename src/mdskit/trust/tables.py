@@ -22,6 +22,8 @@ _DENSE_CELLS = 100_000
 """A table so small is shuffled faster in full than column by column."""
 _BY_COLUMN = ("V", "w", "tips", "unordered")
 """What a recipe knows of each column, and does not learn from the values."""
+_FROM_VALUES = {"deviation", "maxima", "scale"}
+"""What it learns from the values, and so would learn differently from a subset."""
 
 Draw = Callable[[np.random.Generator], Source]
 
@@ -55,6 +57,8 @@ def _hindrance(source: Source) -> str | None:
         return "this map was made from distances, and not from a table"
     if source.recipe.distance in ("mahalanobis", "great-circle", "haversine"):
         return f"the {source.recipe.title} distance needs its columns as they are"
+    if source.is_subset and source.recipe.learned.keys() & _FROM_VALUES:
+        return "its columns were scaled on more samples than these. Choose them in the table first"
     return None
 
 

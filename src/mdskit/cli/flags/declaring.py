@@ -1,5 +1,6 @@
 """What every group of flags uses."""
 
+from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
@@ -10,6 +11,11 @@ from mdskit.errors import InputError
 
 def flag(help: str, *names: str, panel: str = "Method", value: str | None = None) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, metavar=value)
+
+
+def column_names(given: list[str] | None, known: Collection[str]) -> list[str]:
+    """Names with commas between them, unless a column has just that name."""
+    return [name for text in given or [] for name in ([text] if text in known else text.split(","))]
 
 
 def changed(group: Any) -> dict[str, Any]:

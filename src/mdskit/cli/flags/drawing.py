@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
-from mdskit.cli.flags.declaring import changed, flag, number_or_word
+from mdskit.cli.flags.declaring import changed, column_names, flag, number_or_word
 
 _flag = partial(flag, panel="Figures and the report")
 _column = partial(_flag, value="COLUMN")
@@ -47,7 +47,7 @@ class Drawing:
 
     def shown_columns(self, known: Collection[str] = ()) -> list[str]:
         single = (self.color, self.shape, self.size, self.order)
-        return [name for name in single if name is not None] + _split(self.paths, known)
+        return [name for name in single if name is not None] + column_names(self.paths, known)
 
     def options(self, known: Collection[str] = ()) -> dict[str, Any]:
         """Those of `Map.save`. A `known` column may have a comma in its name."""
@@ -57,13 +57,9 @@ class Drawing:
         if self.palette is not None:
             options["palette"] = _palette(self.palette)
         for name in options.keys() & {"paths", "columns"}:
-            names = _split(options[name], known)
+            names = column_names(options[name], known)
             options[name] = names[0] if len(names) == 1 else names
         return options
-
-
-def _split(given: list[str] | None, known: Collection[str]) -> list[str]:
-    return [name for text in given or [] for name in ([text] if text in known else text.split(","))]
 
 
 def _palette(text: str) -> str | list[str] | dict[str, str]:

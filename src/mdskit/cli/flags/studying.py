@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
-from mdskit.cli.flags.declaring import changed, flag, refuse
+from mdskit.cli.flags.declaring import changed, column_names, flag, refuse
 
 if TYPE_CHECKING:
     from mdskit.pairs.distances import Distances
@@ -20,10 +20,9 @@ Permutations = Annotated[int, _flag("For each test.")]
 
 
 def columns(given: list[str] | None, metadata: Any, d: "Distances | None") -> list[str]:
-    """Names with commas between them, unless a column has just that name."""
     tables = metadata, getattr(d, "metadata", None)
     known = {name for table in tables for name in getattr(table, "columns", ())}
-    return [name for text in given or [] for name in ([text] if text in known else text.split(","))]
+    return column_names(given, known)
 
 
 @dataclass

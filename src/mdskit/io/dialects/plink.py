@@ -11,8 +11,8 @@ import pandas as pd
 from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
-from mdskit.io.dialects.catalog import DIALECTS
 from mdskit.io.dialects.dialect import Dialect, individual_ids
+from mdskit.io.dialects.programs import DIALECTS
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions

@@ -19,7 +19,7 @@ from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
-from mdskit.io.parse.kinds import CODED, COMMA, EMPTY, ID_HEADING, WORD, classify
+from mdskit.io.parse.cell_kinds import CODED, COMMA, EMPTY, ID_HEADING, WORD, classify
 from mdskit.pairs.sources.source import TILE_CELLS
 
 Row = tuple[int, str]

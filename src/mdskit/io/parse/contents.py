@@ -12,8 +12,8 @@ from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.biom import read_biom_hdf5, read_biom_json
-from mdskit.io.dialects.catalog import ANNDATA, BIOM, DIALECTS, SCIKIT_BIO
 from mdskit.io.dialects.h5ad import read_h5ad, read_obs
+from mdskit.io.dialects.programs import ANNDATA, BIOM, DIALECTS, SCIKIT_BIO
 from mdskit.io.dialects.unread import refuse_unread
 from mdskit.io.formats import DELIMITERS
 from mdskit.io.newick import is_newick, tip_distances

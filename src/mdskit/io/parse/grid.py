@@ -13,8 +13,7 @@ from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.dialect import PLAIN, Dialect
 from mdskit.io.formats import option
-from mdskit.io.parse.cells import Cells, Row, parse
-from mdskit.io.parse.kinds import (
+from mdskit.io.parse.cell_kinds import (
     ABSENT,
     COMMA,
     COMMA_OR_GROUP,
@@ -25,6 +24,7 @@ from mdskit.io.parse.kinds import (
     WORD,
     classify,
 )
+from mdskit.io.parse.cells import Cells, Row, parse
 
 if TYPE_CHECKING:
     from mdskit.io.parse.parquet import Columns

@@ -14,8 +14,8 @@ from mdskit.arrays import Array, Selection
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans, workers
 from mdskit.errors import InputError, listing
+from mdskit.io.parse.cell_kinds import CODED, EMPTY, LOGICAL, MISSING, WORD, classify
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import CODED, EMPTY, LOGICAL, MISSING, WORD, classify
 from mdskit.samples.vectors import beside_vectors
 
 _UNNAMED = r"^(__index_level_\d+__)?$"

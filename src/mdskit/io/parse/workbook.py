@@ -15,9 +15,9 @@ from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import option
+from mdskit.io.parse.cell_kinds import EMPTY, classify
 from mdskit.io.parse.cells import Cells
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import EMPTY, classify
 
 # A formula with no value after it. One that gave an empty text is marked t="str".
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*(/>|>[^<]*</f>)(<v ?/>|<v></v>|</c>)')

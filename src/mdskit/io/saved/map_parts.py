@@ -62,7 +62,7 @@ MAP_PARTS = {
     "constrained_map": Part(
         ConstrainedMap,
         f"{_FIELDS} fitted total conditioned constrained r2_adjusted constrained_eigenvalues "
-        f"constrained_dims tests {_BIPLOT}",
+        f"constrained_dims tests {_BIPLOT} edges",
         renamed=RENAMED | {name: f"_{name}" for name in _BIPLOT.split()},
         is_sound=_model_is_sound,
     ),

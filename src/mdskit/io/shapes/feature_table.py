@@ -9,7 +9,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag, option
-from mdskit.io.parse.kinds import COMMA, WORD
+from mdskit.io.parse.cell_kinds import COMMA, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import names
 from mdskit.io.shapes.found import FeatureTable

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.dialect import individual_ids
 from mdskit.io.formats import flag
+from mdskit.io.parse.cell_kinds import EMPTY, ID_HEADING, LOGICAL, WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import EMPTY, ID_HEADING, LOGICAL, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.layout import Sheet, counts_rows, is_whole, lacks_corner, require_rows
 from mdskit.samples.spelling import is_code, is_date

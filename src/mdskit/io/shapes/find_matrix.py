@@ -4,8 +4,8 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
+from mdskit.io.parse.cell_kinds import WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import WORD
 from mdskit.io.shapes.layout import Sheet, is_whole, lacks_corner
 from mdskit.samples.spelling import is_code
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag, option
+from mdskit.io.parse.cell_kinds import WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import WORD
 from mdskit.io.shapes.layout import is_whole, without_row_numbers
 from mdskit.io.shapes.pair_lines import PairLines
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
+from mdskit.io.parse.cell_kinds import EMPTY, WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import EMPTY, WORD
 from mdskit.samples.ids import GivenIds
 
 _FIRST_ROWS = 50

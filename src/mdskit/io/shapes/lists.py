@@ -7,8 +7,8 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag, option
+from mdskit.io.parse.cell_kinds import COMMA, EMPTY, WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import COMMA, EMPTY, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.found import FeatureTable, Matrix
 from mdskit.io.shapes.layout import is_whole, without_row_numbers

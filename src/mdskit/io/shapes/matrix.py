@@ -11,9 +11,9 @@ from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import spans
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag, option
+from mdskit.io.parse.cell_kinds import COMMA, EMPTY, LOGICAL, WORD
 from mdskit.io.parse.delimited import row_lengths
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import COMMA, EMPTY, LOGICAL, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.find_matrix import GLANCE
 from mdskit.io.shapes.found import Matrix

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mdskit.errors import InputError
+from mdskit.io.parse.cell_kinds import CODED, COMMA, LOGICAL, WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import CODED, COMMA, LOGICAL, WORD
 from mdskit.samples.ids import GivenIds, as_ids, ids_of
 from mdskit.samples.spelling import INSDC_MISSING, NO_VALUE, dates_in, is_code, is_date, mostly
 

@@ -12,8 +12,8 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.dialect import individual_ids
 from mdskit.io.formats import option
+from mdskit.io.parse.cell_kinds import COMMA, EMPTY, WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import COMMA, EMPTY, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.found import Matrix
 from mdskit.io.shapes.layout import without_row_numbers

@@ -6,13 +6,13 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.io.dialects.catalog import with_dialect
 from mdskit.io.dialects.dialect import PLAIN
 from mdskit.io.dialects.plink import is_plink, read_plink
+from mdskit.io.dialects.programs import with_dialect
 from mdskit.io.formats import DELIMITERS, TABLES, flag
+from mdskit.io.parse.cell_kinds import WORD
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import lists
 from mdskit.io.shapes.feature_table import table_of

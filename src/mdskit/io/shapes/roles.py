@@ -7,8 +7,8 @@ from enum import IntEnum
 import numpy as np
 
 from mdskit.arrays import Array
+from mdskit.io.parse.cell_kinds import COMMA, EMPTY, LOGICAL, WORD
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import COMMA, EMPTY, LOGICAL, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.find_ids import heads_ids
 from mdskit.io.shapes.layout import Sheet, is_whole

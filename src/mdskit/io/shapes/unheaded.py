@@ -6,11 +6,11 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.io.dialects.catalog import BY_FORMAT, FASTANI, MASH, MOTHUR, PHYLIP
 from mdskit.io.dialects.dialect import PLAIN, Dialect
+from mdskit.io.dialects.programs import BY_FORMAT, FASTANI, MASH, MOTHUR, PHYLIP
 from mdskit.io.formats import flag
+from mdskit.io.parse.cell_kinds import MISSING
 from mdskit.io.parse.grid import Grid
-from mdskit.io.parse.kinds import MISSING
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.find_matrix import GLANCE
 from mdskit.io.shapes.find_pairs import is_fastani, is_mash

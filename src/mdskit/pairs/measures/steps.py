@@ -24,6 +24,7 @@ from mdskit.pairs.measures.rows import (
 )
 from mdskit.pairs.trees.branches import on_branches
 from mdskit.samples.containers import is_sparse
+from mdskit.samples.geography import directions_at
 
 Learned = dict[str, Any]
 """A distance's parameters, and the values that its steps learned from the table."""
@@ -164,12 +165,6 @@ def _whitened(rows: Array, fitted: Learned) -> Array:
     return out
 
 
-def _on_sphere(radians: Array) -> Array:
-    latitude, longitude = np.ascontiguousarray(radians.T)
-    ring = np.cos(latitude)
-    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
-
-
 _COUNTS = (needs.non_negative, needs.non_empty)
 
 _AMOUNTS = (needs.non_negative,)
@@ -242,7 +237,7 @@ DEVIATIONS = Step(lambda rows, f: _scaled(rows, f["shift"], f["scale"]), _fit_se
 RANGES = Step(DEVIATIONS.apply, _fit_ranges)
 UNITS = Step(lambda rows, fitted: _divided(rows, fitted["unit"]), _fit_unit)
 WHITENED = Step(_whitened, _fit_whitening)
-RADIANS = Step(lambda rows, fitted: _on_sphere(rows))
+RADIANS = Step(lambda rows, fitted: directions_at(*np.degrees(rows).T))
 DEGREES = Step(
-    lambda rows, fitted: _on_sphere(np.radians(rows[:, fitted["axes"]])), needs=(needs.on_earth,)
+    lambda rows, fitted: directions_at(*rows[:, fitted["axes"]].T), needs=(needs.on_earth,)
 )

@@ -40,6 +40,8 @@ class Features(Source):
     given_ids: GivenIds = None
     """Only for naming a pair in an error."""
     computed = True
+    is_subset = False
+    """Whether the recipe learned from further samples than these."""
 
     def __post_init__(self) -> None:
         self.size = self.table.shape[0]

@@ -8,7 +8,7 @@ from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import KnownPairs
 from mdskit.solvers import tuning
-from mdskit.solvers.graph.cells import among
+from mdskit.solvers.graph.approximate_neighbors import among
 from mdskit.solvers.graph.neighbors import Edges, graph_of, row_spans, together
 
 _SAMPLED = 3_000

@@ -13,8 +13,8 @@ from mdskit.pairs.sources.batch import Anchors, Batch
 from mdskit.pairs.sources.source import Source
 from mdskit.solvers.noise import Noise
 from mdskit.solvers.placement.geodesic import GeodesicPlacement
+from mdskit.solvers.placement.gross_errors import without_outliers
 from mdskit.solvers.placement.least_stress import StressPlacement, nearest_anchors
-from mdskit.solvers.placement.screening import without_outliers
 from mdskit.solvers.spectral.gram import ClassicalPlacement
 from mdskit.solvers.spectral.pca import PcaPlacement
 
