@@ -194,7 +194,8 @@ def test_the_scree_of_eigenvalues_goes_beyond_the_maps_axes(monkeypatch):
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "subjects"])
 def test_two_samples_can_be_drawn(kind):
-    assert drawn(mk.classical([2.0], dims=1).plot(kind, axes())).has_data()
+    d = mk.Distances([[0, 1], [3, 0]], symmetrize=True) if kind == "drift" else [2.0]
+    assert drawn(mk.classical(d, dims=1).plot(kind, axes())).has_data()
 
 
 def test_procrustes_and_gaussian_figures():
