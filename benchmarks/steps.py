@@ -21,6 +21,7 @@ COMMANDS = (
     "metric counts.csv --distance braycurtis -o fit.npz",
     "nonmetric d.npy -o m.csv",
     "isomap d.npy -o m.csv",
+    "assess d.npy m.csv -o m.html",
     "classical counts.csv --distance braycurtis --metadata sites.csv --groups soil -o m.html",
     "indscal first.npy second.npy -o m.csv",
     "unfold ranks.csv -o m.csv",
@@ -30,7 +31,6 @@ COMMANDS = (
     "distances counts.csv --distance braycurtis -o out.npy",
     "inspect counts.csv",
     "dbrda counts.csv --distance braycurtis --metadata sites.csv --formula soil+pH -o m.png",
-    "assess d.npy m.csv -o m.html",
 )
 
 
