@@ -12,8 +12,6 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, listing
 from mdskit.fitting.holdout import hindrances_in, unwarned
-from mdskit.methods.metric import metric
-from mdskit.methods.nonmetric import nonmetric
 from mdskit.plots import style
 from mdskit.plots.canvas import Canvas
 from mdskit.plots.captions import stress_text
@@ -23,7 +21,6 @@ from mdskit.results.diagnosis.base import SHOWN_PAIRS
 from mdskit.results.map import Map
 from mdskit.results.spectrum import EXACT_UP_TO, SavedSpectrum, Spectrum
 from mdskit.solvers.spectral.eigen import leading_eigenpairs
-from mdskit.studies.scree import scree
 
 _MOST_BARS, _MOST_CURVES = 25, 50
 _REFIT_SETTINGS = ("level", "ties", "weights", "starts", "max_iter", "tol", "landmarks", "seed")
@@ -111,6 +108,10 @@ def _leading_eigenvalues(eigen: Spectrum, count: int) -> Array:
 
 def _refitted(m: Map) -> Any:
     """The same fit in other numbers of dimensions, whose warnings would not be about this map."""
+    from mdskit.methods.metric import metric
+    from mdskit.methods.nonmetric import nonmetric
+    from mdskit.studies.scree import scree
+
     settings = {name: m.settings[name] for name in _REFIT_SETTINGS if m.settings.get(name)}
     if m.method not in ("metric", "nonmetric"):
         raise InputError("This method has no scree plot. Compare fits with other dims (--dims).")

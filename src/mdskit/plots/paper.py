@@ -12,6 +12,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -118,7 +119,14 @@ def new_figure(width: float, height: float, dpi: float | None, pyplot: bool) -> 
 def file_bytes(figure: Any, suffix: str) -> bytes:
     """The same figure gives the same bytes."""
     file = io.BytesIO()
-    figure.savefig(file, format=suffix[1:], metadata=_UNDATED.get(suffix))
+    if suffix == ".png":
+        # `savefig` would draw twice, and spend as long again on packing an alpha channel tightly.
+        figure.set_dpi(dpi := figure.print_dpi)
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+        image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+        image.save(file, "png", dpi=(dpi, dpi), compress_level=3)
+    else:
+        figure.savefig(file, format=suffix[1:], metadata=_UNDATED.get(suffix))
     if suffix == ".eps":
         return re.sub(rb"%%CreationDate: .*\n", b"", file.getvalue(), count=1)
     return file.getvalue()

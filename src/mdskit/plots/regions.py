@@ -10,12 +10,13 @@ from matplotlib.patches import Patch
 from mdskit.arrays import Array
 from mdskit.plots import style
 from mdskit.plots.picture import Picture
-from mdskit.trust.regions import require_regions
 
 
 def draw_regions(picture: Picture) -> None:
     if (found := picture.bootstrap) is None:
         return
+    from mdskit.trust.regions import require_regions
+
     require_regions(found, picture.m)
     radii, points = found._radii(picture.shown), picture.points
     if len(picture.shown) == 1:  # the strip's rows take no part
