@@ -34,7 +34,7 @@ def require_drawable(drawing: Drawing, d: Any, wanted: dict[str, Any]) -> None:
     if not drawing.shown_columns():
         return
     from mdskit.results.neighborhoods import MEASURES
-    from mdskit.studies.study import known_about
+    from mdskit.stats.arguments import known_about
 
     known = known_about(d.given_ids, len(d), d, wanted.get("metadata"), wanted.get("categorical"))
     for name in drawing.shown_columns(known.columns):

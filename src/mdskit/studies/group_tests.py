@@ -1,8 +1,12 @@
-"""The tests that a study runs on the distances. To add one, add it to `TESTS`."""
+"""The tests that a study runs on the distances.
+
+An entry in `TESTS` is all that a new one needs, to be in the summary, the tables, JSON and the
+report, and to be asked for by `also` (--also).
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -10,7 +14,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from mdskit.compute.threads import workers
-from mdskit.errors import InputError
+from mdskit.errors import InputError, require_choice
 from mdskit.pairs.distances import Distances
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
@@ -42,7 +46,7 @@ class Request:
     strata: Variable | None
     subject: Variable | None
     pairwise: bool | None
-    anosim: bool
+    also: list[str]
     permutations: int
     seed: int
 
@@ -61,6 +65,13 @@ class GroupTests:
         assert self.request is not None
         names = [term.name for term in self.found["permanova"].design.terms]
         return names.index(name) if (name := self.request.groups.name) in names else 0
+
+    def of_groups(self) -> list[tuple[str, GroupTest, Any]]:
+        """The name, entry and finding of each test of the groups alone that ran."""
+        ran = {name: test for name, test in TESTS.items() if name.lower() in self.found}
+        return [
+            (name, test, self.found[name.lower()]) for name, test in ran.items() if test.groups_only
+        ]
 
     @cached_property
     def pairwise(self) -> pd.DataFrame | None:
@@ -82,44 +93,66 @@ class GroupTests:
 
 
 @dataclass(frozen=True)
-class _Case:
-    """`alone` has the groups as its only term. It is None for a gradient."""
+class GroupTest:
+    run: Callable[[Design, Distances, int, int], Finding | None]
+    """From the design, the input, `permutations` and `seed`. It raises InputError if it cannot."""
+    columns: tuple[str, ...] = ()
+    """The finding's attributes that make its row in the table of tests."""
+    method: str = ""
+    """Its sentence in a paper's methods. `{found}` is the finding."""
+    groups_only: bool = True
+    """Whether its design has the groups as its only term. Such a test skips a gradient."""
+    on_request: bool = False
 
-    d: Distances
-    design: Design
-    alone: Design | None
-    request: Request
 
-    @property
-    def counts(self) -> tuple[int, int]:
-        return self.request.permutations, self.request.seed
-
-
-TESTS: dict[str, Callable[[_Case], Finding | None]] = {
-    "PERMANOVA": lambda case: run_permanova(case.design, "margin", *case.counts),
-    "Depth": lambda case: check_depth(case.d.depths, case.design),
-    "PERMDISP": lambda case: (
-        None if case.alone is None else run_permdisp(case.alone, case.d.given_ids, *case.counts)
+TESTS = {
+    "PERMANOVA": GroupTest(
+        lambda design, _, *counts: run_permanova(design, "margin", *counts), groups_only=False
     ),
-    "ANOSIM": lambda case: (
-        run_anosim(case.alone, *case.counts) if case.alone and case.request.anosim else None
+    "Depth": GroupTest(lambda design, d, *_: check_depth(d.depths, design), groups_only=False),
+    "PERMDISP": GroupTest(
+        lambda design, d, *counts: run_permdisp(design, d.given_ids, *counts),
+        ("f", "p"),
+        "Differences in spread were tested by PERMDISP (Anderson 2006) around spatial medians, "
+        "adjusted for group size, on residual vectors (Gijbels and Omelka 2013), with "
+        "{found.permutations:,} permutations{found.scheme}.",
+    ),
+    "ANOSIM": GroupTest(
+        lambda design, _, *counts: run_anosim(design, *counts),
+        ("r", "p"),
+        "The groups were also compared by ANOSIM (Clarke 1993).",
+        on_request=True,
     ),
 }
-"""Each gives None where it does not apply, and raises InputError where it cannot run."""
+
+
+def requested(also: str | Sequence[str]) -> list[str]:
+    """The names in lower case, once each is known to be a test that runs on request."""
+    names = [also] if isinstance(also, str) or not isinstance(also, Iterable) else also
+    lower = [str(name).lower() for name in names]
+    choices = [name.lower() for name, test in TESTS.items() if test.on_request]
+    for name in lower:
+        require_choice("also (--also)", name, choices)
+    return lower
 
 
 def run_tests(m: Map, request: Request) -> GroupTests:
     """The others qualify PERMANOVA, so they run only if it does."""
     if m.distances is not None:
         m.distances.source.require_unchanged()
-    tests = GroupTests(request)
     try:
-        case = _case(m, request)
+        d = _testable_distances(m)
+        whole = _design(m, d, request)
     except InputError as reason:
-        return replace(tests, untested=[f"PERMANOVA was not run. {reason}"])
+        return GroupTests(request, untested=[f"PERMANOVA was not run. {reason}"])
+    own = [term for term in whole.terms if term.name == request.groups.name and term.factor]
+    alone, tests = replace(whole, terms=own[:1], conditions=[]), GroupTests(request)
     for name, test in TESTS.items():
+        if (test.groups_only and not own) or (test.on_request and name.lower() not in request.also):
+            continue
+        design = alone if test.groups_only else whole
         try:
-            if (finding := test(case)) is not None:
+            if (finding := test.run(design, d, request.permutations, request.seed)) is not None:
                 tests.found[name.lower()] = finding
         except InputError as reason:
             tests.untested.append(f"{name} was not run. {reason}")
@@ -128,9 +161,8 @@ def run_tests(m: Map, request: Request) -> GroupTests:
     return tests
 
 
-def _case(m: Map, request: Request) -> _Case:
-    d, conditions = _testable_distances(m), []
-    terms, strata, subject = request.terms, request.strata, request.subject
+def _design(m: Map, d: Distances, request: Request) -> Design:
+    terms, strata, subject, conditions = request.terms, request.strata, request.subject, []
     if isinstance(m, ConstrainedMap) and (own := m._design) is not None:
         # A test beside a dbRDA allows for what the map does.
         modelled = {term.name for term in own.terms}
@@ -140,11 +172,7 @@ def _case(m: Map, request: Request) -> _Case:
         terms += first
         conditions = [term for term in own.conditions if term.name not in names]
         strata, subject = strata or own.strata, subject or own.subject
-    design = complete_design(d, terms, "PERMANOVA", strata, subject, conditions)
-    alone = [term for term in design.terms if term.name == request.groups.name and term.factor]
-    return _Case(
-        d, design, replace(design, terms=alone[:1], conditions=[]) if alone else None, request
-    )
+    return complete_design(d, terms, "PERMANOVA", strata, subject, conditions)
 
 
 def _testable_distances(m: Map) -> Distances:

@@ -19,11 +19,11 @@ from mdskit.stats.arguments import is_column, known_about
 from mdskit.stats.gaussian import require_coverage
 from mdskit.stats.outlines import KINDS
 from mdskit.stats.terms import Term, additive, formula_terms, variables_in
-from mdskit.studies.group_tests import Request, run_tests
+from mdskit.studies.group_tests import Request, requested, run_tests
 from mdskit.studies.species import Species
 from mdskit.studies.study_result import Study
 
-__all__ = ["Study", "as_study", "known_about", "study"]
+__all__ = ["Study", "as_study", "study"]
 
 
 def study(
@@ -41,6 +41,7 @@ def study(
     ellipse: str = "data",
     level: float = 0.95,
     pairwise: bool | None = None,
+    also: str | Sequence[str] = (),
     anosim: bool = False,
     permutations: int = 999,
     seed: int = 0,
@@ -79,8 +80,10 @@ def study(
         The ellipses' coverage.
     pairwise : bool, optional
         Whether to compare each two groups. By default, where there are three to eight.
+    also : str or list of str, optional
+        Further tests of the groups, by name: "anosim".
     anosim : bool, default False
-        Whether to test the groups by ANOSIM too.
+        Goes.
     permutations : int, default 999
         How many permutations each test uses.
     seed : int, default 0
@@ -103,6 +106,9 @@ def study(
     require_coverage(level)
     permutations = require_count("permutations", permutations, 0)
     seed = require_count("seed", seed, 0)
+    also = requested(also) + ["anosim"] * anosim
+    if not test and (pairwise or also):
+        raise InputError("pairwise and also ask for tests, which test=False skips. Leave one out.")
     joint = isinstance(m, UnfoldingMap)  # metadata is about its rows or its columns, seldom both
     known = known_about(m.given_ids, len(m), m.distances, metadata, categorical, partial=joint)
     terms = None if formula is None else formula_terms(formula, known)
@@ -121,7 +127,7 @@ def study(
         permutations if test else 0,
         seed,
     )
-    _check_options(found, terms, bool(pairwise or anosim))
+    _check_options(found, terms, bool(pairwise or also))
     if isinstance(m, ConstrainedMap):
         found._modelled += m.settings["columns"]
     found._modelled += [variable.name for variable in variables_in(terms or [])]
@@ -130,7 +136,7 @@ def study(
         terms = terms or additive([colouring, *found.covariates])
         blocks = found.strata, found.subject
         with workers():
-            request = Request(colouring, terms, *blocks, pairwise, anosim, permutations, seed)
+            request = Request(colouring, terms, *blocks, pairwise, also, permutations, seed)
             found.tests = run_tests(m, request)
     if isinstance(m, UnfoldingMap):
         _tell_rows_from_columns(found, m)
@@ -164,7 +170,7 @@ def _check_options(found: Study, terms: list[Term] | None, needs_groups: bool) -
     tested = groups and groups.levels and (not terms or groups.name in [t.name for t in terms])
     if needs_groups and not tested:
         raise InputError(
-            "pairwise and anosim compare groups. Give groups (--groups) that are not a gradient, "
+            "pairwise and also compare groups. Give groups (--groups) that are not a gradient, "
             "and are a term of any formula."
         )
 

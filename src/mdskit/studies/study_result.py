@@ -13,6 +13,7 @@ from mdskit.arrays import Array
 from mdskit.errors import listing
 from mdskit.notebook import as_html
 from mdskit.results.map import Map
+from mdskit.results.options import chosen_axes
 from mdskit.samples.metadata import Metadata
 from mdskit.samples.variables import Variable
 from mdskit.stats.envfit import EnvFit
@@ -24,6 +25,7 @@ from mdskit.studies import wording
 from mdskit.studies.arrows import fit_to_axes, overlay
 from mdskit.studies.group_tests import GroupTests
 from mdskit.studies.species import Species
+from mdskit.studies.table_of_tests import table_of_tests
 
 
 @dataclass(eq=False, repr=False)
@@ -93,6 +95,29 @@ class Study:
         """PERMANOVA's table for each two groups, with `permdisp_p` and `permdisp_p_adjusted`."""
         return self.tests.pairwise
 
+    def table(self, axes: Sequence[int] | None = None) -> pd.DataFrame:
+        """Every test in one table, with a dbRDA's own first. `--tests` writes it.
+
+        Parameters
+        ----------
+        axes : list of int, optional
+            As for `findings`.
+
+        Returns
+        -------
+        DataFrame
+            By `test` and `term`: `df`, `ss`, `r2`, `f` and `p`, as far as the test has them, and
+            for each two groups `p_adjusted` by Holm's method.
+
+        Examples
+        --------
+        >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])
+        >>> table = mk.study(mk.classical(d), groups=list("aaabbb")).table()
+        >>> table.loc["PERMANOVA", "r2"].round(2).to_dict()
+        {'groups': 0.92, 'Residual': 0.08, 'Total': 1.0}
+        """
+        return table_of_tests(self.m, self.tests, self.arrow_fit(self._drawn(axes)))
+
     @property
     def untested(self) -> list[str]:
         """Why a test did not run."""
@@ -130,7 +155,7 @@ class Study:
         return [name for name in dict.fromkeys(names) if name in self.metadata.columns]
 
     def _drawn(self, axes: Sequence[int] | None = None) -> list[int]:
-        return list(range(self.m.dims if self.m.dims <= 3 else 2) if axes is None else axes)
+        return chosen_axes(None, self.m.dims, 3) if axes is None else list(axes)
 
     def arrow_fit(self, axes: Sequence[int]) -> EnvFit | None:
         """The fit of `arrows` to some axes alone.
@@ -257,12 +282,12 @@ class Study:
         return wording.methods(self.m, self.tests, self.arrow_fit(self._drawn()))
 
     def row(self) -> dict[str, Any]:
-        """The groups' `term`, `f`, `r2`, `p` and `permdisp_p`, as far as they were tested."""
+        """The groups' `term`, `f`, `r2` and `p`, with `permdisp_p` and the like, if tested."""
         if (test := self.permanova) is None:
             return {}
         _, _, r2, f, p, _ = test.numbers[row := self.tests.row].tolist()
-        spread = {} if self.permdisp is None else {"permdisp_p": self.permdisp.p}
-        return {"term": test.rows[row], "f": f, "r2": r2, "p": p} | spread
+        others = {f"{name.lower()}_p": found.p for name, _, found in self.tests.of_groups()}
+        return {"term": test.rows[row], "f": f, "r2": r2, "p": p} | others
 
     def summary(self, axes: Sequence[int] | None = None) -> list[str]:
         """The `notes` and then the `findings`, as `print` shows them.
@@ -289,12 +314,8 @@ class Study:
         return "\n".join([f"Study of {len(self.m):,} samples", *self.summary()])
 
     def _repr_html_(self) -> str:
-        tables = [
-            test.table
-            for test in (self.permanova, self.arrow_fit(self._drawn()))
-            if test is not None
-        ]
-        return as_html(repr(self), *tables)
+        table = self.table()
+        return as_html(repr(self), *[table] * (not table.empty))
 
     def to_json(self, axes: Sequence[int] | None = None) -> dict[str, Any]:
         """The tests' results, in types that `json.dumps` takes.

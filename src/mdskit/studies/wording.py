@@ -13,7 +13,7 @@ from mdskit.studies.group_tests import GroupTests
 _LONGEST_ALLOWED = 50
 
 
-def _repeats_the_map(m: Map, tests: GroupTests) -> bool:
+def repeats_the_map(m: Map, tests: GroupTests) -> bool:
     """Whether PERMANOVA has just the terms of a dbRDA, whose summary gives their tests."""
     test = tests.found.get("permanova")
     own = m.tests if isinstance(m, ConstrainedMap) else None
@@ -26,7 +26,7 @@ def _repeats_the_map(m: Map, tests: GroupTests) -> bool:
 def result_lines(m: Map, tests: GroupTests, pairs: bool) -> list[str]:
     test, spread, lines = tests.found.get("permanova"), tests.found.get("permdisp"), []
     for finding in tests.found.values():
-        if finding is not test or not _repeats_the_map(m, tests):
+        if finding is not test or not repeats_the_map(m, tests):
             lines += finding.lines()
         if test and finding is spread and test.numbers[tests.row, 4] <= 0.05 >= spread.p:
             lines.append("The groups differ in spread, which PERMANOVA also responds to.")
@@ -34,20 +34,23 @@ def result_lines(m: Map, tests: GroupTests, pairs: bool) -> list[str]:
     return lines + (_pair_lines(tests.pairwise) if pairs and tests.pairwise is not None else [])
 
 
+def fitted_to(m: Map, fit: EnvFit) -> str:
+    labels = [m.axis_labels[m.axis_names.index(name)] for name in fit.arrows.columns]
+    return "the map" if len(labels) == m.dims else " and ".join(labels)
+
+
 def arrow_lines(m: Map, fit: EnvFit | None) -> list[str]:
     if fit is None:
         return []
-    labels = [m.axis_labels[m.axis_names.index(name)] for name in fit.arrows.columns]
-    where = "the map" if len(labels) == m.dims else " and ".join(labels)
     return [
-        f"Fit of {name!r} to {where}: R² = {r2:.3g}, {p_text(p, fit.permutations)}"
+        f"Fit of {name!r} to {fitted_to(m, fit)}: R² = {r2:.3g}, {p_text(p, fit.permutations)}"
         for name, r2, p, _ in fit.table.itertuples()
     ]
 
 
 def caption(m: Map, tests: GroupTests) -> list[str]:
     test, spread = tests.found.get("permanova"), tests.found.get("permdisp")
-    if test is not None and not _repeats_the_map(m, tests):
+    if test is not None and not repeats_the_map(m, tests):
         assert tests.request is not None
         alone = test.rows[: len(test.schemes)] == [tests.request.groups.name]
         return _caption_lines(test, tests.row, spread, named=not alone)
@@ -63,12 +66,9 @@ def methods(m: Map, tests: GroupTests, fit: EnvFit | None) -> list[str]:
         if m.tests is not None:
             lines.append(f"The axes were constrained by the model {m.settings['formula']!r}.")
             lines += _model_methods(m.tests)
-    if "permanova" in found and not _repeats_the_map(m, tests):
+    if "permanova" in found and not repeats_the_map(m, tests):
         lines += _model_methods(found["permanova"])
-    if "permdisp" in found:
-        lines.append(_spread_methods(found["permdisp"]))
-    if "anosim" in found:
-        lines.append("The groups were also compared by ANOSIM (Clarke 1993).")
+    lines += [test.method.format(found=own) for _, test, own in tests.of_groups() if test.method]
     if tests.pairwise is not None:
         lines.append("Each two groups were compared likewise, with Holm's adjustment.")
     if fit is not None and fit.permutations:
@@ -123,11 +123,3 @@ def _model_methods(test: TermTable) -> list[str]:
         f"{test.permutations:,} permutations{scheme} (seed {test.seed})."
         for scheme, names in ways.items()
     ]
-
-
-def _spread_methods(spread: Permdisp) -> str:
-    return (
-        "Differences in spread were tested by PERMDISP (Anderson 2006) around spatial medians, "
-        "adjusted for group size, on residual vectors (Gijbels and Omelka 2013), with "
-        f"{spread.permutations:,} permutations{spread.scheme}."
-    )

@@ -51,7 +51,9 @@ class Studying:
         bool | None,
         _flag("Compare each two groups. By default, for 3 to 8.", "--pairwise/--no-pairwise"),
     ] = None
-    anosim: Annotated[bool, _flag("Test the groups by ANOSIM too.", "--anosim")] = False
+    also: Annotated[
+        list[str] | None, _flag("Further tests of the groups, such as anosim.", value="TESTS")
+    ] = None
     permutations: Permutations = 999
 
     @property
@@ -81,7 +83,7 @@ class Studying:
             return
         matrix = "one matrix of distances to test groups on, which this command lacks"
         needs = "--groups" if has_distances else matrix
-        refuse(self, "formula", "covariates", "pairwise", "anosim", needs=needs)
+        refuse(self, "formula", "covariates", "pairwise", "also", needs=needs)
         if not self.arrows:
             refuse(self, "strata", "subject", "permutations", needs=f"--arrows, or {needs}")
 
@@ -96,7 +98,7 @@ class Studying:
             "strata": self.strata,
             "subject": self.subject,
             "pairwise": self.pairwise,
-            "anosim": self.anosim,
+            "also": column_names(self.also, ()),
             "covariates": columns(self.covariates, metadata, d),
             "arrows": columns(self.arrows, metadata, d),
             "categorical": columns(self.categorical, metadata, d),
@@ -114,10 +116,12 @@ class Studying:
         return options
 
     def _check_columns(self, d: "Distances", options: dict[str, Any]) -> None:
-        """A misspelt column should not cost a whole fit."""
+        """A misspelt name should not cost a whole fit."""
         from mdskit.stats.arguments import known_about
         from mdskit.stats.terms import formula_terms
+        from mdskit.studies.group_tests import requested
 
+        requested(options["also"])
         known = known_about(d.given_ids, len(d), d, options["metadata"], options["categorical"])
         known.one(self.strata, "strata")
         known.one(self.subject, "subject")
