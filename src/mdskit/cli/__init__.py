@@ -25,7 +25,7 @@ def main() -> None:
         if signal.getsignal(ending) != signal.SIG_IGN:  # as it is under nohup
             signal.signal(ending, _interrupt)
     warnings.showwarning = _show_warning
-    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    gc.set_threshold(1_000_000)  # imports make many objects and little garbage
     try:
         from mdskit.cli.commands import app
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import kernel
+from mdskit.compute.jit import allocating_kernel, inner, kernel
 
 Fused = tuple[int, ...]
 VECTORS = 4
@@ -25,14 +25,14 @@ def fused_axes(dims: int) -> Fused:
     return (0,) * min(dims, 4)
 
 
-@kernel
+@inner
 def _pair(distance: Any, target: Any, weight: Any) -> tuple[Any, Any]:
     """One pair's raw stress, and the force on it for each unit of the offset between its ends."""
     excess = distance - target
     return weight * excess * excess, weight * excess / distance
 
 
-@kernel
+@inner
 def _further_squares(points: Array, origin: Array, i: int, axis: int, squares: Array) -> None:
     for j in range(len(squares)):
         squares[j] = 0
@@ -42,7 +42,7 @@ def _further_squares(points: Array, origin: Array, i: int, axis: int, squares: A
             squares[j] += (along[j] - own) * (along[j] - own)
 
 
-@kernel
+@allocating_kernel
 def stress_band(
     band: Array,
     weights: Array | None,
@@ -128,12 +128,12 @@ def pair_pulls(
     disparities: Array,
     shrink: Array,
     fused: Fused,
-) -> Array:
-    """Each sample's sum of w (shrink - disparity / distance) times its offsets from the others."""
+    pulls: Array,
+) -> None:
+    """Add each sample's sum of w (shrink - disparity / distance) times its offsets from others."""
     real = maps.dtype.type
     first, second = first[start:stop], second[start:stop]
     dims = len(fused) if len(fused) < 4 else maps.shape[1]
-    pulls = np.zeros(maps.shape, maps.dtype)
     for m in range(len(maps)):
         coords, pull, factor = maps[m], pulls[m], real(shrink[m])
         have, want = distances[m, start:stop], disparities[m, start:stop]
@@ -145,10 +145,9 @@ def pair_pulls(
                 step = force * (coords[a, i] - coords[a, j])
                 pull[a, i] += step
                 pull[a, j] -= step
-    return pulls
 
 
-@kernel
+@allocating_kernel
 def pull_towards(
     targets: Array,
     weights: Array | None,
@@ -169,7 +168,7 @@ def pull_towards(
     zero, one, tiny = real(0), real(1), real(1e-12)
     dims, count = points.shape
     x, y, z = points[0], points[min(1, dims - 1)], points[min(2, dims - 1)]
-    scratch = np.empty(count, points.dtype)
+    scratch = np.empty(count, points.dtype) if len(fused) > 3 else x
     factor = targets.dtype.type(scale)  # or float32 targets would be widened to meet it
     for k in range(len(order)):
         i, step = order[k], real(steps[k])
@@ -203,7 +202,7 @@ def pull_towards(
                 along[j] += scratch[j] * (along[j] - here)
 
 
-@kernel
+@allocating_kernel
 def residual_band(
     band: Array, weights: Array | None, first: int, scale: float, coords: Array, sums: Array
 ) -> None:

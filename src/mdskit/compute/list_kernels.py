@@ -25,10 +25,9 @@ def pair_distances(
 
 @kernel
 def pair_sums(
-    start: int, stop: int, weights: Array | None, distances: Array, disparities: Array
-) -> Array:
+    start: int, stop: int, weights: Array | None, distances: Array, disparities: Array, sums: Array
+) -> None:
     """Each map's weighted sums of squared residuals and of squared distances."""
-    sums = np.empty((2, len(distances)))
     for m in range(len(distances)):
         have, want = distances[m, start:stop], disparities[m, start:stop]
         misfit = size = 0.0
@@ -37,7 +36,6 @@ def pair_sums(
             misfit += weight * (have[p] - want[p]) * (have[p] - want[p])
             size += weight * have[p] * have[p]
         sums[0, m], sums[1, m] = misfit, size
-    return sums
 
 
 @kernel

@@ -31,21 +31,20 @@ def scatter(start: int, stop: int, order: Array, values: Array, out: Array) -> N
 
 @kernel
 def tie_keys(
-    steps: Array, order: Array, bits: tuple[int, int], distances: Array, keys: Array
+    steps: Array, order: Array, bits: tuple[int, int], distances: Array, y: Array, keys: Array
 ) -> None:
     """Integers that sort some whole runs of ties by dissimilarity and then distance.
 
     From the top, each holds the run of ties, the distance, and the pair's place. NumPy sorts
-    plain integers several times faster than anything with a key.
+    plain integers several times faster than anything with a key. `y` is scratch memory.
     """
     distance_bits, place_bits = bits
-    y = np.empty(len(order), distances.dtype)
     for m in range(len(distances)):
         longest, run = 1e-300, 0
         for p in range(len(y)):
             y[p] = distances[m, order[p]]
             longest = max(longest, y[p])
-        stretch = (2.0**distance_bits - 1) / longest
+        stretch = ((1 << distance_bits) - 1) / longest
         for p in range(len(y)):
             run += p > 0 and steps[p] != TIED
             keys[m, p] = ((run << distance_bits | np.int64(y[p] * stretch)) << place_bits) | p
@@ -58,7 +57,6 @@ def unpack_keys(keys: Array, order: Array, start: int, place_bits: int, out: Arr
             out[m, start + p] = order[keys[m, p] & ((1 << place_bits) - 1)]
 
 
-@kernel
 def pool_violators(
     steps: Array, weights: Array | None, part_ties: bool, room: int, values: Array, done: int
 ) -> int:
@@ -66,8 +64,22 @@ def pool_violators(
 
     Gives the number of rows that are done. Unless ties may part, each run starts as one pool.
     """
-    count = len(steps)
     sums, masses, ends = np.empty(room), np.empty(room), np.empty(room + 1, np.int64)
+    return _pool_violators(steps, weights, part_ties, sums, masses, ends, values, done)
+
+
+@kernel
+def _pool_violators(
+    steps: Array,
+    weights: Array | None,
+    part_ties: bool,
+    sums: Array,
+    masses: Array,
+    ends: Array,
+    values: Array,
+    done: int,
+) -> int:
+    count, room = len(steps), len(sums)
     for m in range(done, len(values)):
         y = values[m]
         pools = bottom = p = ends[0] = 0

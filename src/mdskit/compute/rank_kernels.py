@@ -6,13 +6,13 @@ Nothing is sorted: a neighbour's rank is the count of those nearer. Ties go by p
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import kernel
+from mdskit.compute.jit import allocating_kernel, kernel
 
 _STRETCH = 1024
 """So many distances stay in the nearest cache while each neighbour is counted against them."""
 
 
-@kernel
+@allocating_kernel
 def neighbor_ranks(tile: Array, samples: Array, coords: Array, ranks: Array) -> None:
     """For each row of `tile`, and a (dims, n) map.
 

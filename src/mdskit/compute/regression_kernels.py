@@ -3,10 +3,10 @@
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import kernel
+from mdskit.compute.jit import allocating_kernel
 
 
-@kernel
+@allocating_kernel
 def follow_curve(knots: Array, heights: Array, shortcuts: Array, values: Array, out: Array) -> None:
     """Linear interpolation. `shortcuts` has the piece that each of many equal cells starts in."""
     cells, last = len(shortcuts) - 1, len(knots) - 2

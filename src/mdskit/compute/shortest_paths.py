@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import kernel
+from mdskit.compute.jit import allocating_kernel, kernel
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, each, spans
 
@@ -64,7 +64,7 @@ def _from_all(offsets: Array, ends: Array, lengths: Array, paths: Array) -> None
     each(solve, spans(n, _LANES), "Finding shortest paths")
 
 
-@kernel
+@allocating_kernel
 def _spread(offsets: Array, ends: Array, lengths: Array, origin: int) -> Array:
     """Dijkstra's search without a heap: each round advances about the nearer half of the front.
 
@@ -97,7 +97,7 @@ def _spread(offsets: Array, ends: Array, lengths: Array, origin: int) -> Array:
     return best
 
 
-@kernel
+@allocating_kernel
 def _neighbourhoods(offsets: Array, ends: Array) -> Array:
     """All nodes, in an order in which each run of `_LANES` is close together."""
     n = len(offsets) - 1
@@ -122,7 +122,7 @@ def _neighbourhoods(offsets: Array, ends: Array) -> Array:
     return order
 
 
-@kernel
+@allocating_kernel
 def _breadth_first(offsets: Array, ends: Array, origins: Array) -> Array:
     n = len(offsets) - 1
     order, seen = np.empty(n, np.int64), np.zeros(n, np.bool_)
@@ -138,7 +138,7 @@ def _breadth_first(offsets: Array, ends: Array, origins: Array) -> Array:
     return order[:tail]
 
 
-@kernel
+@allocating_kernel
 def _relax(
     offsets: Array,
     ends: Array,

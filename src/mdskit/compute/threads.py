@@ -40,9 +40,6 @@ class _Stopped(Exception):
 _team: ContextVar[_Team | None] = ContextVar("team", default=None)
 _working_for: ContextVar[_Team | None] = ContextVar("working_for", default=None)
 
-before_threads: list[Callable[[], None]] = []
-"""Run on the calling thread before tasks go to others, which must import nothing new."""
-
 
 @contextmanager
 def workers(threads: int | None = None, progress: bool | None = None) -> Iterator[None]:
@@ -75,9 +72,6 @@ def each(
             return each(task, items, label)
     if len(items) == 1:
         return [task(items[0])]
-    if team.size > 1:
-        for prepare in before_threads:
-            prepare()
     results: list[Any] = [None] * len(items)
     positions = iter(range(len(items)))
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import frozen, kernel
+from mdskit.compute.jit import allocating_kernel, frozen
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import TILE_CELLS, Source, positions
 from mdskit.pairs.sources.stored import Square, float_type
@@ -32,7 +32,7 @@ def is_plainly_valid(matrix: Any) -> bool:
         return bool(not negatives and np.abs(gaps).max() <= 1e-11 * total / n**2 < np.inf)
 
 
-@kernel
+@allocating_kernel
 def _screen(band: Array, first: int, probe: Array) -> tuple[Array, float, int]:
     gaps, total, negatives = np.zeros(len(probe)), 0.0, 0
     for r in range(0, len(band), 2):
@@ -80,7 +80,7 @@ def _scan_halves(lower: Array, upper: Array, start: int, shift: int = 0) -> Arra
     return found
 
 
-@kernel
+@allocating_kernel
 def _scan(lower: Array, upper: Array, start: int, shift: int, mirror: Array, found: Array) -> None:
     """Compare rows of the lower half with columns of the upper, a cache-sized tile at a time.
 

@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import kernel
+from mdskit.compute.jit import inlined, inner, kernel
 from mdskit.compute.progress import progress_bar
 from mdskit.compute.threads import checkpoint
 
 Objective = Callable[[Array, Array], tuple[Array, Array]]
 """Takes the unfinished problems' points and places in the batch. Gives losses and gradients."""
+Limits = tuple[float, float, float, float]
+"""The tolerance, the floor, the most iterations, and the leading loss of a race."""
 
 _MEMORY = 8
 _PATIENCE = 2
@@ -25,6 +27,8 @@ _CATCH_UP = 100
 _NEGLIGIBLE = 1e-3
 """A step that promised less than this share of the loss may be defeated by rounding or a kink."""
 _RUNNING, _CONVERGED, _UNFINISHED = 0, 1, 2
+_STAY, _ACCEPT, _TURN = 0, 1, 2
+"""After a trial: keep the point and direction, move there, or find a new direction from here."""
 _STATE = np.dtype(
     [(name, np.float64) for name in ("loss", "gain", "step", "slope", "curvature")]
     + [(name, np.int64) for name in ("iterations", "remembered", "calm", "failures", "status")]
@@ -61,7 +65,7 @@ def minimize(
     trials = np.array(starts, float, order="C").reshape(count, -1)
     scaling = np.array(np.broadcast_to(preconditioner, shape), float).ravel()
     vectors = np.zeros((count, 3 + 2 * _MEMORY, trials.shape[1]))
-    curvatures = np.zeros((count, _MEMORY))
+    curvatures = np.zeros((count, 2, _MEMORY))  # of each remembered step, and room for its share
     states = np.zeros(count, _STATE)
     states["loss"], states["curvature"], states["iterations"] = np.inf, 1, -1
     active, done = np.arange(count), 0.0
@@ -97,62 +101,75 @@ def _advance(
     curvatures: Array,
     states: Array,
     scaling: Array,
-    limits: tuple[float, float, float, float],
+    limits: Limits,
 ) -> None:
     """Accept or shorten each problem's trial step, and put its next trial in `trials`."""
-    tol, floor, max_iter, lead = limits
     for a in range(len(active)):
-        b, loss = active[a], losses[a]
+        b, gradient = active[a], gradients[a]
         state, trial, own = states[b], trials[b], vectors[b]
-        point, direction = own[0], own[2]
         first = state.iterations < 0
         # Not np.isfinite, which subtracts a sum from itself: reassociation makes that zero.
-        sound = loss + _dot(gradients[a], gradients[a]) < np.inf
-        if sound and (first or loss < state.loss + 1e-4 * state.step * state.slope):
-            state.gain = 1.0 if first else 1 - loss / state.loss
-            worthwhile = max(tol, (1 - lead / loss) / _CATCH_UP) if loss > lead else tol
-            state.calm = state.calm + 1 if state.gain <= worthwhile else 0
-            state.loss, state.failures = loss, 0
-            state.iterations += 1
-            if not first:
-                _remember(trial, gradients[a], own, curvatures[b], state, scaling)
+        sound = losses[a] + _dot(gradient, gradient) < np.inf
+        move = _judge(state, losses[a], sound, limits)
+        if move != _STAY and not first:
+            _remember(trial, gradient, own, curvatures[b], state, scaling)
+        if move == _ACCEPT or first:
             for k in range(len(trial)):
-                point[k], own[1, k] = trial[k], gradients[a, k]
+                own[0, k], own[1, k] = trial[k], gradient[k]
+        if move == _TURN:
+            state.curvature = 1.0
+        if move != _STAY:
             _choose_direction(own, curvatures[b], state, scaling)
-            if state.calm >= _PATIENCE or loss <= floor or state.slope == 0:
-                gave_up = state.gain > tol and loss > max(lead, floor)
-                state.status = _UNFINISHED if gave_up else _CONVERGED
-            elif state.iterations >= max_iter:
-                state.status = _UNFINISHED
-        elif first:
-            state.iterations, state.status = 0, _UNFINISHED
-            _add(point, 1.0, trial)
-        elif not _retreat(state, loss, tol):
-            if sound and abs(state.slope) <= _NEGLIGIBLE * state.loss:
-                state.status = _CONVERGED
-            elif sound and state.failures < _MEMORY:
-                # Either the remembered curvature misled, or a kink is in the way. The change of
-                # gradient across a kink turns the next direction along it.
-                state.remembered *= state.failures > 0
-                _remember(trial, gradients[a], own, curvatures[b], state, scaling)
-                state.curvature, state.failures = 1.0, state.failures + 1
-                _choose_direction(own, curvatures[b], state, scaling)
-            else:
-                state.status = _UNFINISHED
+        if move == _ACCEPT:
+            state.status = _status(state, limits)
         for k in range(len(trial)):
-            trial[k] = point[k] + state.step * direction[k]
+            trial[k] = own[0, k] + state.step * own[2, k]
 
 
-@kernel
-def _retreat(state: Any, loss: float, tol: float) -> bool:
-    """Shorten a step that ended at `loss`. False if so short a step could gain nothing."""
+@inlined
+def _judge(state: Any, loss: float, sound: bool, limits: Limits) -> int:
+    """What to do after a trial step that ended at `loss`."""
+    tol, _, _, lead = limits
+    first = state.iterations < 0
+    if sound and (first or loss < state.loss + 1e-4 * state.step * state.slope):
+        state.gain = 1.0 if first else 1 - loss / state.loss
+        worthwhile = max(tol, (1 - lead / loss) / _CATCH_UP) if loss > lead else tol
+        state.calm = state.calm + 1 if state.gain <= worthwhile else 0
+        state.loss, state.failures = loss, 0
+        state.iterations += 1
+        return _ACCEPT
+    if first:
+        state.iterations, state.status = 0, _UNFINISHED
+        return _STAY
     rise = loss - state.loss - state.step * state.slope
     shrink = -state.slope * state.step / (2 * rise)  # the minimum of a fitted parabola
     state.step *= shrink if 0.1 < shrink < 0.9 else 0.1
-    return bool(-state.slope * state.step > max(0.01 * tol, 1e-16) * state.loss)
+    if -state.slope * state.step > max(0.01 * tol, 1e-16) * state.loss:
+        return _STAY  # the shorter step may still gain something
+    if sound and abs(state.slope) <= _NEGLIGIBLE * state.loss:
+        state.status = _CONVERGED
+    elif sound and state.failures < _MEMORY:
+        # Either the remembered curvature misled, or a kink is in the way. The change of
+        # gradient across a kink turns the next direction along it.
+        state.remembered *= state.failures > 0
+        state.failures += 1
+        return _TURN
+    else:
+        state.status = _UNFINISHED
+    return _STAY
 
 
-@kernel
+@inlined
+def _status(state: Any, limits: Limits) -> int:
+    """After an accepted step."""
+    tol, floor, max_iter, lead = limits
+    if state.calm >= _PATIENCE or state.loss <= floor or state.slope == 0:
+        gave_up = state.gain > tol and state.loss > max(lead, floor)
+        return _UNFINISHED if gave_up else _CONVERGED
+    return _UNFINISHED if state.iterations >= max_iter else _RUNNING
+
+
+@inlined
 def _remember(
     point: Array, gradient: Array, own: Array, curvatures: Array, state: Any, scaling: Array
 ) -> None:
@@ -167,36 +184,35 @@ def _remember(
         for k in range(len(point)):
             own[3 + 2 * slot, k] = point[k] - own[0, k]
             own[4 + 2 * slot, k] = gradient[k] - own[1, k]
-        curvatures[slot], state.curvature = along, along / across
+        curvatures[0, slot], state.curvature = along, along / across
         state.remembered += 1
     else:  # on a ridge: forget the valley behind, and stride out
         state.remembered, state.curvature = 0, 2 * state.curvature
 
 
-@kernel
+@inlined
 def _choose_direction(own: Array, curvatures: Array, state: Any, scaling: Array) -> None:
     """The two-loop recursion, and the first step to try."""
     gradient, direction = own[1], own[2]
     size, depth = len(gradient), min(state.remembered, _MEMORY)
-    shares = np.empty(_MEMORY)
     for k in range(size):
         direction[k] = -gradient[k]
     for back in range(depth):
         slot = (state.remembered - 1 - back) % _MEMORY
-        shares[slot] = _dot(own[3 + 2 * slot], direction) / curvatures[slot]
-        _add(direction, -shares[slot], own[4 + 2 * slot])
+        curvatures[1, slot] = share = _dot(own[3 + 2 * slot], direction) / curvatures[0, slot]
+        _add(direction, -share, own[4 + 2 * slot])
     for k in range(size):
         direction[k] *= state.curvature * scaling[k]
     for back in range(depth - 1, -1, -1):
         slot = (state.remembered - 1 - back) % _MEMORY
-        share = _dot(own[4 + 2 * slot], direction) / curvatures[slot]
-        _add(direction, shares[slot] - share, own[3 + 2 * slot])
+        share = _dot(own[4 + 2 * slot], direction) / curvatures[0, slot]
+        _add(direction, curvatures[1, slot] - share, own[3 + 2 * slot])
     state.slope = _dot(gradient, direction)
     # A parabola that stays above zero has its minimum no further off, whatever the problem's scale.
     state.step = min(1.0, 2 * state.loss / abs(state.slope))
 
 
-@kernel
+@inner
 def _dot(a: Array, b: Array) -> float:
     total = 0.0
     for k in range(len(a)):
@@ -204,7 +220,7 @@ def _dot(a: Array, b: Array) -> float:
     return total
 
 
-@kernel
+@inner
 def _add(target: Array, factor: float, vector: Array) -> None:
     for k in range(len(target)):
         target[k] += factor * vector[k]

@@ -74,6 +74,15 @@ class PairList:
         """The results of `kernel(start, stop, *arguments)` for each chunk."""
         return each(lambda chunk: kernel(chunk.start, chunk.stop, *arguments), self.chunks)
 
+    def _summed(self, kernel: Callable[..., None], zeros: Array, *arguments: Any) -> Array:
+        """The total over the chunks. `kernel` adds to its last argument, a copy of `zeros`."""
+
+        def part(chunk: slice) -> Array:
+            kernel(chunk.start, chunk.stop, *arguments, own := zeros.copy())
+            return own
+
+        return np.sum(each(part, self.chunks), axis=0, dtype=float)
+
     def distances(self, maps: Array, out: Array | None = None) -> Array:
         """(batch, pairs) distances in maps laid out as (batch, dims, n)."""
         out = np.empty((len(maps), len(self)), maps.dtype) if out is None else out
@@ -83,15 +92,14 @@ class PairList:
 
     def sums(self, distances: Array, disparities: Array) -> Array:
         """Each map's weighted sums of squared residuals and of squared distances."""
-        parts = self.over_chunks(kernels.pair_sums, self.weights, distances, disparities)
-        return np.sum(parts, axis=0)
+        zeros = np.zeros((2, len(distances)))
+        return self._summed(kernels.pair_sums, zeros, self.weights, distances, disparities)
 
     def pulls(self, maps: Array, distances: Array, disparities: Array, shrink: Array) -> Array:
         """Half the gradient of sum w (shrink d^2 - 2 d disparity), with the disparities held."""
         maps, fused = np.ascontiguousarray(maps), fused_axes(maps.shape[1])
         fit = self.weights, maps, distances, disparities, shrink
-        parts = self.over_chunks(pair_pulls, self.first, self.second, *fit, fused)
-        return np.sum(parts, axis=0, dtype=float)
+        return self._summed(pair_pulls, np.zeros_like(maps), self.first, self.second, *fit, fused)
 
     def best_size(self, coords: Array) -> float:
         """The factor that brings a (dims, n) map's distances closest to the values."""

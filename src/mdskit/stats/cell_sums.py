@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import kernel
+from mdskit.compute.jit import allocating_kernel
 from mdskit.compute.threads import checkpoint, spans
 from mdskit.stats.linear_algebra import group_means, orthonormal
 from mdskit.stats.spaces import Space
@@ -40,7 +40,7 @@ class CellSums:
         return np.hstack(parts)
 
 
-@kernel
+@allocating_kernel
 def _add_between(
     tile: Array, down: Array, across: Array, along: Array, extra: Array, sums: Array
 ) -> None:

@@ -72,7 +72,10 @@ def pair_sums(
         sums = np.zeros((len(groupings) + len(columns), len(orders)))
         for within, codes, (_, weights) in zip(sums, drawn, groupings, strict=False):
             checkpoint()
-            _add_within(tile, codes[rows], codes[left], weights, within)
+            members = np.zeros((min(len(orders), 1024), len(weights)), np.uint64)
+            _add_within(
+                tile, codes[rows], codes[left], weights, np.zeros((8, 256)), members, within
+            )
         for chunk in chunks if columns else ():
             checkpoint()
             down, across = (orders[chunk, own].astype(np.intp) for own in (rows, left))
@@ -112,16 +115,23 @@ def _in_orders(codes: Array, orders: Array) -> Array:
 
 
 @kernel
-def _add_within(tile: Array, down: Array, across: Array, weights: Array, within: Array) -> None:
+def _add_within(
+    tile: Array,
+    down: Array,
+    across: Array,
+    weights: Array,
+    subsets: Array,
+    members: Array,
+    within: Array,
+) -> None:
     """Add the cells whose row and column are in one group, each times that group's weight.
 
     A group's members among 64 rows are the bits of one number. Each of its bytes picks a ready
     sum of up to eight cells of a column, so a look-up does the work of eight additions.
+    `subsets` and `members` start as zeros, and are room for those sums and numbers.
     """
     height, width = tile.shape
     one, eight, byte = np.uint64(1), np.uint64(8), np.uint64(255)
-    subsets = np.zeros((8, 256))
-    members = np.zeros((min(len(within), 1024), len(weights)), np.uint64)
     for first in range(0, len(within), 1024):
         sums = within[first : first + 1024]
         for top in range(0, height, 64):

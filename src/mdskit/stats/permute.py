@@ -59,7 +59,7 @@ def _shuffle(members: Array, starts: Array, uniform: Array, orders: Array) -> No
     for row in range(len(orders)):
         order, chance = orders[row], uniform[row]
         for i in range(len(members)):
-            other = members[starts[i] + int(chance[i] * (i + 1 - starts[i]))]
+            other = members[starts[i] + np.intp(chance[i] * (i + 1 - starts[i]))]
             order[members[i]] = order[other]
             order[other] = members[i]
 

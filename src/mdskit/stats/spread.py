@@ -101,11 +101,25 @@ def _gram(points: Array) -> Array:
     return points @ points.T
 
 
-@kernel
+def _to_centre(gram: Array, steps: int, tolerance: float) -> Array:
+    """Squared distances after some of Weiszfeld's steps from the centroid to the spatial median."""
+    scratch = np.empty((3, len(gram)))
+    _weiszfeld(gram, steps, tolerance, scratch)
+    return scratch[0]
+
+
 def _to_centres(gram: Array, drawn: Array, steps: int) -> Array:
     """`_to_centre` for the samples in each row of `drawn`, as closely as a p-value needs."""
-    count = drawn.shape[1]
-    squares, own, means = np.empty(drawn.shape), np.empty((count, count)), np.empty(count)
+    squares, count = np.empty(drawn.shape), drawn.shape[1]
+    _each_weiszfeld(gram, drawn, steps, np.empty((count, count)), np.empty((3, count)), squares)
+    return squares
+
+
+@kernel
+def _each_weiszfeld(
+    gram: Array, drawn: Array, steps: int, own: Array, scratch: Array, squares: Array
+) -> None:
+    count, means = drawn.shape[1], scratch[0]
     for row in range(len(drawn)):
         group, grand = drawn[row], 0.0
         for i in range(count):
@@ -114,21 +128,20 @@ def _to_centres(gram: Array, drawn: Array, steps: int) -> Array:
                 own[i, j] = gram[group[i], group[j]]
                 total += own[i, j]
             means[i] = total / count
-            grand += total / count**2
+            grand += means[i] / count
         for i in range(count):
             for j in range(count):
                 own[i, j] += grand - means[i] - means[j]
-        found = _to_centre(own, steps, 1e-4)
+        _weiszfeld(own, steps, 1e-4, scratch)
         for i in range(count):
-            squares[row, i] = found[i]
-    return squares
+            squares[row, i] = scratch[0, i]
 
 
 @kernel
-def _to_centre(gram: Array, steps: int, tolerance: float) -> Array:
-    """Squared distances after some of Weiszfeld's steps from the centroid to the spatial median."""
+def _weiszfeld(gram: Array, steps: int, tolerance: float, scratch: Array) -> None:
+    """Leave the squared distances in the first of the three rows of `scratch`."""
     count, size = len(gram), 0.0
-    squares, weights, pull = np.empty(count), np.empty(count), np.empty(count)
+    squares, weights, pull = scratch[0], scratch[1], scratch[2]
     for i in range(count):
         squares[i] = gram[i, i]
         size += abs(gram[i, i]) / count
@@ -153,4 +166,3 @@ def _to_centre(gram: Array, steps: int, tolerance: float) -> Array:
             squares[i] = square
         if change < tolerance * size:
             break
-    return squares

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import kernel
+from mdskit.compute.jit import allocating_kernel, inlined, inner, kernel
 
 ABSOLUTE, SQUARE, POWER, LARGEST, UNEQUAL, CANBERRA, DIVERGENCE, GOWER, KNOWN_SQUARE = range(9)
 CHEAP_TERMS = (ABSOLUTE, SQUARE)
@@ -22,7 +22,7 @@ _PANEL, _DEPTH = 128, 512
 _STRIDE = _PANEL + 8  # a power of two would crowd a panel's rows into a few of the cache's sets
 
 
-@kernel
+@inner
 def _add(term: int, total: float, x: float, y: float, p: float) -> float:
     """The total with one more feature. Two zeros add nothing."""
     gap = abs(x - y)
@@ -51,7 +51,7 @@ def _add(term: int, total: float, x: float, y: float, p: float) -> float:
     return total + x * np.log(2 * x / (x + y)) + y * np.log(2 * y / (x + y))
 
 
-@kernel
+@inner
 def _shared(term: int, x: float, y: float, p: float) -> float:
     """A feature's term, less those of each value against zero."""
     if term == ABSOLUTE:  # twice the smaller size if the signs agree, and exactly 0 for a zero
@@ -63,9 +63,9 @@ def _shared(term: int, x: float, y: float, p: float) -> float:
     return _add(term, 0.0, x, y, p) - _add(term, 0.0, x, 0.0, p) - _add(term, 0.0, y, 0.0, p)
 
 
-def _specialised(function: Callable[..., None], term: int) -> Callable[..., None]:
+def _named_for(term: int, function: Callable[..., None]) -> Callable[..., None]:
     function.__qualname__ = f"{function.__name__}_{term}"  # its own file in numba's cache
-    return kernel(function)
+    return function
 
 
 @cache
@@ -102,7 +102,7 @@ def dense_sums(term: int) -> Callable[..., None]:
                             part = scratch[r * _STRIDE + j]
                             out[at] = max(out[at], part) if term == LARGEST else out[at] + part
 
-    return _specialised(dense, term)
+    return kernel(_named_for(term, dense))
 
 
 def dense_scratch() -> Array:
@@ -111,7 +111,7 @@ def dense_scratch() -> Array:
     return spare[-spare.ctypes.data % 64 // 8 :]  # aligned with the cache's lines
 
 
-@kernel
+@inlined
 def _pack(
     b: Array, columns: Array, left: int, width: int, first: int, depth: int, scratch: Array
 ) -> None:
@@ -121,7 +121,7 @@ def _pack(
             scratch[(2 + k) * _STRIDE + j] = value
 
 
-@kernel
+@inner
 def _lanes(scratch: Array, start: int) -> tuple[float, float, float, float]:
     at, step = np.uint64(start), np.uint64(_STRIDE)  # unsigned, so no test for negative indices
     return (
@@ -132,7 +132,7 @@ def _lanes(scratch: Array, start: int) -> tuple[float, float, float, float]:
     )
 
 
-@kernel
+@inner
 def _four(a: Array, i: int, k: int) -> tuple[float, float, float, float]:
     rest = a.shape[1] - k
     return (
@@ -192,10 +192,10 @@ def sparse_sums(term: int) -> Callable[..., None]:
                 if term == LARGEST or row[j] < _CANCELLED * (alone + own[j]):
                     row[j] = _merged(term, a, rows[r], b, j, p)
 
-    return _specialised(sparse, term)
+    return allocating_kernel(_named_for(term, sparse))
 
 
-@kernel
+@inner
 def _merged(term: int, a: Any, i: int, b: Any, j: int, p: float) -> float:
     """The direct sum for two sparse rows."""
     s, t, s_end, t_end = a[0][i], b[0][j], a[0][i + 1], b[0][j + 1]

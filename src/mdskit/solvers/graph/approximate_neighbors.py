@@ -12,7 +12,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
-from mdskit.compute.jit import frozen, kernel
+from mdskit.compute.jit import allocating_kernel, frozen
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, spans
 from mdskit.pairs.sources.batch import Anchors, Batch, anchors_in
@@ -125,7 +125,7 @@ def _nearest_leaders(batch: Batch, leaders: Anchors) -> tuple[Array, Array]:
     return nearest, tile[np.arange(len(tile)), nearest[:, 0]] == 0
 
 
-@kernel
+@allocating_kernel
 def _least_columns(tile: Array, count: int) -> Array:
     """Where each row has its least values, in order. NumPy's partition is ten times slower."""
     found, least = np.zeros((len(tile), count), np.uint8), np.empty(count)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from mdskit.arrays import Array, Selection
-from mdskit.compute.jit import frozen, kernel
+from mdskit.compute.jit import allocating_kernel, frozen
 from mdskit.compute.threads import each, spans
 from mdskit.pairs.sources.source import TILE_CELLS, Source, positions
 from mdskit.pairs.sources.stored import KnownPairs, each_pair_once
@@ -27,7 +27,7 @@ def reach(tile: Array, neighbors: int | None, radius: float | None) -> Array:
     return _kth_smallest(frozen(tile), min(neighbors, tile.shape[1])) * _TIE
 
 
-@kernel
+@allocating_kernel
 def _kth_smallest(tile: Array, k: int) -> Array:
     found, smallest = np.empty(len(tile)), np.empty(k)
     for r in range(len(tile)):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mdskit.arrays import Array, Selection
-from mdskit.compute.jit import frozen, kernel
+from mdskit.compute.jit import allocating_kernel, frozen
 from mdskit.compute.shortest_paths import shortest_paths
 from mdskit.pairs.sources.source import Source, positions
 from mdskit.pairs.sources.stored import KnownPairs, cut
@@ -38,7 +38,7 @@ class GeodesicPlacement:
         )
 
 
-@kernel
+@allocating_kernel
 def _through_neighbors(tile: Array, limits: Array, paths: Array) -> Array:
     found = np.full((len(tile), paths.shape[1]), np.inf)
     for r in range(len(tile)):

@@ -57,7 +57,8 @@ class Monotone(Level):
             place_bits, keys = count.bit_length(), np.empty((len(distances), count), np.int64)
             run_bits = place_bits if count <= _SORTED_AT_ONCE else 0
             bits = min(62 - place_bits - run_bits, 50), place_bits
-            kernels.tie_keys(self._steps[runs], self._order[runs], bits, distances, keys)
+            scratch = np.empty(count, distances.dtype)
+            kernels.tie_keys(self._steps[runs], self._order[runs], bits, distances, scratch, keys)
             keys.sort(axis=1)
             kernels.unpack_keys(keys, self._order[runs], runs.start, place_bits, order)
 
