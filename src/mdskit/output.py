@@ -1,6 +1,6 @@
 """Writing a map in whichever form each path's extension names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -20,10 +20,14 @@ SUFFIXES = (*write_tables.SUFFIXES, ".json", *FIGURES, ".html", ".txt", ".mds", 
 SUFFIXES_FOR_SEVERAL = (*write_tables.SUFFIXES, ".json", *FIGURES)
 _ONLY_DRAWN = {"species", "ellipse", "level"}
 """Options of a study that change none of its tests."""
+Others = Mapping[Path, Callable[[BinaryIO], object]]
+"""Further files, each with what writes it."""
 
 
-def save(m: Map, files: Iterable[str | PathLike[str]], /, **options: Any) -> list[str]:
-    """Write all of the files or none. Gives notes for the summary."""
+def save(
+    m: Map, files: Iterable[str | PathLike[str]], others: Others = {}, /, **options: Any
+) -> list[str]:
+    """Write all of the files and the `others`, or none. Gives notes for the summary."""
     paths = [Path(file) for file in files]
     require_writable(paths, SUFFIXES)
     require_shown(paths, options)
@@ -31,13 +35,18 @@ def save(m: Map, files: Iterable[str | PathLike[str]], /, **options: Any) -> lis
         from mdskit.trust.regions import require_regions
 
         require_regions(options["bootstrap"], m)
-    write_all({path: partial(_write, m, path.suffix.lower(), options) for path in paths})
+    write_all({**{p: partial(_write, m, p.suffix.lower(), options) for p in paths}, **others})
     suffixes = _suffixes(paths)
     return apostrophe_notes(m.ids, suffixes) + _fitted_rows_notes(m) * (".npz" in suffixes)
 
 
 def save_several(
-    maps: Mapping[str, Map], studies: Mapping[str, Any], paths: list[Path], /, **options: Any
+    maps: Mapping[str, Map],
+    studies: Mapping[str, Any],
+    paths: list[Path],
+    others: Others = {},
+    /,
+    **options: Any,
 ) -> list[str]:
     """Maps of the same samples, as panels or side by side. `studies` may be empty."""
 
@@ -56,7 +65,7 @@ def save_several(
         else:
             write_map.write_side_by_side(file, suffix, maps)
 
-    write_all({path: partial(write, path.suffix.lower()) for path in paths})
+    write_all({**{path: partial(write, path.suffix.lower()) for path in paths}, **others})
     ids = dict.fromkeys(label for m in maps.values() for label in m.ids)
     return apostrophe_notes(ids, _suffixes(paths))
 
