@@ -36,7 +36,9 @@ def test_the_caption_says_what_was_allowed_for_and_how_it_permuted(d):
 
 
 def test_pairs_are_in_the_terminal_and_json(d, tmp_path):
-    said = command("pcoa", *INPUT, "--formula", "soil * pH", "--also=anosim", "-o", tmp_path / "m.json")
+    said = command(
+        "pcoa", *INPUT, "--formula", "soil * pH", "--also=anosim", "-o", tmp_path / "m.json"
+    )
     saved = json.loads((tmp_path / "m.json").read_text("utf-8"))
     want = mk.permanova(d, "soil * pH", data=SITES, **QUICK).pairwise()
     assert [pair["p_adjusted"] for pair in saved["pairwise"]] == list(want["p_adjusted"])

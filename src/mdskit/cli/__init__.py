@@ -4,6 +4,7 @@
 its translation into the library's options.
 """
 
+import copy
 import gc
 import os
 import signal
@@ -29,7 +30,7 @@ def main() -> None:
     try:
         from mdskit.cli.commands import app
 
-        app(prog_name="mdskit")
+        _narrowed(app, sys.argv[1:2])(prog_name="mdskit")
     except InputError as error:
         _fail(BAD_INPUT, f"Error: {error}")
     except (KeyboardInterrupt, SystemExit) as stop:
@@ -46,6 +47,15 @@ def main() -> None:
         _fail(FAILED, "Error: out of memory. Use --landmarks, or fewer samples.")
     finally:
         gc.freeze()  # spares the collections at exit
+
+
+def _narrowed(app: Any, named: list[str]) -> Any:
+    """With only the command that was named, since Typer is slow to build the flags of them all."""
+    app, every = copy.copy(app), app.registered_commands
+    app.registered_commands = [
+        c for c in every if (c.name or c.callback.__name__) in named
+    ] or every
+    return app
 
 
 def _interrupt(*_: Any) -> NoReturn:

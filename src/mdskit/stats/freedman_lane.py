@@ -10,7 +10,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
@@ -131,6 +130,8 @@ def _overlap(space: Space, q: Array, w: Array, orders: Array) -> Array:
     groups, (count, width) = len(space.sizes), q.shape
     if width == 0 or space.rank == 1:
         return np.zeros(len(orders))
+    from scipy.sparse import csc_array
+
     both = np.hstack([q, w])
 
     def of_chunk(chunk: slice) -> Array:

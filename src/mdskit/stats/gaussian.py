@@ -9,7 +9,6 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import chdtri, fdtri
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, require_choice, require_count
@@ -257,10 +256,12 @@ class Gaussian:
         require_coverage(level)
         n, dims = self.points.shape
         if kind == "mean":
+            from scipy.special import fdtri
+
             t2 = dims * (n - 1) / (n - dims) * fdtri(dims, n - dims, level)
             return Ellipse(self.mean, self.cov / (n - 1), math.sqrt(t2))
         cov = self.cov if kind == "density" else self.cov * n / (n - 1)
-        return Ellipse(self.mean, cov, math.sqrt(chdtri(dims, 1 - level)))
+        return Ellipse(self.mean, cov, _radius_holding(level, dims))
 
     def plot(self, kind: str = "contour", ax: Axes | None = None) -> Axes:
         """Draw the density, in one or two dimensions.
@@ -355,3 +356,12 @@ def _locations(x: Any, dims: int) -> Array:
 def _mahalanobis(x: Any, mean: Array, cov: Array) -> Array:
     whitened = (_locations(x, len(mean)) - mean) @ np.linalg.inv(np.linalg.cholesky(cov)).T
     return np.linalg.norm(whitened, axis=-1)
+
+
+def _radius_holding(level: float, dims: int) -> float:
+    """The Mahalanobis distance within which a Gaussian has this share of its mass."""
+    if dims == 2:  # the usual figure, which is then drawn without waiting for SciPy to load
+        return math.sqrt(-2 * math.log1p(-level))
+    from scipy.special import chdtri
+
+    return math.sqrt(chdtri(dims, 1 - level))

@@ -3,7 +3,6 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.special import betaincc
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
@@ -62,6 +61,8 @@ def outlyingness(points: Array) -> tuple[Array, Array]:
 
     Axes that hold only rounding error are ignored.
     """
+    from scipy.special import betaincc
+
     basis = _spanned(points)
     n, dims = basis.shape
     if dims == 0 or n <= dims + 1:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import workers
@@ -34,8 +33,6 @@ class Permdisp:
     ----------
     f, p : float
         The F statistic, and its p-value from permutations.
-    p_anova : float
-        Its p-value from the F distribution.
     df : (int, int)
         The degrees of freedom between and within groups.
     distances : Series
@@ -65,7 +62,6 @@ class Permdisp:
 
     f: float
     p: float
-    p_anova: float
     df: tuple[int, int]
     distances: pd.Series
     group_means: pd.Series
@@ -78,6 +74,13 @@ class Permdisp:
     scheme: str
     notes: list[str]
     design: Design
+
+    @property
+    def p_anova(self) -> float:
+        """The p-value from the F distribution."""
+        from scipy.special import fdtrc
+
+        return float(fdtrc(*self.df, self.f))
 
     def line(self) -> str:
         """The result in one sentence."""
@@ -239,7 +242,6 @@ def run_permdisp(
     return Permdisp(
         f=float(all_f[0]),
         p=float(np.maximum(p_values(all_f), least)),
-        p_anova=float(fdtrc(*df, all_f[0])),
         df=df,
         distances=pd.Series(distances, index, name="distance"),
         group_means=pd.Series(means, groups.levels, name=groups.name),

@@ -1,9 +1,9 @@
 """The seeded permutations behind every p-value."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import gammaln
 
 from mdskit.arrays import Array
 from mdskit.compute.jit import kernel
@@ -79,12 +79,16 @@ def least_p(cells: Array, strata: Array | None, interchangeable: bool) -> float:
     strata = np.zeros_like(cells) if strata is None else strata
     width = strata.max() + 1
     places, counts = np.unique(cells * width + strata, return_counts=True)
-    log_share = gammaln(counts + 1).sum() - gammaln(np.bincount(strata) + 1).sum()
+    log_share = _log_factorials(counts) - _log_factorials(np.bincount(strata))
     if interchangeable and log_share > -100:
         make_up = np.zeros((cells.max() + 1, width))
         make_up.flat[places] = counts
-        log_share += gammaln(np.unique(make_up, axis=0, return_counts=True)[1] + 1).sum()
+        log_share += _log_factorials(np.unique(make_up, axis=0, return_counts=True)[1])
     return round(min(float(np.exp(log_share)), 1.0), 12)
+
+
+def _log_factorials(counts: Array) -> float:
+    return math.fsum(math.lgamma(count + 1) for count in counts.tolist())
 
 
 def least_p_notes(name: str, least: float, units: str = "samples") -> list[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.memory import require_memory
@@ -68,6 +67,8 @@ class Squares:
 
         Unlike the first, the second are no larger for subjects with fewer samples.
         """
+        from scipy.sparse import csr_array
+
         sizes, everyone = np.bincount(codes), slice(0, len(self))
         job = f"Comparing {len(sizes):,} subjects"
         require_memory(8 * len(sizes) * (len(self) + 3 * len(sizes)), job, "Use fewer.")
