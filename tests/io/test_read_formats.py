@@ -61,7 +61,8 @@ def test_far_pairs_get_the_largest_distance(name):
 
 
 def test_other_absent_pairs_stay_missing_and_are_counted():
-    assert mk.read(shared("formats", "r/with_na.csv")).notes == ["Missing pairs: 2 of 15."]
+    gaps = mk.read(shared("formats", "r/with_na.csv"))
+    assert gaps.source.missing == 2 and mk.metric(gaps).summary().count("Missing pairs") == 1
 
 
 @pytest.mark.parametrize("name", TABLES)

@@ -11,6 +11,8 @@ from scipy.sparse import csr_matrix
 from support import cloud, square_distances
 
 import mdskit as mk
+from mdskit.samples.metadata import Metadata
+from mdskit.samples.variables import as_columns, is_vector
 
 POINTS = cloud(20, 4)
 IDS = [f"c{i}" for i in range(20)]
@@ -59,6 +61,41 @@ def test_an_anndata_is_a_table_with_its_metadata(layer, factor):
     assert_allclose(m.transform(data[:5]), m.coords[:5], atol=1e-9)
     own, given = (mk.study(m, groups="kind", metadata=meta) for meta in (None, data[::-1]))
     assert own.permanova.f == given.permanova.f == mk.permanova(d, obs["kind"]).f
+
+
+@pytest.mark.parametrize("heading", ["site", "Sample ID", "mouseID", "name"])
+def test_a_heading_that_gives_ids_in_a_file_gives_them_in_a_frame(tmp_path, heading):
+    frame = pl.DataFrame({"x": POINTS[:, 0], heading: range(101, 121), "y": POINTS[:, 1]})
+    frame.write_csv(tmp_path / "table.csv")
+    for d in (mk.distances(frame), mk.read(tmp_path / "table.csv")):
+        assert d.ids == list(map(str, range(101, 121)))
+        assert_allclose(d.to_numpy(), square_distances(POINTS[:, :2]))
+
+
+def test_the_column_with_the_samples_ids_is_used_or_named():
+    about = {"name": [f"n{i}" for i in range(20)], "run": IDS[::-1], "depth": range(20)}
+    known = Metadata(IDS, 20, (), partial=False)
+    known.add(pl.DataFrame(about))
+    assert list(known.variable("depth").values) == list(range(19, -1, -1))
+    assert list(known.columns) == ["name", "depth"]
+    assert list(known.about(["c18", "new"]).variable("name").values) == [0, -1]
+    assert not known.about(["new"]).columns
+    with pytest.raises(mk.InputError, match=r"column 'run' holds them.*--metadata-id-column"):
+        known.add(pd.DataFrame(about).set_index("name"))
+
+
+def test_a_frame_is_converted_once(monkeypatch):
+    calls, convert = [], pl.DataFrame.to_pandas
+    monkeypatch.setattr(pl.DataFrame, "to_pandas", lambda frame: calls.append(1) or convert(frame))
+    frame = pl.DataFrame({"id": IDS, "g": ["a", "b"] * 10})
+    assert not is_vector(frame) and is_vector(frame["g"]) and is_vector(pa.array(IDS))
+    assert list(as_columns(frame, "groups").index) == IDS and len(calls) == 1
+
+
+def test_a_frame_that_lists_pairs_is_not_called_features():
+    first, second = np.array(IDS)[np.array(np.triu_indices(20, 1))]
+    with pytest.raises(mk.InputError, match=r"'a', 'b' seem to list pairs.*mk\.read"):
+        mk.metric(pd.DataFrame({"a": first, "b": second, "range": 1.0}))
 
 
 def test_a_layer_that_is_not_there_is_refused():

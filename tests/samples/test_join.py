@@ -73,9 +73,9 @@ def test_frames_without_an_index_join_by_their_column_of_ids(kind, name):
 
 @pytest.mark.parametrize("kind", [pl.from_pandas, lambda frame: frame])
 def test_ids_left_in_a_column_of_both_tables_are_noticed(kind):
-    m = mk.classical(mk.distances(kind(TABLE.reset_index(names="plot"))))
-    with pytest.raises(mk.InputError, match="ids='plot'"):
-        mk.study(m, metadata=kind(META.reset_index(names="plot")), groups="group")
+    m = mk.classical(mk.distances(kind(TABLE.reset_index(names="spot"))))
+    with pytest.raises(mk.InputError, match="ids='spot'"):
+        mk.study(m, metadata=kind(META.reset_index(names="spot")), groups="group")
 
 
 def test_metadata_follows_new_ids():

@@ -11,6 +11,7 @@ from mdskit.inputs import PathLike
 from mdskit.io.read import checked, reading
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.found import FeatureTable, Matrix
+from mdskit.io.shapes.lists import GRAPH
 from mdskit.io.shapes.recognise import Found, recognise
 from mdskit.pairs.distances import Distances
 from mdskit.samples.containers import count_samples, is_sparse
@@ -37,9 +38,10 @@ def description(path: PathLike, **given: Any) -> list[str]:
         f"Format:  {_format(found)}",
         f"Samples: {count:,}, " + (f"named {listing(ids)}" if ids else "with no ids"),
     ]
-    if isinstance(result, Table) and (
-        ids is None or result.feature_names is not ids
-    ):  # a graph has none
+    if isinstance(result, Distances) and (missing := result.source.missing):
+        lines.append(f"Missing pairs: {missing:,} of {count * (count - 1) // 2:,}")
+    is_graph = isinstance(found, FeatureTable) and found.kind == GRAPH
+    if isinstance(result, Table) and not is_graph:
         names = result.feature_names
         lines.append(
             f"Features: {result.values.shape[1]:,}"

@@ -76,7 +76,22 @@ def frame_values(frame: Any) -> Array:
         ) from None
 
 
+def _refuse_listed_pairs(frame: Any) -> None:
+    """The usual advice for a frame that is not square, `mk.distances`, would be wrong for these."""
+    if not 3 <= frame.shape[1] <= 6 or len(frame) <= frame.shape[1]:
+        return
+    first, second = (frame.iloc[:, k].to_numpy() for k in (0, 1))
+    linked = first.dtype.kind in "Oiu" and frame.iloc[:, 1].isin(first).mean() > 0.5
+    if linked and np.mean(first == second) < 0.1:
+        raise InputError(
+            f"Columns {listing(frame.columns[:2])} seem to list pairs of samples. Save the frame "
+            "as CSV or Parquet, and open that with mk.read. If they are features, use "
+            "mk.distances(table)."
+        )
+
+
 def _unwrap_frame(frame: Any) -> tuple[Array, GivenIds]:
+    _refuse_listed_pairs(frame)
     values = frame_values(frame)
     count_samples(values)
     rows, columns = index_ids(frame.index), as_ids(frame.columns)
@@ -91,16 +106,18 @@ def _unwrap_frame(frame: Any) -> tuple[Array, GivenIds]:
 
 
 def is_distance_matrix(value: Any) -> bool:
-    """Whether it has the same ids on both sides of a symmetric square with a diagonal of zeros."""
+    """Whether it has the same ids on both sides of a symmetric square with a diagonal of zeros.
+
+    A Polars or Arrow table must have been through `as_pandas`.
+    """
     if is_distances(value) or hasattr(type(value), "condensed_form"):
         return True
-    frame = as_pandas(value)
-    if not (is_frame(frame) and frame.shape[0] == frame.shape[1] > 2):
+    if not (is_frame(value) and value.shape[0] == value.shape[1] > 2):
         return False
-    if set(map(str, frame.index)) != set(map(str, frame.columns)):
+    if set(map(str, value.index)) != set(map(str, value.columns)):
         return False
     try:
-        corner = _unwrap_frame(frame)[0][:200, :200].astype(float)
+        corner = _unwrap_frame(value)[0][:200, :200].astype(float)
     except InputError:
         return False
     return not corner.diagonal().any() and np.allclose(corner, corner.T, 1e-3, 0, equal_nan=True)

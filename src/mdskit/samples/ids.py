@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,15 @@ POSITION = "(position)"
 """The name of an index that we made up for an input without one. It holds no ids."""
 
 
+ID_HEADING = re.compile(
+    r"(?i)^#?\s*((.*[ _.-])?(id|name|label)|.*(?-i:[a-z]I[Dd])|(sample|site|plot|station|subject|"
+    r"person|participant|respondent|patient|individual|specimen|object|item|case|row|index|z?otu|"
+    r"asv|feature|gene|taxon|quadrat|location|stimulus|obs|node|anchor)(id|name)?|iid|unnamed: 0|"
+    r"(id|sample|site|plot|station|subject|participant|specimen)[ _.-]?(no|nr|num|number)\.?)s?$"
+)
+"""What people head a column of ids with, in a file or a frame. Arrow must accept it too."""
+
+
 class IndexIds(list[str]):
     """Ids as text, with the pandas index that they came from, so that results can have it too."""
 
@@ -31,6 +41,11 @@ class IndexIds(list[str]):
 
 class RowNumbers(list[str]):
     """Samples that have no ids, under their numbers among all. They join only each other."""
+
+
+def heads_ids(name: str) -> bool:
+    """As `ID_HEADING`, but a plural such as "cases" or "individuals" more likely heads a count."""
+    return bool(ID_HEADING.fullmatch(name)) and not name.lower().endswith("s")
 
 
 def as_ids(ids: Iterable[object], count: int | None = None, what: str = "id") -> list[str]:
@@ -103,11 +118,16 @@ def axis_names(dims: int) -> list[str]:
 
 def locate(wanted: list[str], available: list[str], where: str) -> Array:
     """The position in `available` of each wanted id. `where` names `available` in the error."""
-    rows = _rows_of(wanted, available)
+    return _all_found(_rows_of(wanted, available), wanted, available, where)
+
+
+def _all_found(
+    rows: Array, wanted: GivenIds, available: GivenIds, where: str, remedy: str = ""
+) -> Array:
     if len(absent := np.flatnonzero(rows < 0)):
         raise InputError(
             f"Not found in {where}: {named(wanted, absent)}. Ids must match as written, and "
-            f"those there are {listing(available, 3)}."
+            f"those there are {listing(available or (), 3)}.{remedy}"
         )
     return rows
 
@@ -160,13 +180,8 @@ _REMEDY = (
 def join(given_ids: GivenIds, count: int, others: GivenIds, other_count: int, where: str) -> Array:
     """Each sample's row in another input, which must have them all."""
     rows = match(given_ids, count, others, other_count, where)
-    if len(absent := np.flatnonzero(rows < 0)):
-        raise InputError(
-            f"Not found in {where}: {named(given_ids, absent)}. Ids must match as written, and "
-            f"those there are {listing(others or (), 3)}. Add what is missing, or leave those "
-            "samples out (Distances.subset)."
-        )
-    return rows
+    remedy = " Add what is missing, or leave those samples out (Distances.subset)."
+    return _all_found(rows, given_ids, others, where, remedy)
 
 
 def overlap(

@@ -36,19 +36,30 @@ class Metadata:
         self.categorical = [categorical] if isinstance(categorical, str) else list(categorical)
         self.columns: dict[str, pd.Series] = {}
         self.notes: list[str] = []
+        self._joined: list[pd.DataFrame] = []  # the tables that were joined by id
         self._whole: dict[str, pd.Series] = {}  # with the samples that are not on the map
 
     def add(self, table: Any) -> None:
         """Its columns replace earlier ones of the same name."""
-        frame = _as_frame(table)
+        frame = with_ids_found(_as_frame(table), self.given_ids, "the metadata")
         columns = self._aligned(frame, "the metadata", match)
-        if (ids := index_ids(frame.index)) and not joins_by_id(self.given_ids, ids):
+        if joins_by_id(self.given_ids, ids := index_ids(frame.index)):
+            self._joined.append(frame.set_axis(list(ids or ())))
+        elif ids:
             for name, own in self.columns.items():
                 _require_same_order(name, own, pd.Series(ids))
         self._whole |= {str(name): column for name, column in frame.items()}
         for name in columns.keys() & self.columns.keys():
             _require_same_order(name, self.columns[name], columns[name])
         self.columns |= columns
+
+    def about(self, ids: list[str]) -> Metadata:
+        """What the same tables say of other samples. It has no columns if they know none."""
+        others = Metadata(ids, len(ids), self.categorical, partial=True)
+        for frame in self._joined:
+            if frame.index.isin(ids).any() and joins_by_id(ids, list(frame.index)):
+                others.add(frame)
+        return others
 
     def variable(self, name: str, categorical: bool = False, as_written: bool = False) -> Variable:
         """`as_written` refuses no text. It is for columns that are shown unasked."""
@@ -101,13 +112,12 @@ class Metadata:
         return [variable_of(column) for column in self._given(given, option)]
 
     def _given(self, given: Any, option: str) -> list[pd.Series]:
-        table = as_columns(given, option)
+        table = with_ids_found(as_columns(given, option), self.given_ids, option)
         return list(self._aligned(table, option, match if self._partial else join).values())
 
     def _aligned(
         self, table: pd.DataFrame, where: str, find: Callable[..., Array]
     ) -> dict[str, pd.Series]:
-        table = with_ids_found(table, self.given_ids)
         ids = index_ids(table.index)
         rows = find(self.given_ids, self.count, ids, len(table), where)
         if ids is not None and not joins_by_id(self.given_ids, ids):

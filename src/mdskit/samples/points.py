@@ -85,14 +85,14 @@ def directions_of(table: Table, width: int, what: str) -> Array:
     return directions_at(latitude, longitude)
 
 
-def as_places(given: Any, given_ids: GivenIds) -> Table:
+def as_places(given: Any, given_ids: GivenIds, what: str = "the coordinates") -> Table:
     """A map, frame or array as a table, some of whose columns are coordinates."""
     _refuse_distances(given := as_pandas(given))
     if _is_map(given):
         return Table(given.coords, given.given_ids)
     if getattr(given, "ndim", None) == 1 and hasattr(given, "iloc"):
         given = given.to_frame()
-    given = with_ids_found(given, given_ids) if is_frame(given) else given
+    given = with_ids_found(given, given_ids, what) if is_frame(given) else given
     flat = not isinstance(given, Table) and np.ndim(given) == 1
     return as_table(np.reshape(given, (-1, 1)) if flat else given)
 
@@ -106,7 +106,7 @@ def shared_rows(
     columns_of: Callable[[Table, int, str], Array] = axes_of,
 ) -> tuple[Array, Array]:
     """The samples that a map, frame or array also has, and its coordinates for them."""
-    table = as_places(given, given_ids)
+    table = as_places(given, given_ids, what)
     table = Table(columns_of(table, dims, what), table.given_ids)
     with concerning(f"In {what}"):
         coords, theirs = as_points(table)

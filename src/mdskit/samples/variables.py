@@ -13,8 +13,8 @@ import pandas as pd
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, concerning, listing
-from mdskit.samples.frames import as_pandas, has_ids, is_anndata, with_ids_found
-from mdskit.samples.ids import GivenIds, index_ids, join, named, position_index
+from mdskit.samples.frames import as_pandas, is_anndata, with_ids_found
+from mdskit.samples.ids import POSITION, GivenIds, index_ids, join, named, position_index
 from mdskit.samples.spelling import days, from_text, holds_dates, is_number, is_text, mostly
 
 
@@ -118,14 +118,18 @@ def as_columns(data: Any, name: str) -> pd.DataFrame:
 def _has_ids(data: Any) -> bool:
     if isinstance(data, Mapping):
         return is_vector(data) or any(map(_has_ids, data.values()))
-    return has_ids(data)
+    return hasattr(type(data), "iloc") and data.index.name != POSITION
 
 
 def is_vector(data: Any) -> bool:
-    data = data.obs if is_anndata(data) else as_pandas(data)
+    """Whether it has one value for each sample, and is no table. Nothing is converted to tell."""
     if isinstance(data, Mapping):
         return all(np.ndim(value) == 0 for value in data.values())
-    return data.ndim == 1 if hasattr(data, "ndim") else all(np.ndim(v) == 0 for v in data[:1])
+    if hasattr(type(data), "columns") or is_anndata(data):
+        return False
+    if hasattr(data, "ndim"):
+        return bool(data.ndim == 1)
+    return hasattr(type(data), "to_pandas") or all(np.ndim(value) == 0 for value in data[:1])
 
 
 def is_whole(column: pd.Series) -> bool:
@@ -144,7 +148,7 @@ def variables(
     data: Any, given_ids: GivenIds, count: int, name: str, categorical: bool = False
 ) -> list[Variable]:
     """Each column of `data` in the samples' order. `name` is the option that it came in."""
-    frame = with_ids_found(as_columns(data, name), given_ids)
+    frame = with_ids_found(as_columns(data, name), given_ids, name)
     if frame.shape[1] == 0:
         raise InputError(f"{name} has no columns. Give at least one.")
     if frame.columns.has_duplicates:

@@ -1,6 +1,5 @@
 """The kinds of cell, and telling each text's kind and number."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -24,12 +23,6 @@ from mdskit.arrays import Array
     ABSENT,  # past the end of a line
 ) = range(11)
 
-ID_HEADING = re.compile(
-    r"(?i)^#?\s*((.*[ _.-])?(id|name|label)|(sample|site|plot|station|subject|person|participant|"
-    r"respondent|patient|individual|specimen|object|item|case|row|index|z?otu|asv|feature|gene|"
-    r"taxon|quadrat|location|stimulus|obs|node|anchor)(id|name)?|iid|unnamed: 0|"
-    r"(id|sample|site|plot|station|subject|participant|specimen)[ _.-]?(no|nr|num|number)\.?)s?$"
-)
 _MISSING = ["na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none", "-", "\u2013", "\u2014"]
 _SPACED = "^[+-]?[1-9]\\d{0,2}([ \u00a0\u202f'\u2019]\\d{3})+([.,]\\d+)?$"
 _LEAD = r"^[+-]?[1-9]\d{0,2}"

@@ -19,8 +19,9 @@ from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
-from mdskit.io.parse.cell_kinds import CODED, COMMA, EMPTY, ID_HEADING, WORD, classify
+from mdskit.io.parse.cell_kinds import CODED, COMMA, EMPTY, WORD, classify
 from mdskit.pairs.sources.source import TILE_CELLS
+from mdskit.samples.ids import ID_HEADING
 
 Row = tuple[int, str]
 """A line number, and the line's cells joined by `JOINT`."""

@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.dialect import individual_ids
 from mdskit.io.formats import flag
-from mdskit.io.parse.cell_kinds import EMPTY, ID_HEADING, LOGICAL, WORD
+from mdskit.io.parse.cell_kinds import EMPTY, LOGICAL, WORD
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.layout import Sheet, counts_rows, is_whole, lacks_corner, require_rows
+from mdskit.samples.ids import ID_HEADING, heads_ids
 from mdskit.samples.spelling import is_code, is_date
 
 _ROW_NUMBERS = ("", "Unnamed: 0", "...1", "index")
@@ -57,11 +58,6 @@ def keyed_sheet(grid: Grid, options: ReadOptions) -> Sheet | None:
     headings = [names[j] for j in others if j < named_count]
     rest = replace(body[:, others], notes=notes)
     return Sheet(rest, ids, headings, names[place], body.columns[place])
-
-
-def heads_ids(name: str) -> bool:
-    """A plural, such as "cases" or "individuals", more likely heads a count."""
-    return bool(ID_HEADING.fullmatch(name)) and not name.lower().endswith("s")
 
 
 def _likely_ids(body: Grid, names: list[str], known: set[str]) -> int | None:

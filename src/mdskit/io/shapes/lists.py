@@ -20,7 +20,7 @@ from mdskit.samples.table import Table
 _ENDS = re.compile(
     r"(?i)#?\s*(source|src|from|start|u|parent)\w*\t(target|dst|to|end|v|child)\w*|(\w*node\w*\t?){2}"
 )
-_GRAPH = "a graph"
+GRAPH = "a graph"
 
 
 def two_column_graph(grid: Grid) -> FeatureTable:
@@ -35,7 +35,7 @@ def two_column_graph(grid: Grid) -> FeatureTable:
     edges = coo_array((np.ones(len(body.lines)), tuple(ends)), shape=(len(ids), len(ids)))
     table = Table(edges, ids, ids, notes=list(grid.notes))
     roles = {"ids": names if header else ["1", "2"]}
-    return FeatureTable(table, is_stored=True, container=grid.container, kind=_GRAPH, roles=roles)
+    return FeatureTable(table, is_stored=True, container=grid.container, kind=GRAPH, roles=roles)
 
 
 def graph_of(matrix: Matrix) -> FeatureTable:
@@ -47,7 +47,7 @@ def graph_of(matrix: Matrix) -> FeatureTable:
     ids = matrix.given_ids and ids_of(matrix.given_ids, edges.shape[0])
     table = Table(edges, ids, ids, notes=matrix.notes, annotations=matrix.metadata)
     return FeatureTable(
-        table, is_stored=True, container=matrix.container, kind=_GRAPH, roles=matrix.roles
+        table, is_stored=True, container=matrix.container, kind=GRAPH, roles=matrix.roles
     )
 
 

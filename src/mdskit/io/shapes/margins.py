@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from mdskit.errors import InputError
-from mdskit.io.parse.cell_kinds import COMMA, EMPTY, ID_HEADING, WORD
+from mdskit.io.parse.cell_kinds import COMMA, EMPTY, WORD
 from mdskit.io.parse.grid import Grid
+from mdskit.samples.ids import ID_HEADING
 
 _MARGIN = 50
 """The most rows of titles, or of notes, that are looked for."""

@@ -82,8 +82,6 @@ def finished(result: Distances, options: ReadOptions, dialect: Dialect = PLAIN) 
             f"known distance{f', and at least {floor:g}' * bool(floor)}. fill (--fill) gives "
             'another value, or "none".'
         )
-    elif source.missing and fill in (None, "none"):
-        result.notes.append(f"Missing pairs: {source.missing:,} of {count:,}.")
     result = Distances(result, fill=fill)
     if excluded := options.named("exclude", result.given_ids):
         notes = [*result.notes, f"Left out: {listing((result.ids[i] for i in excluded), 10)}."]

@@ -10,9 +10,9 @@ from mdskit.arrays import Array
 from mdskit.io.parse.cell_kinds import COMMA, EMPTY, LOGICAL, WORD
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
-from mdskit.io.shapes.find_ids import heads_ids
 from mdskit.io.shapes.layout import Sheet, is_whole
 from mdskit.io.shapes.names import ABOUT_FEATURES, is_summary
+from mdskit.samples.ids import heads_ids
 
 _FORMATTED_NUMBER = re.compile(
     r"[-+\u2212<>(]?[$€£]?\s?\d{1,3}([\s,.'\u2019]?\d{3})*([.,]\d+)?\s?[%€)]?"
