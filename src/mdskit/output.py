@@ -1,15 +1,14 @@
 """Writing a map in whichever form each path's extension names."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from mdskit.errors import InputError, listing
-from mdskit.io.saved_map import write_saved_map
 from mdskit.io.write import write_map, write_tables
-from mdskit.io.write.atomic import require_writable, write_all
+from mdskit.io.write.atomic import Writer, require_writable, write_all
 from mdskit.pairs.sources.features import Features
 from mdskit.results.map import Map
 from mdskit.results.options import named_options, picked
@@ -20,12 +19,15 @@ SUFFIXES = (*write_tables.SUFFIXES, ".json", *FIGURES, ".html", ".txt", ".mds", 
 SUFFIXES_FOR_SEVERAL = (*write_tables.SUFFIXES, ".json", *FIGURES)
 _ONLY_DRAWN = {"species", "ellipse", "level"}
 """Options of a study that change none of its tests."""
-Others = Mapping[Path, Callable[[BinaryIO], object]]
-"""Further files, each with what writes it."""
+_NO_OTHERS: Mapping[Path, Writer] = {}
 
 
 def save(
-    m: Map, files: Iterable[str | PathLike[str]], others: Others = {}, /, **options: Any
+    m: Map,
+    files: Iterable[str | PathLike[str]],
+    others: Mapping[Path, Writer] = _NO_OTHERS,
+    /,
+    **options: Any,
 ) -> list[str]:
     """Write all of the files and the `others`, or none. Gives notes for the summary."""
     paths = [Path(file) for file in files]
@@ -44,7 +46,7 @@ def save_several(
     maps: Mapping[str, Map],
     studies: Mapping[str, Any],
     paths: list[Path],
-    others: Others = {},
+    others: Mapping[Path, Writer] = _NO_OTHERS,
     /,
     **options: Any,
 ) -> list[str]:
@@ -167,6 +169,8 @@ def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None
     elif suffix == ".mds":
         write_map.write_plink(file, m)
     elif suffix == ".npz":
+        from mdskit.io.saved_map import write_saved_map
+
         write_saved_map(file, m)
     else:
         write_map.write_coordinates(file, suffix, m.ids, m.coords, names=m.axis_names)

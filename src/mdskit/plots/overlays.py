@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
 from matplotlib.patheffects import withStroke
 
 from mdskit.arrays import Array
@@ -37,7 +38,7 @@ def draw_outlines(picture: Picture) -> None:
     for group, own in outlines.items():
         line, colour = picture.at(own, group + 0.3), _group_colour(picture, group)
         if dims == 2 and not (thin or picture.crowded):
-            picture.ax.fill(*line.T, color=colour, alpha=0.06, linewidth=0, zorder=0.5)
+            picture.ax.add_artist(Polygon(line, color=colour, alpha=0.06, linewidth=0, zorder=0.5))
         picture.ax.plot(*line.T, color=colour, **look)
         picture.labels.avoid_line(line)
         picture.extent.append(line)

@@ -51,7 +51,7 @@ def dress(ax: Any) -> None:
             axis.set_pane_color((0.975, 0.975, 0.975))
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         return
-    ax.spines[:].set(color=FAINT, linewidth=0.7)
+    ax.spines[:].set(color=FAINT, linewidth=0.7, in_layout=False)  # measuring them is slow
     ax.xaxis.get_offset_text().set(size=FONT_SIZE - 1)
     # A power of ten stays clear of the caption.
     ax.yaxis.get_offset_text().set(size=FONT_SIZE - 1, ha="right", x=-0.015)

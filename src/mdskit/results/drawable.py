@@ -157,7 +157,7 @@ class Drawable:
         ellipse: str | None = None,
         level: float | None = None,
         pairwise: bool | None = None,
-        anosim: bool | None = None,
+        also: str | Sequence[str] | None = None,
         permutations: int | None = None,
         seed: int | None = None,
         test: bool | None = None,
@@ -189,7 +189,7 @@ class Drawable:
             As for `plot`. They go with a figure of the map or a report, and the tests with JSON.
         categorical, species, ellipse, level, permutations, seed, test : optional
             Likewise.
-        pairwise, anosim : bool, optional
+        pairwise, also : optional
             As for `mk.study`. They go with a report or JSON.
         color, shape, size, palette, paths, order, labels, axes, title : optional
             As for `plot`. They go with a figure or a report.
