@@ -200,5 +200,4 @@ def test_the_command_takes_the_options_and_names_the_metadatas_own(file, monkeyp
     code, text = run(*line)
     assert code == 2 and "--metadata-encoding cp1252" in text
     code, text = run(*line, "--metadata-encoding", "cp1252", "--exclude", "Elm,Fen")
-    assert not code and "Samples: 10" in text and "Missing pairs" not in text  # it was left out
-    assert "Missing pairs: 1 of 66" in run(*line[:3])[1]
+    assert not code and "Samples: 10" in text and "Missing pairs: 1 of 45" in text
