@@ -1,5 +1,7 @@
 """A flag takes effect, or is refused."""
 
+import re
+
 import pytest
 
 import mdskit as mk
@@ -53,6 +55,8 @@ SITES = "pcoa counts.csv --metadata sites.csv"
         ("place map.npz counts.csv --metadata sites.csv --groups soil", "--groups"),
         ("place map.npz counts.csv --metadata sites.csv -o a.png", "--metadata would"),
         ("place map.npz counts.csv --arrows pH --permutations 9 -o a.png", "--permutations"),
+        ("place map.npz counts.csv --arrows pH --subject block -o a.png", "--subject"),
+        ("dbrda counts.csv --metadata sites.csv --condition pH --by terms", "by are for tests"),
         ("place map.npz counts.csv --values distances", "--values"),
     ],
 )
@@ -69,4 +73,4 @@ def test_saving_from_python_refuses_them_too(folder):
 
 @pytest.mark.parametrize("line", ["--help", "metric --help", "place -h"])
 def test_help_shows_no_type_beside_a_switch(line, command):
-    assert "bool" not in command(line).stdout.lower()
+    assert not re.search("bool|<int>|<float>|<str>", command(line).stdout, re.I)

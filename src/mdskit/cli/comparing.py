@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mdskit.results.map import Map
-    from mdskit.studies.study import Study
+    from mdskit.studies.study_result import Study
 
 _TEST_COLUMNS = {
     "term": ("Term", ""),
     "f": ("PERMANOVA F", ",.2f"),
     "r2": ("R²", ".3f"),
     "p": ("p", ".3g"),
-    "permdisp_p": ("PERMDISP p", ".3g"),
 }
 
 
@@ -30,7 +29,7 @@ def comparison(maps: Mapping[str, "Map"], studies: Mapping[str, "Study"]) -> lis
 
 def _rows(name: str, m: "Map", study: "Study | None") -> list[dict[str, str]]:
     from mdskit.results.constrained_map import ConstrainedMap
-    from mdskit.stats.partition import WHOLE_MODEL
+    from mdskit.stats.term_table import WHOLE_MODEL
 
     row = {"Distance": name, "Samples": f"{len(m):,}"}
     if m.explained is None:
@@ -47,12 +46,11 @@ def _rows(name: str, m: "Map", study: "Study | None") -> list[dict[str, str]]:
         return [row]
     terms = test.table.iloc[: len(test.schemes)].reset_index(names="term").to_dict("records")
     found = [main if term["term"] == main.get("term") else term for term in terms]
-    return [
-        row
-        | {
-            title: format(term[key], form)
-            for key, (title, form) in _TEST_COLUMNS.items()
-            if key in term
-        }
-        for term in found
-    ]
+    return [row | _cells(term) for term in found]
+
+
+def _cells(term: dict[str, Any]) -> dict[str, str]:
+    """PERMANOVA's columns, and then the p of each other test."""
+    cells = {title: format(term[key], form) for key, (title, form) in _TEST_COLUMNS.items()}
+    others = {key[:-2].upper(): p for key, p in term.items() if key.endswith("_p")}
+    return cells | {f"{name} p": f"{p:.3g}" for name, p in others.items()}

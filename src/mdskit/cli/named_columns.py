@@ -6,6 +6,7 @@ from typing import Any
 
 from mdskit.cli.flags.declaring import changed
 from mdskit.cli.flags.drawing import Drawing
+from mdskit.cli.flags.selecting import Selection
 from mdskit.cli.flags.studying import Studying
 from mdskit.errors import InputError
 
@@ -29,14 +30,13 @@ def formula_words(*formulas: str | None) -> list[str]:
     return [word.strip("`") for word in words]
 
 
-def require_drawable(drawing: Drawing, d: Any, wanted: dict[str, Any]) -> None:
-    """A misspelt column should not cost a whole fit. `wanted` holds the options of the study."""
+def require_drawable(drawing: Drawing, kept: Selection) -> None:
+    """A misspelt column should not cost a whole fit."""
     if not drawing.shown_columns():
         return
     from mdskit.results.neighborhoods import MEASURES
-    from mdskit.stats.arguments import known_about
 
-    known = known_about(d.given_ids, len(d), d, wanted.get("metadata"), wanted.get("categorical"))
+    known = kept.known()
     for name in drawing.shown_columns(known.columns):
         if name not in MEASURES or name not in (drawing.color, drawing.size):
             known.variable(name, as_written=True)

@@ -12,22 +12,24 @@ from typer.core import TyperCommand, TyperGroup
 from mdskit.errors import InputError
 
 
-def _with_bare_switches(params: list[Any]) -> list[Any]:
-    """Typer would show <bool> beside a flag that takes no value."""
+def _plainly_shown(params: list[Any]) -> list[Any]:
+    """Typer would show Python's types, such as <bool> beside a flag that takes no value."""
     for param in params:
-        if getattr(param, "is_flag", False):
+        if getattr(param, "is_flag", True):  # an argument has its name already
             param.display_type_rich = lambda ctx: None
+        elif param.metavar is None:  # any other value is named where its flag is declared
+            param.metavar = "NUMBER"
     return params
 
 
 class Program(TyperGroup):
     def get_params(self, ctx: Any) -> list[Any]:
-        return _with_bare_switches(super().get_params(ctx))
+        return _plainly_shown(super().get_params(ctx))
 
 
 class Command(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
-        return _with_bare_switches(super().get_params(ctx))
+        return _plainly_shown(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuse a repeated flag, of which Typer would keep only the last."""

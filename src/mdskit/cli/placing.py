@@ -10,6 +10,7 @@ import mdskit as mk
 from mdskit.arrays import Array
 from mdskit.cli.flags.declaring import refuse
 from mdskit.cli.flags.reading import Layout
+from mdskit.cli.flags.selecting import own_metadata
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.io.read import read_distances_to
 from mdskit.io.read_subjects import subject_names
@@ -49,8 +50,6 @@ def placing_columns(m: Map) -> list[str]:
 def placing_options(m: Map, given: New, metadata: Any) -> dict[str, Any]:
     if not placing_columns(m):
         return {}
-    from mdskit.cli.where import own_metadata
-
     return {"data": own_metadata(given) if metadata is None else metadata}
 
 
@@ -161,7 +160,7 @@ def select_placed(
     """The placed samples that meet --where, with its note."""
     if not where:
         return coords, ids, []
-    from mdskit.cli.where import chosen, own_metadata
+    from mdskit.cli.where import chosen
 
     if isinstance(given, Table | Distances):
         keep, note = chosen(where, given.given_ids and ids, len(ids), own_metadata(given), metadata)

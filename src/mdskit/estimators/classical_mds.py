@@ -79,30 +79,6 @@ class ClassicalMDS(MapEstimator):
         self.eigenvalues_ = fitted.eigenvalues
         return self._keep(fitted, fitted.coords)
 
-    def fit_transform(self, X: TableLike, y: object = None) -> Array:
-        """Make the map, and return its coordinates.
-
-        Parameters
-        ----------
-        X : array or frame
-            A row of features for each sample or, with `metric="precomputed"`, their square
-            matrix of dissimilarities.
-        y : None
-            Ignored. It is there for pipelines.
-        """
-        return self.fit(X).embedding_
-
-    def transform(self, X: TableLike) -> Array:
-        """Place new samples on the map, which does not change.
-
-        Parameters
-        ----------
-        X : array or frame
-            A row of features for each sample or, with `metric="precomputed"`, its
-            dissimilarities to the fitted samples. A frame's columns are matched by label.
-        """
-        return self._placed(X)
-
     @property
     def dissimilarity_matrix_(self) -> Array:
         """The dissimilarities that were fitted, as a square matrix."""

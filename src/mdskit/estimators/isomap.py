@@ -178,6 +178,8 @@ class Isomap(MapEstimator):
         )
 
     def _of_graph(self, X: Any) -> Map:
+        if self.landmarks not in ("auto", None):
+            raise InputError("A sparse precomputed graph is fitted exactly. Leave out landmarks.")
         graph = neighbor_graph(_StoredRows(X), self.n_neighbors, self.radius)
         if count := components(graph.size, graph.first, graph.second).max():
             raise RuntimeError(
@@ -193,29 +195,8 @@ class Isomap(MapEstimator):
             )
             return isomap_of_graph(job, graph)
 
-    def fit_transform(self, X: TableLike, y: object = None) -> Array:
-        """Make the map, and return its coordinates.
-
-        Parameters
-        ----------
-        X : array or frame
-            A row of features for each sample or, with `metric="precomputed"`, their square
-            matrix of dissimilarities.
-        y : None
-            Ignored. It is there for pipelines.
-        """
-        return self.fit(X).embedding_
-
-    def transform(self, X: TableLike) -> Array:
-        """Place new samples on the map, which does not change.
-
-        Parameters
-        ----------
-        X : array or frame
-            A row of features for each sample or, with `metric="precomputed"`, its
-            dissimilarities to the fitted samples. A frame's columns are matched by label.
-        """
-        return _like(as_pandas(X), self._placed(X))
+    def _as_embedding(self, X: Any, coords: Array) -> Array:
+        return _like(as_pandas(X), coords)
 
     @property
     def dist_matrix_(self) -> Array:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
+from mdskit.inputs import TableLike
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.from_features import distances
 from mdskit.results.map import Map
@@ -110,10 +111,36 @@ class MapEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
         return self._lazy("input", read)
 
-    def _placed(self, X: Any) -> Array:
+    def fit_transform(self, X: TableLike, y: object = None) -> Array:
+        """Make the map, and return its coordinates.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, their square
+            matrix of dissimilarities.
+        y : None
+            Ignored. It is there for pipelines.
+        """
+        return self.fit(X).embedding_
+
+    def transform(self, X: TableLike) -> Array:
+        """Place new samples on the map, which does not change.
+
+        Parameters
+        ----------
+        X : array or frame
+            A row of features for each sample or, with `metric="precomputed"`, its
+            dissimilarities to the fitted samples. A frame's columns are matched by label.
+        """
         check_is_fitted(self)
         threads = threads_for(getattr(self, "n_jobs", None))
-        return self.map_.transform(self._validated(X, fitting=False), threads=threads)
+        coords = self.map_.transform(self._validated(X, fitting=False), threads=threads)
+        return self._as_embedding(X, coords)
+
+    def _as_embedding(self, X: Any, coords: Array) -> Array:
+        """The map's coordinates for `X`, by scikit-learn's conventions for this estimator."""
+        return coords
 
 
 def precomputed(matrix: Array, allow_nan: bool) -> Distances:

@@ -22,7 +22,7 @@ from mdskit.samples.frames import as_pandas
 from mdskit.solvers import tuning
 from mdskit.solvers.stress.search import default_starts, default_tol, least_starts
 
-_EPS = 1e-6
+EPS = 1e-6
 
 
 class MDS(MapEstimator):
@@ -100,7 +100,7 @@ class MDS(MapEstimator):
         init: Literal["classical_mds", "random"] = "classical_mds",
         max_iter: int = 300,
         verbose: int = 0,
-        eps: float = _EPS,
+        eps: float = EPS,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         dissimilarity: Literal["euclidean", "precomputed"] | None = None,
@@ -235,16 +235,8 @@ class MDS(MapEstimator):
         """
         return self.fit(X, init=init).embedding_
 
-    def transform(self, X: TableLike) -> Array:
-        """Place new samples on the map, which does not change.
-
-        Parameters
-        ----------
-        X : array or frame
-            A row of features for each sample or, with `metric="precomputed"`, its
-            dissimilarities to the fitted samples. A frame's columns are matched by label.
-        """
-        return self._placed(X) * self._size
+    def _as_embedding(self, X: Any, coords: Array) -> Array:
+        return coords * self._size
 
     @property
     def dissimilarity_matrix_(self) -> Array:
@@ -262,7 +254,7 @@ def smacof(
     n_jobs: int | None = None,
     max_iter: int = 300,
     verbose: int = 0,
-    eps: float = _EPS,
+    eps: float = EPS,
     random_state: int | np.random.RandomState | None = None,
     return_n_iter: bool = False,
     normalized_stress: bool | Literal["auto"] = "auto",
@@ -345,4 +337,4 @@ def _tolerance(eps: Any, usual: float) -> Any:
     """The default `eps` stands for the fit's own tolerance, so a smaller one is never looser."""
     if not isinstance(eps, Real):
         return eps  # the fit refuses it
-    return None if eps == _EPS else (min if float(eps) < _EPS else max)(float(eps), usual)
+    return None if eps == EPS else (min if float(eps) < EPS else max)(float(eps), usual)

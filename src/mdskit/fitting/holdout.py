@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -159,8 +159,13 @@ def with_best_dims(
     method: Callable[..., Map],
     arguments: Mapping[str, Any],
     held_out: Callable[[Distances, int, Mapping[str, Any]], Holdout] | None = None,
+    confirming: Callable[..., Map] | None = None,
 ) -> Map:
-    """The fit for `dims="auto"`. `arguments` are all of the method's, by name."""
+    """The fit for `dims="auto"`. `arguments` are all of the method's, by name.
+
+    The last dimension must help the `confirming` method too. Noise mixes a classical map's last
+    true axis with the next one, which so seems to help. A stress fit is not misled in that way.
+    """
     options = dict(arguments)
     if (word := options.pop("dims")) != "auto":
         raise InputError(f'dims must be a whole number of at least 1, or "auto", not {word!r}.')
@@ -179,8 +184,15 @@ def with_best_dims(
             if not holdout.is_worthwhile(*stresses[-2:]):
                 break
             dims += 1
+        favoured = dims
+        if confirming is not None:
+            other = Holdout(confirming, d, FOLDS, {"seed": options["seed"]})
+            stress = cache(other.stress)
+            while dims > 1 and not other.is_worthwhile(stress(dims - 1), stress(dims)):
+                dims -= 1
         fitted = method(d, dims=dims, **options)
     listed = ", ".join(f"{k}-D {stress:.3f}" for k, stress in enumerate(stresses, 1))
     note = f"The number of dimensions was chosen by the stress on held-out pairs: {listed}."
     note += f" It was still falling at {MOST_DIMS}, the most that are tried." * (dims == MOST_DIMS)
+    note += f" A metric fit gains nothing beyond {dims}-D." * (dims < favoured)
     return replace(fitted, notes=[*fitted.notes, note])

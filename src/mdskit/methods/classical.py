@@ -19,6 +19,7 @@ from mdskit.fitting.eigen_fit import (
 from mdskit.fitting.holdout import with_best_dims
 from mdskit.fitting.job import Job, job_for
 from mdskit.inputs import Backend, ColumnLike, DistancesLike
+from mdskit.methods.metric import metric
 from mdskit.pairs.sources.batch import anchors_in
 from mdskit.pairs.sources.features import Features
 from mdskit.pairs.sources.stored import kept, subset
@@ -91,7 +92,7 @@ def classical(
     [0.64, 0.36]
     """
     if isinstance(dims, str):
-        return with_best_dims(classical, locals())
+        return with_best_dims(classical, locals(), confirming=metric)
     require_choice("correction", correction, (None, *CORRECTIONS))
     with job_for(d, dims, seed, threads, progress, backend) as job:
         source = job.source

@@ -101,8 +101,8 @@ def dbrda(
         if not terms and not conditions:
             raise InputError("With no term and no condition this is a PCoA. Use classical.")
         blocks = strata_and_subject(strata, subject, known)
-        if not terms and any(blocks):
-            raise InputError("strata and subject are for tests, and this model has no term.")
+        if not terms and (any(blocks) or by != "margin"):
+            raise InputError("strata, subject and by are for tests, and this model has no term.")
         design = complete_design(d, terms, "dbRDA", *blocks, conditions)
         used = np.isin(np.arange(len(d)), design.samples)
         with job_for(d if used.all() else d.subset(used), dims, seed, None, progress) as job:

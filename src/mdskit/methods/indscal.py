@@ -22,6 +22,7 @@ from mdskit.fitting.subject_input import (
     shared_notes,
 )
 from mdskit.inputs import DistancesLike, FrameLike
+from mdskit.methods.levels import require_level
 from mdskit.pairs.distances import Distances
 from mdskit.results.diagnosis.base import Diagnosis
 from mdskit.results.diagnosis.ratio import RatioDiagnosis
@@ -30,7 +31,6 @@ from mdskit.solvers.graph.components import require_connected
 from mdskit.solvers.orientation import positive_signs, to_principal_axes
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.least_stress import StressPlacement
-from mdskit.solvers.stress.disparities import LEVELS
 from mdskit.solvers.stress.indscal_loss import SubjectsLoss, common_axes
 from mdskit.solvers.stress.objective import (
     BandStress,
@@ -109,8 +109,7 @@ def indscal(
     (['ann', 'bo'], (2, 2), 0.0)
     """
     require_choice("model", model, MODELS)
-    require_choice("level", level, LEVELS)
-    require_choice("ties", ties, ("primary", "secondary"))
+    require_level(level, ties)
     with workers(threads, progress):
         subjects = by_subject(matrices)
         (_, first), matched = leading_subject(subjects), matched_subjects(subjects)

@@ -8,10 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, require_choice
+from mdskit.errors import InputError
 from mdskit.fitting.job import Job, job_for
 from mdskit.fitting.stress_fit import effort_for, ending
 from mdskit.inputs import TableLike
+from mdskit.methods.levels import require_level
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.sources.stored import KnownPairs, Square
 from mdskit.results.diagnosis.listed import ListDiagnosis
@@ -27,7 +28,7 @@ from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.curve import Curve
 from mdskit.solvers.placement.least_stress import StressPlacement
 from mdskit.solvers.placement.placer import Placer
-from mdskit.solvers.stress.disparities import LEVELS, level_for
+from mdskit.solvers.stress.disparities import level_for
 from mdskit.solvers.stress.level import Level
 from mdskit.solvers.stress.objective import BandStress
 from mdskit.solvers.stress.search import Effort, SearchResult, best_descent, search
@@ -97,8 +98,7 @@ def unfold(
     >>> m.row_coords.shape, m.column_coords.shape
     ((5, 2), (4, 2))
     """
-    require_choice("level", level, LEVELS)
-    require_choice("ties", ties, ("primary", "secondary"))
+    require_level(level, ties)
     table = as_table(table)
     values, conversion = _dissimilarities(table, level, higher_is_closer)
     rows, columns = np.nonzero(~np.isnan(values))

@@ -19,7 +19,7 @@ from mdskit.results.options import chosen_axes, named_options, picked
 from mdskit.results.unfolding_map import UnfoldingMap
 from mdskit.studies.study import Study, as_study, study
 
-STUDY_OPTIONS = {"study", *named_options(study)} - {"pairwise", "also", "anosim"}
+STUDY_OPTIONS = {"study", *named_options(study)} - {"pairwise", "also"}
 _JOINT_LABELS = 30
 
 

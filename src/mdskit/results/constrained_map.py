@@ -176,6 +176,8 @@ class ConstrainedMap(Map):
                 f"This map's axes leave out the effect of {listing(needed)}, so placing samples "
                 "needs their values too. Give them with data= (--metadata)."
             )
+        if data is not None and not needed:
+            raise InputError("data would have no effect: this map's axes leave nothing out.")
         executor = executor_for(backend)
         with workers(threads, progress), executor:
             coords, given_ids = self._placed(new, executor)

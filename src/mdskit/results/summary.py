@@ -34,7 +34,8 @@ def title(m: Map) -> str:
 
 def summary_lines(m: Map) -> list[str]:
     dims = m.dims - (m.settings.get("geometry") == "sphere")  # those along its surface
-    lines = [f"{m.title} of {len(m):,} samples in {dims} dimension{'s' * (dims > 1)}"]
+    name, on, shape = m.title.partition(" on a ") if dims < m.dims else (m.title, "", "")
+    lines = [f"{name} of {len(m):,} samples{on}{shape} in {dims} dimension{'s' * (dims > 1)}"]
     if m.approximate:
         lines.append(f"Approximate: fitted on {m.settings['landmarks']:,} landmarks.")
     if m.eigen is not None:
@@ -45,7 +46,7 @@ def summary_lines(m: Map) -> list[str]:
     how = " (estimated on sampled pairs)" * m._diagnosis.estimated
     lines.append(f"Stress-1: {m.stress:.4f}{how}")
     if m.method == "nonmetric":
-        lines.append(f"Non-metric fit R2: {m.nonmetric_r2:.3f}; linear fit R2: {m.linear_r2:.3f}")
+        lines.append(f"Non-metric fit R²: {m.nonmetric_r2:.3f}; linear fit R²: {m.linear_r2:.3f}")
     if m.starts is not None:
         lines.append(_search(m))
     if m.stress > 1e-6 and not m._diagnosis.estimated:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from mdskit.arrays import Array
 from mdskit.stats.design import Design
@@ -40,6 +39,8 @@ def check_depth(depths: Array | None, design: Design) -> DepthCheck | None:
 
 def _finding(term: Term, totals: Array) -> str | None:
     """By Kruskal and Wallis's test or, for a gradient, its like with one degree of freedom."""
+    from scipy.special import chdtrc
+
     (variable,) = term.variables
     ranks = standardized(pd.Series(totals).rank().to_numpy()[:, None])
     model = span([term.effect], len(totals))

@@ -42,7 +42,6 @@ def study(
     level: float = 0.95,
     pairwise: bool | None = None,
     also: str | Sequence[str] = (),
-    anosim: bool = False,
     permutations: int = 999,
     seed: int = 0,
     test: bool = True,
@@ -82,8 +81,6 @@ def study(
         Whether to compare each two groups. By default, where there are three to eight.
     also : str or list of str, optional
         Further tests of the groups, by name: "anosim".
-    anosim : bool, default False
-        Goes.
     permutations : int, default 999
         How many permutations each test uses.
     seed : int, default 0
@@ -106,7 +103,7 @@ def study(
     require_coverage(level)
     permutations = require_count("permutations", permutations, 0)
     seed = require_count("seed", seed, 0)
-    also = requested(also) + ["anosim"] * anosim
+    also = requested(also)
     if not test and (pairwise or also):
         raise InputError("pairwise and also ask for tests, which test=False skips. Leave one out.")
     joint = isinstance(m, UnfoldingMap)  # metadata is about its rows or its columns, seldom both

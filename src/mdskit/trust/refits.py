@@ -17,7 +17,7 @@ from mdskit.methods.nonmetric import nonmetric
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import KnownPairs, kept
-from mdskit.results.diagnosis.base import Diagnosis, Fitted
+from mdskit.results.diagnosis.base import MOST_RESAMPLED_PAIRS, Diagnosis, Fitted
 from mdskit.results.diagnosis.ratio import RatioDiagnosis
 from mdskit.results.map import Map
 from mdskit.solvers.lbfgs import minimize
@@ -28,8 +28,6 @@ from mdskit.solvers.stress.level import Level
 from mdskit.solvers.stress.objective import ListStress
 from mdskit.solvers.stress.starts import unit_sized
 
-MOST_PAIRS = 4_500_000
-"""Of a map whose pairs are resampled or shuffled: all those of 3,000 samples."""
 SIDE_BY_SIDE_UP_TO = 300
 """With more samples, a fit's fixed costs no longer matter, and its passes beat a list of pairs."""
 TOL = 1e-5
@@ -51,12 +49,12 @@ _WHY_NOT = {
 
 def all_pairs(diagnosis: Diagnosis, size: int, source: Source | None = None) -> Fitted:
     count = size * (size - 1) // 2 - (source.missing if source else 0)
-    if diagnosis.estimated or count > MOST_PAIRS:
+    if diagnosis.estimated or count > MOST_RESAMPLED_PAIRS:
         raise InputError(
-            f"This needs all the pairs of an exact fit, and at most {MOST_PAIRS:,} of them. Fit a "
-            "subset of the samples (Distances.subset, or --where), without landmarks."
+            f"This needs all the pairs of an exact fit, and at most {MOST_RESAMPLED_PAIRS:,} of "
+            "them. Fit a subset of the samples (Distances.subset, or --where), without landmarks."
         )
-    return diagnosis.sample(MOST_PAIRS)
+    return diagnosis.sample(MOST_RESAMPLED_PAIRS)
 
 
 def as_source(size: int, pairs: Fitted, values: Array) -> KnownPairs:

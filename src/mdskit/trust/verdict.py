@@ -9,12 +9,15 @@ import numpy as np
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError
 from mdskit.fitting.holdout import hindrances_in
+from mdskit.results.diagnosis.base import MOST_RESAMPLED_PAIRS
 from mdskit.results.map import Map
 from mdskit.results.options import chosen_axes
+from mdskit.results.restricted_map import RestrictedMap
+from mdskit.results.subjects_map import SubjectsMap
 from mdskit.trust.evidence import SHUFFLES, Evidence, evidence_for
 
 if TYPE_CHECKING:
-    from mdskit.studies.study import Study
+    from mdskit.studies.study_result import Study
 
 _KEPT, _ROUGHLY_KEPT = 0.85, 0.6
 """Correlations of distances. Three clear clusters in many noisy dimensions reach about 0.8."""
@@ -22,6 +25,8 @@ _MOST_NEIGHBORS, _SOME_NEIGHBORS = 0.7, 0.45
 _HIDDEN = 0.05
 """The gain in correlation for which other axes are worth a look."""
 _SIGNIFICANT = 0.05
+_HIGH_STRESS = 0.2
+"""The usual limit for a map that aims at a low stress."""
 _KEEPS = (
     (
         "distorts {large}, and loses near neighbours {near}",
@@ -49,6 +54,11 @@ def verdict(m: Map, axes: Any = None, study: Study | None = None) -> str:
         raise InputError("A ready study goes with its own map.")
     if m.method == "dbrda":
         return _of_a_model(m)
+    if any("has collapsed" in warning for warning in m.warnings):
+        return (
+            "The map has collapsed into clumps, so it cannot be read, however low its stress. The "
+            "warning says what to try."
+        )
     if m.distances is None:
         return _of_a_saved_map(m, shown)
     if len(m) <= len(shown) + 1:
@@ -56,15 +66,16 @@ def verdict(m: Map, axes: Any = None, study: Study | None = None) -> str:
             f"Any {len(m)} samples all but fit in {len(shown)} dimension{'s' * (len(shown) > 1)}, "
             "so a good fit says nothing about them. It takes more samples to show a pattern."
         )
-    if any("has collapsed" in warning for warning in m.warnings):
-        return (
-            "The map has collapsed into clumps, so it cannot be read, however low its stress. The "
-            "warning says what to try."
-        )
     with workers():
         found = evidence_for(m, m._input("A verdict").source, shown)
     tested = "; ".join(filter(None, [_against_chance(m, found), _groups(study)]))
-    sentences = [_what_is_kept(m, shown, found), tested, _next_step(m, shown, found, study)]
+    doubts = f"read the warning{'s' * (len(m.warnings) > 1)} before you trust the map"
+    sentences = [
+        doubts * bool(m.warnings),
+        _what_is_kept(m, shown, found),
+        tested,
+        _next_step(m, shown, found, study),
+    ]
     return " ".join(f"{own[0].upper()}{own[1:]}." for own in sentences if own)
 
 
@@ -92,7 +103,9 @@ def _what_is_kept(m: Map, shown: list[int], found: Evidence) -> str:
         subject += f" shows {what}{share.replace('the variation', 'it all') if leading else share}"
         subject += "; it"
     distances = "large distances" if m.method != "isomap" else "distances along the surface"
-    large = f"the {distances} (r = {found.agreement:.2f})"
+    outliers = len(m.outliers()) if isinstance(m, RestrictedMap) and m.settings.get("robust") else 0
+    without = f", without {outliers:,} outlying pair{'s' * (outliers > 1)}" * bool(outliers)
+    large = f"the {distances} (r = {found.agreement:.2f}{without})"
     grade = (found.agreement >= _ROUGHLY_KEPT) + (found.agreement >= _KEPT)
     verb = ["distorts", "roughly keeps", "keeps"][grade]
     if found.recall is None:
@@ -134,15 +147,15 @@ def _groups(study: Study | None) -> str | None:
     return f"the samples differ by {row['term']!r} {numbers}{spread}"
 
 
-def _next_step(m: Map, shown: list[int], found: Evidence, study: Study | None) -> str:
+def _next_step(m: Map, shown: list[int], found: Evidence, study: Study | None) -> str | None:
     if found.dominant:
         column, share = found.dominant
         return (
             f"but column {column} holds {min(share, 0.999):.1%} of the variance, so the map shows "
-            "little else: if the columns' units differ, use --preprocess standardize"
+            "little else: if the columns' units differ, standardize them (--preprocess standardize)"
         )
-    if m.warnings:  # a collapsed map has the lowest stress of all
-        return f"read the warning{'s' * (len(m.warnings) > 1)} before you trust the map"
+    if m.warnings:
+        return None
     differ = study is not None and study.row().get("p", 1) <= _SIGNIFICANT
     faithful = found.agreement >= 0.98 and len(m) > 4 * len(shown)
     if _is_like_chance(m, found) and not (differ or faithful):
@@ -160,17 +173,27 @@ def _next_step(m: Map, shown: list[int], found: Evidence, study: Study | None) -
         return f"read only clear separations, and {_more_dims(m)}"
     if found.recall < _MOST_NEIGHBORS:
         return (
-            "read clusters and gradients, not which samples are adjacent; --color trustworthiness "
-            "shows the misplaced ones"
+            "read clusters and gradients, not which samples are adjacent; colouring by "
+            "trustworthiness shows the misplaced ones (--color trustworthiness)"
         )
     if found.agreement < _KEPT:
         return f"read which samples lie together more than how far apart, or {_more_dims(m)}"
-    if m.method in ("assess", "isomap") or m.approximate or hindrances_in(m.settings):
-        return "it can be read much as it stands"
-    return "it can be read much as it stands, and --bootstrap shows how firm each place is"
+    if m.starts is not None and m.stress > _HIGH_STRESS:
+        return f"its stress is high, so read only the broad pattern, or {_more_dims(m)}"
+    firmness = ", and a bootstrap shows how firm each place is (--bootstrap 200)"
+    return "it can be read much as it stands" + firmness * _takes_a_bootstrap(m)
+
+
+def _takes_a_bootstrap(m: Map) -> bool:
+    if isinstance(m, SubjectsMap) and len(m.subjects) < m.dims + 2:
+        return False
+    large = m.approximate or len(m) * (len(m) - 1) > 2 * MOST_RESAMPLED_PAIRS
+    return not (m.method in ("assess", "isomap") or large or hindrances_in(m.settings))
 
 
 def _more_dims(m: Map) -> str:
+    if m.settings.get("axes_from"):
+        return "try other variables, which limit what the axes can show"
     if m.method in ("metric", "nonmetric") and not hindrances_in(m.settings):
         return "try more dimensions (--dims auto)"
     return "look at further axes" if m.eigen is not None else "try more dimensions"
@@ -200,5 +223,5 @@ def _of_a_model(m: Any) -> str:
     return (
         f"The model {m.settings['formula']!r} explains {m.r2:.1%} of the variation (adjusted R² = "
         f"{m.r2_adjusted:.3f}). Its axes were chosen to show its effects, so judge those by the "
-        "tests, and not by how far apart the groups look."
+        "tests, and not by how strong they look."
     )

@@ -47,6 +47,6 @@ def assess(
     from mdskit.io.read_coordinates import read_coordinates
 
     writing.check(drawing, studying, coords)
-    own = {"coords": read_coordinates(coords), "level": level, "name": name}
+    own: dict[str, Any] = {"coords": read_coordinates(coords), "level": level, "name": name}
     common = Common(selecting, assessing, writing, drawing, studying)  # type: ignore[arg-type]
-    fit("assess", file, reading.options() | measuring.options(), common, own)
+    fit("assess", file, reading.options() | measuring.options(), common, **own)

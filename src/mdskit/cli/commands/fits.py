@@ -7,10 +7,9 @@ import typer
 from mdskit.cli.fit_steps import Common, fit
 from mdskit.cli.flags.declaring import flag
 from mdskit.cli.flags.features import Measuring
-from mdskit.cli.flags.fitting import Level, Pairs, Scale, Search, Ties
+from mdskit.cli.flags.fitting import Level, Pairs, SampleWeights, Scale, Search, Ties
 from mdskit.cli.flags.reading import File, Layout, Reading
 from mdskit.cli.flags.restricting import Restricting
-from mdskit.errors import InputError
 
 
 def classical(
@@ -19,17 +18,14 @@ def classical(
     measuring: Measuring,
     common: Common,
     scale: Scale,
+    weighing: SampleWeights,
     correction: Annotated[
         str | None, flag("Remove negative eigenvalues.", value="lingoes|cailliez")
-    ] = None,
-    sample_weights: Annotated[
-        str | None, flag("Weigh samples by this column of the metadata.", value="COLUMN")
     ] = None,
 ) -> None:
     """Classical scaling, or PCoA: exact axes, each with its share explained. Also: pcoa."""
     options = reading.options() | measuring.options()
-    own = {"correction": correction}
-    fit("classical", file, options, common, own, scale, sample_weights=sample_weights)
+    fit("classical", file, options, common, weighing, scale=scale, correction=correction)
 
 
 def metric(
@@ -46,9 +42,8 @@ def metric(
     ] = "ratio",
 ) -> None:
     """Metric scaling: the map whose distances are closest to the input's."""
-    own = {"level": level, **search.options()}
     options = reading.options() | measuring.options()
-    fit("metric", file, options, common, own, scale, pairs, restricting=restricting)
+    fit("metric", file, options, common, pairs, search, restricting, scale=scale, level=level)
 
 
 def nonmetric(
@@ -63,9 +58,8 @@ def nonmetric(
     ties: Ties = "primary",
 ) -> None:
     """Non-metric scaling: the map that best keeps the distances' order. Also: nmds."""
-    own = {"ties": ties, **search.options()}
     options = reading.options() | measuring.options()
-    fit("nonmetric", file, options, common, own, scale, pairs, restricting=restricting)
+    fit("nonmetric", file, options, common, pairs, search, restricting, scale=scale, ties=ties)
 
 
 def isomap(
@@ -80,8 +74,8 @@ def isomap(
     radius: Annotated[float | None, flag("Or take all within this distance as neighbours.")] = None,
 ) -> None:
     """Isomap: unroll a curved surface, by distances along it."""
-    own = {"neighbors": neighbors, "radius": radius}
-    fit("isomap", file, reading.options() | measuring.options(), common, own, scale)
+    options = reading.options() | measuring.options()
+    fit("isomap", file, options, common, scale=scale, neighbors=neighbors, radius=radius)
 
 
 def indscal(
@@ -103,8 +97,8 @@ def indscal(
     ties: Ties = "primary",
 ) -> None:
     """Several judges: one shared map, with each judge's weights on its axes."""
-    own = {"model": model, **_level_options(level, ties), **search.options()}
-    fit("indscal", files, reading.options() | measuring.options(), common, own)
+    options = reading.options() | measuring.options()
+    fit("indscal", files, options, common, search, model=model, level=level, ties=ties)
 
 
 def unfold(
@@ -120,11 +114,5 @@ def unfold(
     ties: Ties = "primary",
 ) -> None:
     """Preferences: people and the items that they rank or rate, in one map."""
-    own = {"by_row": by_row, "higher_is_closer": higher_is_closer, **_level_options(level, ties)}
-    fit("unfold", file, layout.options(), common, own | search.options())
-
-
-def _level_options(level: str, ties: str) -> dict[str, Any]:
-    if ties == "secondary" and level != "ordinal":
-        raise InputError("--ties would have no effect. It needs --level ordinal.")
-    return {"level": level, "ties": ties}
+    own: dict[str, Any] = {"by_row": by_row, "higher_is_closer": higher_is_closer}
+    fit("unfold", file, layout.options(), common, search, level=level, ties=ties, **own)

@@ -1,24 +1,56 @@
 """`mdskit dbrda` and `mdskit varpart`: what a model of the metadata explains."""
 
-import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, Any
 
 import mdskit as mk
+from mdskit.cli import tables
 from mdskit.cli.fit_steps import Common, fit
 from mdskit.cli.flags.declaring import flag
 from mdskit.cli.flags.features import Measuring, require_one_distance
+from mdskit.cli.flags.fitting import MethodFlags
 from mdskit.cli.flags.reading import File, Reading
 from mdskit.cli.flags.running import Running, Seed
-from mdskit.cli.flags.selecting import Selecting
+from mdskit.cli.flags.selecting import Selecting, Selection
 from mdskit.cli.flags.studying import Categorical, Permutations, Strata, Studying, Subject, columns
 from mdskit.cli.flags.writing import check_outputs, outputs
 from mdskit.cli.named_columns import formula_words
 from mdskit.cli.streams import summarise
 from mdskit.errors import InputError
-from mdskit.io.write.atomic import write_all
+
+
+def _named(formulas: list[str | None], strata: str | None, subject: str | None) -> list[str]:
+    return [*formula_words(*formulas), *filter(None, [strata, subject])]
+
+
+@dataclass
+class _Model(MethodFlags):
+    flags: Studying
+    condition: str | None
+
+    @property
+    def has_terms(self) -> bool:
+        return self.flags.formula not in (None, "1")
+
+    @property
+    def columns(self) -> list[str]:
+        return _named([self.flags.formula, self.condition], self.flags.strata, self.flags.subject)
+
+    @property
+    def takes_categories(self) -> bool:
+        return True
+
+    def options(self, kept: Selection) -> dict[str, Any]:
+        flags, data = self.flags, {"data": kept.metadata, "categorical": kept.categorical}
+        tests = {
+            "strata": flags.strata,
+            "subject": flags.subject,
+            "permutations": flags.permutations,
+        }
+        model = {"formula": flags.formula or "1", "condition": self.condition}
+        return model | data | (tests if self.has_terms else {})
 
 
 def dbrda(
@@ -29,29 +61,21 @@ def dbrda(
     condition: Annotated[
         str | None, flag("Take out the effect of these terms first.", value="TERMS")
     ] = None,
+    by: Annotated[
+        str,
+        flag("Test each term after the others, or after those before it.", value="margin|terms"),
+    ] = "margin",
 ) -> None:
     """Constrained ordination: a map of what --formula explains, with its tests."""
-    flags = common.studying
-    if flags.formula is None and condition is None:
+    model, rest = _Model(common.studying, condition), replace(common.studying, formula=None)
+    if not model.has_terms and condition is None:
         raise InputError('Give the model with --formula, as in --formula "soil + pH".')
-    if flags.covariates:
+    if rest.covariates:
         raise InputError("In a dbRDA, give what is to be allowed for with --condition.")
-    modelled = flags.formula not in (None, "1")
-    rest = replace(flags, formula=None)
-    if modelled and not rest.names_columns:  # the model's tests are then their only use
+    if model.has_terms and not rest.names_columns:  # the model's tests are then their only use
         rest = replace(rest, strata=None, subject=None, permutations=Studying.permutations)
-    if not (rest.names_columns or common.drawing.names_columns or common.writing.has_report):
-        rest = replace(rest, categorical=None)
-
-    def own(d: Any, metadata: Any) -> dict[str, Any]:
-        model = {"formula": flags.formula or "1", "data": metadata, "condition": condition}
-        tests = {"strata": flags.strata, "subject": flags.subject} if modelled else {}
-        categorical = columns(flags.categorical, metadata, d)
-        return model | tests | {"categorical": categorical, "permutations": flags.permutations}
-
-    about = [*formula_words(flags.formula, condition), *filter(None, [flags.strata, flags.subject])]
     options = reading.options() | measuring.options()
-    fit("dbrda", file, options, replace(common, studying=rest), own, about=about)
+    fit("dbrda", file, options, replace(common, studying=rest), model, by=by)
 
 
 def varpart(
@@ -75,17 +99,14 @@ def varpart(
     seed: Seed = 0,
 ) -> None:
     """Variation partitioning: what sets of columns explain alone, and what they share."""
-    from mdskit.io.write import write_tables
-    from mdskit.output import FIGURES
-
     paths, options = output or [], reading.options() | measuring.options()
     inputs = file, selecting.metadata, options.get("tree"), options.get("taxonomy")
-    check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), *inputs)
+    check_outputs(paths, tables.suffixes(), *inputs)
     formulas = {text.partition("=")[0].strip(): text.split("=", 1)[-1].strip() for text in sets}
     if not 2 <= len(formulas) == len(sets) <= 4:
         raise InputError('Give --set two to four times with different names: --set "soil=N + P".')
     require_one_distance(options)
-    options["about"] = [*formula_words(*formulas.values()), *filter(None, [strata, subject])]
+    options["about"] = _named([*formulas.values()], strata, subject)
     with running.workers():
         (kept,) = selecting.read_each(file, options, selecting.read(), seed)
         table = mk.varpart(
@@ -99,17 +120,11 @@ def varpart(
             seed=seed,
         )
 
-    def write(suffix: str, file: BinaryIO) -> None:
-        if suffix in FIGURES:
-            from mdskit.plots.varpart import varpart_bytes
+    def draw(suffix: str) -> bytes:
+        from mdskit.plots.varpart import varpart_bytes
 
-            file.write(varpart_bytes(table, suffix))
-        else:
-            names = [write_tables.defused(name) for name in table.index]
-            write_tables.write_table(file, suffix, ["fraction", *table], names, table.to_numpy())
+        return varpart_bytes(table, suffix)
 
-    write_all({path: partial(write, path.suffix.lower()) for path in paths})
-    if not paths:
-        write(".csv", sys.stdout.buffer)
+    tables.deliver(paths, partial(tables.write_frame, table), draw)
     shown = table.rename_axis(None).to_string(na_rep="", float_format="{:.4g}".format)
     summarise([shown, *kept.data.notes, *kept.notes], paths)

@@ -1,14 +1,12 @@
 """`mdskit place`: new samples from a file onto a saved map."""
 
-import sys
-from functools import partial
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 import typer
 
 import mdskit as mk
-from mdskit.cli.commands.show import SavedMap
+from mdskit.cli import tables
 from mdskit.cli.flags.declaring import changed, flag, refuse
 from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.reading import Layout
@@ -17,11 +15,10 @@ from mdskit.cli.flags.selecting import Selecting
 from mdskit.cli.flags.studying import Studying
 from mdskit.cli.flags.writing import check_outputs, outputs
 from mdskit.cli.streams import summarise
-from mdskit.io.write.atomic import write_all
 
 
 def place(
-    saved: SavedMap,
+    saved: Annotated[Path, typer.Argument(metavar="MAP.npz", help="A map that was saved with -o.")],
     files: Annotated[
         list[str],
         typer.Argument(
@@ -57,13 +54,12 @@ def place(
         reading_notes,
         select_placed,
     )
-    from mdskit.io.write import write_tables
     from mdskit.io.write.write_map import write_coordinates
     from mdskit.output import FIGURES, apostrophe_notes
 
     paths = output or []
     suffixes = {path.suffix.lower() for path in paths}
-    check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), saved, *files, selecting.metadata)
+    check_outputs(paths, tables.suffixes(), saved, *files, selecting.metadata)
     _check_flags(drawing, studying, has_figure=bool(suffixes & set(FIGURES)))
     with running.workers(), backend_at(scheduler) as backend:
         m, metadata = mk.load(saved), selecting.read()
@@ -77,16 +73,14 @@ def place(
             options["study"] = mk.study(m, **studying.options(metadata, None))
 
         def write(suffix: str, file: BinaryIO) -> None:
-            if suffix in FIGURES:
-                from mdskit.plots.draw import figure_bytes
+            write_coordinates(file, suffix, ids, coords, verbatim=not paths)
 
-                file.write(figure_bytes(m, suffix, placed=(coords, ids), **options))
-            else:
-                write_coordinates(file, suffix, ids, coords)
+        def draw(suffix: str) -> bytes:
+            from mdskit.plots.draw import figure_bytes
 
-        write_all({path: partial(write, path.suffix.lower()) for path in paths})
-        if not paths:
-            write_coordinates(sys.stdout.buffer, ".csv", ids, coords, verbatim=True)
+            return figure_bytes(m, suffix, placed=(coords, ids), **options)
+
+        tables.deliver(paths, write, draw)
     count = f"{len(ids):,} new sample{'s' * (len(ids) != 1)}"
     placed = f"Placed {count} on the map ({m.title} of {len(m):,} samples)"
     summarise([placed, *notes, *reading_notes(m, given), *apostrophe_notes(ids, suffixes)], paths)
@@ -97,6 +91,13 @@ def _check_flags(drawing: Drawing, studying: Studying, has_figure: bool) -> None
         for group in (drawing, studying):
             refuse(group, *changed(group), needs="a figure, such as -o map.png")
     studying.check_drawn(has_figure)
-    refuse(studying, "strata", "covariates", "permutations", needs="a test, and place runs none")
+    refuse(
+        studying,
+        "strata",
+        "subject",
+        "covariates",
+        "permutations",
+        needs="a test, and place runs none",
+    )
     studying.check_tested(has_distances=False, has_report=drawing.names_columns)
     refuse(drawing, "columns", needs="a report, and place writes none")

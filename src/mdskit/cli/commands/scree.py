@@ -1,11 +1,11 @@
 """`mdskit scree`: stress by number of dimensions."""
 
-import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import mdskit as mk
+from mdskit.cli import tables
 from mdskit.cli.flags.declaring import flag
 from mdskit.cli.flags.features import Measuring
 from mdskit.cli.flags.reading import File, Reading
@@ -13,7 +13,6 @@ from mdskit.cli.flags.running import Running, Seed
 from mdskit.cli.flags.selecting import Selecting
 from mdskit.cli.flags.writing import check_outputs, outputs
 from mdskit.cli.streams import summarise
-from mdskit.io.write.atomic import write_all
 
 _HEADINGS = ("Stress-1", "On held-out pairs")
 
@@ -36,31 +35,22 @@ def scree(
     seed: Seed = 0,
 ) -> None:
     """Stress by number of dimensions, for choosing how many to keep."""
-    from mdskit.io.write import write_tables
-    from mdskit.output import FIGURES
-
     paths = output or []
     inputs = file, selecting.metadata, measuring.tree, measuring.taxonomy
-    check_outputs(paths, (*write_tables.SUFFIXES, *FIGURES), *inputs)
+    check_outputs(paths, tables.suffixes(), *inputs)
     with running.workers():
         d = selecting.read_distances(file, reading.options() | measuring.options(), seed)
         table = mk.scree(d, method, max_dims, folds=folds, seed=seed)
     stresses = table.drop(columns="converged")
-    rows = ["dims", *stresses.columns], [str(dims) for dims in table.index], stresses.to_numpy()
 
-    def write(suffix: str, file: BinaryIO) -> None:
-        if suffix in FIGURES:
-            from mdskit.plots.draw import scree_bytes
+    def draw(suffix: str) -> bytes:
+        from mdskit.plots.draw import scree_bytes
 
-            file.write(scree_bytes(table, suffix))
-        else:
-            write_tables.write_table(file, suffix, *rows)
+        return scree_bytes(table, suffix)
 
-    write_all({path: partial(write, path.suffix.lower()) for path in paths})
-    if not paths:
-        write(".csv", sys.stdout.buffer)
+    tables.deliver(paths, partial(tables.write_frame, stresses), draw)
     lines = [
         f"{heading}: " + ", ".join(f"{dims}-D {stress:.4f}" for dims, stress in column.items())
         for heading, (_, column) in zip(_HEADINGS, stresses.items(), strict=False)
     ]
-    summarise([*lines, *d.notes], paths)
+    summarise([*lines, f"These are {method} fits (--method).", *d.notes], paths)

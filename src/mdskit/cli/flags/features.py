@@ -63,10 +63,14 @@ def refuse_idle_taxonomy(options: dict[str, Any], needs: str) -> None:
         raise InputError(f"--taxonomy would have no effect. It needs {needs}.")
 
 
-def require_one_distance(options: dict[str, Any]) -> None:
-    """For a command that compares no distances, and names no species."""
+def refuse_several_distances(options: dict[str, Any]) -> None:
     if isinstance(options.get("distance"), list):
         raise InputError("This command takes one --distance. Give it once.")
+
+
+def require_one_distance(options: dict[str, Any]) -> None:
+    """For a command that compares no distances, and names no species."""
+    refuse_several_distances(options)
     refuse_idle_taxonomy(options, needs="--rank")
 
 

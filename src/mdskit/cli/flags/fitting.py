@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from mdskit.cli.flags.declaring import changed, flag, number_or_word
 from mdskit.cli.flags.running import Running, Scheduler, Seed
+from mdskit.cli.flags.selecting import Selection
 
 Ties = Annotated[
     str,
@@ -42,20 +43,55 @@ class Scale:
         return {"landmarks": None if count == "none" else count}
 
 
+class MethodFlags:
+    """A group of flags that become a method's options once the samples are read."""
+
+    @property
+    def files(self) -> list[Any]:
+        """Those that it reads, and that no output may overwrite."""
+        return []
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the metadata that it needs."""
+        return []
+
+    @property
+    def takes_categories(self) -> bool:
+        """Whether --categorical has an effect on it."""
+        return False
+
+    def options(self, kept: Selection) -> dict[str, Any]:
+        """Its files may still hold samples that --where has left out."""
+        return changed(self)
+
+
 @dataclass
-class Search:
+class Search(MethodFlags):
     starts: Annotated[
         int | None, flag("How many starts. By default, set by the number of samples.")
     ] = None
     max_iter: Annotated[int | None, flag("The most iterations of a start.")] = None
     tol: Annotated[float | None, flag("Stop when an iteration gains less than this share.")] = None
 
-    def options(self) -> dict[str, Any]:
-        return changed(self)
+
+@dataclass
+class SampleWeights(MethodFlags):
+    sample_weights: Annotated[
+        str | None, flag("Weigh samples by this column of the metadata.", value="COLUMN")
+    ] = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [] if self.sample_weights is None else [self.sample_weights]
+
+    def options(self, kept: Selection) -> dict[str, Any]:
+        name = self.sample_weights
+        return {} if name is None else {"sample_weights": kept.known().column(name)}
 
 
 @dataclass
-class Pairs:
+class Pairs(MethodFlags):
     weights: Annotated[
         str | None,
         flag(
@@ -67,8 +103,11 @@ class Pairs:
         Path | None, flag("Start from this map, and keep its orientation.", value="FILE")
     ] = None
 
-    def options(self, left_out: set[str]) -> dict[str, Any]:
-        """The files may still hold the samples that --where has `left_out`."""
+    @property
+    def files(self) -> list[Any]:
+        return [self.init, self.weights]
+
+    def options(self, kept: Selection) -> dict[str, Any]:
         from mdskit.io.read import read_weights
         from mdskit.io.read_coordinates import read_coordinates
 
@@ -77,6 +116,6 @@ class Pairs:
             options["init"] = read_coordinates(self.init)
         if self.weights not in (None, "sammon", "inverse-square"):
             weights = read_weights(options["weights"])
-            kept = [id not in left_out for id in weights.ids]
-            options["weights"] = weights.subset(kept) if left_out else weights
+            chosen = [id not in kept.left_out for id in weights.ids]
+            options["weights"] = weights.subset(chosen) if kept.left_out else weights
         return options

@@ -1,15 +1,16 @@
 """Flags for robust fits and constraints."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from mdskit.cli.flags.declaring import changed, flag
+from mdskit.cli.flags.fitting import MethodFlags
+from mdskit.cli.flags.selecting import Selection
 
 
 @dataclass
-class Restricting:
+class Restricting(MethodFlags):
     robust: Annotated[
         bool, flag("Find gross errors among the pairs, and leave them out.", "--robust")
     ] = False
@@ -33,17 +34,18 @@ class Restricting:
 
     @property
     def columns(self) -> list[str]:
-        """Those of the metadata that the fit needs."""
         if self.axes_from is None or Path(self.axes_from).is_file():
             return []
         return [name.strip() for name in self.axes_from.split(",")]
 
-    def options(self, kept: Any, categorical: Sequence[str] = ()) -> dict[str, Any]:
-        """For the `Selection`. The files may still hold samples that --where has left out."""
+    @property
+    def takes_categories(self) -> bool:
+        return self.axes_from is not None
+
+    def options(self, kept: Selection) -> dict[str, Any]:
         import mdskit as mk
         from mdskit.io.read_coordinates import read_coordinates
         from mdskit.samples.table import Table
-        from mdskit.stats.arguments import known_about
 
         options = changed(self)
         if self.fixed is not None:
@@ -55,12 +57,10 @@ class Restricting:
                     values, names = fixed.values, fixed.feature_names
                 options["fixed"] = Table(values[rows], [fixed.given_ids[k] for k in rows], names)
         if self.columns:
-            known = known_about(
-                kept.data.given_ids, len(kept.data), kept.data, kept.metadata, categorical
-            )
+            known = kept.known()
             options["axes_from"] = {name: known.column(name) for name in self.columns}
         elif self.axes_from is not None:
             frame = mk.read_metadata(self.axes_from)
-            declared = {name: "category" for name in categorical if name in frame}
+            declared = {name: "category" for name in kept.categorical if name in frame}
             options["axes_from"] = frame.astype(declared)
         return options

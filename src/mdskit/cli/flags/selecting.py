@@ -1,14 +1,17 @@
 """Flags that bring in what is known about the samples, and choose among them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from mdskit.cli.flags.declaring import flag, refuse
 from mdskit.cli.flags.features import for_each_distance, require_one_distance
 from mdskit.cli.flags.reading import MetadataLayout
 from mdskit.errors import InputError
+
+if TYPE_CHECKING:
+    from mdskit.samples.metadata import Metadata
 
 _flag = partial(flag, panel="Samples")
 
@@ -123,6 +126,15 @@ class Selection:
     """For the summary, where `data` does not carry them there itself."""
     own_metadata: Any
     """The input's own columns about its samples, before any was left out, or None."""
+    categorical: list[str] = field(default_factory=list)
+    """The columns whose numbers name groups."""
+
+    def known(self) -> "Metadata":
+        """All that is known about the samples of one matrix, in its order."""
+        from mdskit.stats.arguments import known_about
+
+        d = self.data
+        return known_about(d.given_ids, len(d), d, self.metadata, self.categorical)
 
 
 def own_metadata(data: Any) -> Any:

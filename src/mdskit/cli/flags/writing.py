@@ -1,7 +1,7 @@
 """Flags that say what is written, and where."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -14,12 +14,13 @@ from mdskit.cli.flags.declaring import flag, refuse
 from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.studying import Studying
 from mdskit.cli.streams import summarise
+from mdskit.cli.tables import write_frame
 from mdskit.errors import InputError, listing, require_choice, require_count
-from mdskit.io.write.atomic import require_writable
+from mdskit.io.write.atomic import Writer, require_writable
 
 if TYPE_CHECKING:
     from mdskit.results.map import Map
-    from mdskit.studies.study import Study
+    from mdskit.studies.study_result import Study
 
 _flag = partial(flag, panel="Output")
 _trust = partial(flag, panel="How far to trust it")
@@ -57,6 +58,9 @@ class Writing:
             "report (.html), .json, QIIME 2 (.txt), PLINK (.mds) or the fitted map (.npz)."
         ),
     ] = None
+    tests: Annotated[
+        Path | None, _flag("The table of tests (.csv .tsv .xlsx .parquet).", value="PATH")
+    ] = None
     kind: Annotated[
         str,
         _flag("What a figure shows: map, shepard, scree, stress, drift or subjects.", value="KIND"),
@@ -81,6 +85,10 @@ class Writing:
         return self.output or []
 
     @property
+    def written(self) -> list[Path]:
+        return [*self.paths, *filter(None, [self.tests])]
+
+    @property
     def has_report(self) -> bool:
         return any(path.suffix.lower() == ".html" for path in self.paths)
 
@@ -89,6 +97,11 @@ class Writing:
         from mdskit import output
 
         check_outputs(self.paths, output.SUFFIXES, self.align_to, *inputs)
+        if self.tests is not None:
+            from mdskit.io.write.write_tables import SUFFIXES
+
+            check_outputs([self.tests], SUFFIXES, self.align_to, *inputs)
+            require_writable(self.written, output.SUFFIXES)
         output.require_shown(self.paths, self._options(drawing))
         self._check_trust()
         studying.check_drawn(output.draws_map(self.paths, self.kind))
@@ -136,15 +149,15 @@ class Writing:
 
         regions = self.bootstrap and mk.bootstrap(m, self.bootstrap, self.resample, seed=seed)  # type: ignore[arg-type]
         shuffled = self.null_stress and mk.null_stress(m, self.null_stress, seed=seed)
-        lines, study = _summary(Fitted(m, wanted, notes), drawing, seed, regions, shuffled)
+        lines, study = self._summary(Fitted(m, wanted, notes), drawing, seed, regions, shuffled)
         options = self._options(drawing, study)
         for name, value in {"study": study, "bootstrap": regions}.items():
             if value is not None and name in output.shown_by(self.paths, self.kind):
                 options[name] = value
-        lines += output.save(m, self.paths, **options)
+        lines += output.save(m, self.paths, self._tests_file({"": study}, drawing), **options)
         if not self.paths:
             write_coordinates(sys.stdout.buffer, ".csv", m.ids, m.coords, True, m.axis_names)
-        summarise(lines, self.paths)
+        summarise(lines, self.written)
 
     def compare(self, fits: list[Fitted], drawing: Drawing, seed: int) -> None:
         """`deliver` for several distances. The summary ends with a table of them."""
@@ -155,30 +168,52 @@ class Writing:
         maps, studies = {}, {}
         for fit in fits:
             name = fit.m.settings["distance"]
-            own, study = _summary(fit, drawing, seed)
+            own, study = self._summary(fit, drawing, seed)
             maps[name], lines = fit.m, [*lines, f"{name}:", *own, ""]
             if study is not None:
                 studies[name] = study
         lines += comparison(maps, studies)
-        lines += output.save_several(maps, studies, self.paths, **self._options(drawing, study))
+        tests, options = self._tests_file(studies, drawing), self._options(drawing, study)
+        lines += output.save_several(maps, studies, self.paths, tests, **options)
         if not self.paths:
             write_side_by_side(sys.stdout.buffer, ".csv", maps, verbatim=True)
-        summarise(lines, self.paths)
+        summarise(lines, self.written)
+
+    def _tests_file(self, studies: Mapping[str, Any], drawing: Drawing) -> dict[Path, Writer]:
+        """The tests of several distances lie side by side, in columns such as "Jaccard p"."""
+        if self.tests is None:
+            return {}
+        import pandas as pd
+
+        from mdskit.output import drawn_axes
+
+        axes = drawing.options().get("axes")
+        each = {name: own.table(drawn_axes(own.m, axes)) for name, own in studies.items()}
+        table = pd.concat(each, axis=1)
+        if table.empty:
+            reasons = " ".join(dict.fromkeys(x for own in studies.values() for x in own.untested))
+            remedy = "Give --groups, --formula or --arrows."
+            raise InputError(f"--tests has no test to write. {reasons or remedy}")
+        table.columns = pd.Index([" ".join(names).strip() for names in table.columns])
+        return {self.tests: partial(write_frame, table, self.tests.suffix.lower())}
 
     def _options(self, drawing: Drawing, study: "Study | None" = None) -> dict[str, Any]:
         options = drawing.options(() if study is None else study.metadata.columns)
         return options | ({} if self.kind == "map" else {"kind": self.kind})
 
+    def _summary(
+        self, fit: Fitted, drawing: Drawing, seed: int, *checks: object
+    ) -> tuple[list[str], "Study | None"]:
+        """It ends with any further `checks` of the map, and the verdict."""
+        m, axes, found = fit.m, drawing.options().get("axes"), None
+        lines = [m.summary(), *fit.notes]
+        if fit.wanted or self.tests:
+            from mdskit.output import drawn_axes
 
-def _summary(
-    fit: Fitted, drawing: Drawing, seed: int, *checks: object
-) -> tuple[list[str], "Study | None"]:
-    """It ends with any further `checks` of the map, and the verdict."""
-    m, axes, found = fit.m, drawing.options().get("axes"), None
-    lines = [m.summary(), *fit.notes]
-    if fit.wanted:
-        from mdskit.output import drawn_axes
-
-        found = mk.study(m, seed=seed, **fit.wanted)
-        lines += found.summary(drawn_axes(m, axes))
-    return [*lines, *map(str, filter(None, checks)), f"Verdict: {m.verdict(axes, found)}"], found
+            found = mk.study(m, seed=seed, **fit.wanted)
+            lines += found.summary(drawn_axes(m, axes))
+        return [
+            *lines,
+            *map(str, filter(None, checks)),
+            f"Verdict: {m.verdict(axes, found)}",
+        ], found

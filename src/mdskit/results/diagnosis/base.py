@@ -12,6 +12,8 @@ from mdskit.errors import InputError
 from mdskit.pairs.sources.source import Source
 
 SHOWN_PAIRS = 20_000
+MOST_RESAMPLED_PAIRS = 4_500_000
+"""Of a map whose pairs are resampled or shuffled: all those of 3,000 samples."""
 
 
 class Fitted(NamedTuple):

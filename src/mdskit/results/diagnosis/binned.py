@@ -4,7 +4,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
-from mdskit.results.diagnosis.ratio import RatioDiagnosis, ratio_residuals
+from mdskit.results.diagnosis.ratio import RatioDiagnosis, residual_matrix
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.curve import Curve
 from mdskit.solvers.stress.binned import Disparities, Transform
@@ -26,7 +26,7 @@ class BinnedDiagnosis(RatioDiagnosis):
         return self._transform(values, distances)
 
     def residuals(self) -> Array:
-        return ratio_residuals(self._targets, self.passes.weights, self.coords)
+        return residual_matrix(self._targets, self.passes.weights, self.coords)
 
     def curve(self, factor: float = 1.0) -> Curve:
         """The fitted transform, with its disparities times `factor`."""

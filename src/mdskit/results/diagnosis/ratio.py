@@ -115,16 +115,22 @@ class RatioDiagnosis(Diagnosis):
         return Fitted(first, second, values, weight, distance, self._disparities(values, distance))
 
     def residuals(self) -> Array:
-        return ratio_residuals(self.passes.source, self.passes.weights, self.coords)
+        return residual_matrix(self.passes.source, self.passes.weights, self.coords)
 
 
-def ratio_residuals(source: Source, weights: Source | None, coords: Array) -> Array:
+def residual_matrix(
+    source: Source,
+    weights: Source | None,
+    coords: Array,
+    disparities: Callable[[Array, Array], Array] = lambda values, distances: values,
+) -> Array:
     _require_unchanged(source, weights)
     matrix, everyone = source.square(), slice(0, source.size)
     on_map = map_distance_tiles(coords)
 
     def subtract(rows: slice) -> None:
-        matrix[rows] -= on_map(rows, everyone)
+        distances = on_map(rows, everyone)
+        matrix[rows] = disparities(matrix[rows], distances) - distances
         if weights is not None:
             matrix[rows][weights.block(rows, everyone) == 0] = np.nan
 

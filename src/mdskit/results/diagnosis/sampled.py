@@ -12,7 +12,7 @@ from mdskit.pairs.sources.source import Source
 from mdskit.pairs.weights import inverse_of
 from mdskit.results.diagnosis.base import Diagnosis, Fitted, map_distance_tiles, shares
 from mdskit.results.diagnosis.listed import ListDiagnosis
-from mdskit.results.diagnosis.ratio import ratio_residuals
+from mdskit.results.diagnosis.ratio import residual_matrix
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.placement.landmarks import Landmarks
 from mdskit.solvers.placement.strata import one_from_each, remoteness, stratum_edges
@@ -119,15 +119,5 @@ class SampledDiagnosis(Diagnosis):
 
     def residuals(self) -> Array:
         if self.level == "ratio":
-            return ratio_residuals(self.source, None, self.coords)
-        self.source.require_unchanged()
-        matrix, everyone = self.source.square(), slice(0, self.source.size)
-        curve, on_map = self._listed.curve(), map_distance_tiles(self.coords)
-
-        def subtract(rows: slice) -> None:
-            distances = on_map(rows, everyone)
-            matrix[rows] = curve.disparities(matrix[rows], distances) - distances
-
-        each(subtract, spans(self.source.size, 64))
-        np.fill_diagonal(matrix, 0)
-        return matrix
+            return residual_matrix(self.source, None, self.coords)
+        return residual_matrix(self.source, None, self.coords, self._listed.curve().disparities)
