@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdskit.compute.threads import workers
-from mdskit.errors import InputError, require_choice, require_count
+from mdskit.errors import InputError, listing, require_choice, require_count, warn
 from mdskit.inputs import ColumnLike, FrameLike, TableLike
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
@@ -24,6 +24,7 @@ from mdskit.studies.species import Species
 from mdskit.studies.study_result import Study
 
 __all__ = ["Study", "as_study", "study"]
+_FOR_TESTS = ("strata", "subject", "covariates", "permutations", "seed")
 
 
 def study(
@@ -188,7 +189,11 @@ def as_study(m: Map, **options: Any) -> Study:
     """The ready one in `study=`, or a new one from the other options."""
     ready = options.pop("study", None)
     if ready is None:
-        return study(m, **options)
+        found = study(m, **options)
+        idle = [name for name in _FOR_TESTS if name in options]
+        if idle and found.permanova is None and not (found.arrows and found.permutations):
+            warn(" ".join([f"{listing(idle)} had no effect, since no test ran.", *found.untested]))
+        return found
     if options or not np.array_equal(ready.m.coords, m.coords):
         raise InputError("A ready study goes with its own map, and with no other study options.")
     return ready
