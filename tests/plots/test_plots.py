@@ -188,7 +188,7 @@ def test_the_scree_of_eigenvalues_goes_beyond_the_maps_axes(monkeypatch):
     m = mk.classical(square_distances(cloud(30), "cityblock"))
     want = 100 * m.spectrum()["explained"][:10]
     np.testing.assert_allclose(m.plot("scree", axes()).lines[0].get_ydata(), want)
-    monkeypatch.setattr("mdskit.plots.diagnostics.EXACT_UP_TO", 10)
+    monkeypatch.setattr("mdskit.plots.scree.EXACT_UP_TO", 10)
     np.testing.assert_allclose(m.plot("scree", axes()).lines[0].get_ydata(), want)
 
 

@@ -8,10 +8,9 @@ from matplotlib.lines import Line2D
 from mdskit.arrays import Array
 from mdskit.plots import style
 from mdskit.plots.picture import Picture
-from mdskit.studies.study import Study
+from mdskit.studies.study_result import Study
 
 SIGNIFICANT = 0.05
-_PALE = "#888888"
 
 
 def draw_arrows(picture: Picture) -> None:
@@ -37,7 +36,9 @@ def draw_arrows(picture: Picture) -> None:
             picture.key.add(Line2D([], [], **_shaft(False)), f"Fit with p ≤ {SIGNIFICANT}")
         picture.key.add(Line2D([], [], **_shaft(True)), f"Fit with p > {SIGNIFICANT}")
     for is_weak in np.unique(weak_stars):
-        look = {"color": _PALE, "mfc": "white", "mew": 0.7} if is_weak else {"color": style.INK}
+        look = (
+            {"color": style.PALE, "mfc": "white", "mew": 0.7} if is_weak else {"color": style.INK}
+        )
         places = stars[weak_stars == is_weak]
         (mark,) = picture.ax.plot(*places.T, "X", markersize=6, zorder=2.8, **look)
         picture.key.add(mark, f"Centroid, p > {SIGNIFICANT}" if is_weak else "Centroid")
@@ -57,7 +58,7 @@ def not_significant(study: Study, axes: list[int]) -> set[str]:
 
 def _shaft(weak: bool) -> dict[str, Any]:
     if weak:
-        return {"color": _PALE, "linewidth": 0.9, "linestyle": (0, (3, 2))}
+        return {"color": style.PALE, "linewidth": 0.9, "linestyle": (0, (3, 2))}
     return {"color": style.INK, "linewidth": 1}
 
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
 from mdskit.errors import InputError
-from mdskit.plots.heading import Caption, add_title
+from mdskit.plots.heading import Caption, add_title, text_height
 from mdskit.plots.legend import Key, draw_colour_bar, lying, upright
 from mdskit.plots.paper import inches, new_figure, require_size
 from mdskit.plots.style import FONT_SIZE, dress
@@ -20,6 +20,7 @@ OPTIONS = ("title", "legend", "caption", "figsize", "dpi")
 MARGIN = 0.65
 """Inches that an axis's numbers and name take, about."""
 BELOW_FRAME = 0.5
+"""And those that they take below a frame."""
 _USUAL_WIDTH, _LEAST_WIDTH = 5.6, 3.6
 """A legend goes below a map that it would leave narrower than the least."""
 _COLOUR_BAR = 0.8
@@ -79,10 +80,11 @@ class Canvas:
         if lines and self.caption:
             caption = Caption(ax, lines, FONT_SIZE - 1 - 0.5 * narrow, alone=self.given is None)
             self.captions.append(caption)
-            self._grow(ax, 0, caption.height() / 72)
+            self._grow(ax, 0, caption.height())
         if self.title:
-            add_title(ax, str(self.title), self.captions, fontsize=FONT_SIZE + 2 - narrow)
-            self._grow(ax, 0, 0.25)
+            size, width = FONT_SIZE + 2 - narrow, _room(ax)[0] - MARGIN
+            add_title(ax, str(self.title), self.captions, size, width)
+            self._grow(ax, 0, text_height(ax.title))
 
     def fit_frame(self, ax: Any) -> None:
         """Give a map's frame the proportions of what is in it."""
@@ -92,7 +94,7 @@ class Canvas:
     def explain_inside(self, ax: Axes, marks: dict[str, Artist], loc: str) -> None:
         """A small legend, for a figure with a corner that is sure to be empty."""
         if self.legend:
-            upright(Key({"": marks}), _room(ax)[1], wrap=40).draw(
+            upright(Key({"": marks}), _room(ax)[1], wrap=2.6).draw(
                 ax.legend, loc=loc, frameon=True, edgecolor="none"
             )
 
@@ -145,7 +147,7 @@ def frame_shape(drawn: list[Axes]) -> float:
         ax.dataLim.height / ax.dataLim.width if ax.get_aspect() == 1 and ax.dataLim.width else 0.85
         for ax in drawn
     ]
-    return float(np.clip(np.median(shapes), 0.6, 1))
+    return float(np.clip(np.median(shapes), 0.55, 1))
 
 
 def _room(ax: Any) -> tuple[float, float]:

@@ -1,7 +1,9 @@
 """The words on a figure: what its axes explain, how well the map fits, and what the tests found."""
 
+from mdskit.errors import listing
 from mdskit.results.map import Map
-from mdskit.studies.study import Study
+from mdskit.results.restricted_map import RestrictedMap
+from mdskit.studies.study_result import Study
 
 
 def axis_titles(m: Map, axes: list[int]) -> list[str]:
@@ -18,28 +20,39 @@ def about(m: Map) -> str:
     return "≈ " if m.approximate or (m.eigen is not None and m.eigen.estimated) else ""
 
 
+def outlier_count(m: Map) -> int:
+    """The pairs that a robust fit left out."""
+    return m._outliers.shape[1] if isinstance(m, RestrictedMap) and m._outliers is not None else 0
+
+
 def stress_text(m: Map) -> str:
-    return f"Stress-1 {'≈' if m._diagnosis.estimated else '='} {m.stress:.3f}"
+    count = outlier_count(m)
+    left_out = f" without {count:,} outlying pair{'s' * (count > 1)}" * bool(count)
+    return f"Stress-1 {'≈' if m._diagnosis.estimated else '='} {m.stress:.3f}{left_out}"
 
 
 def map_caption(study: Study, shown: int, title: str | None = None) -> list[str]:
-    """What was mapped and how well, and then the tests. A `title` may have named the distance."""
+    """What was mapped and how well, and then the tests."""
     m = study.m
     fit = stress_text(m) if m.explained is None else ""
     if m.explained is not None and m.aligned:  # otherwise the axes say it
         fit = f"{about(m)}{m.explained.sum():.1%} explained"
-    where = f" in {m.dims} dimensions" if fit and shown < m.dims else ""
-    method = m.title + " from landmarks" * m.approximate
-    described = "; ".join(filter(None, [method + _distance_text(m, title), fit + where]))
+    where = f", on all {m.dims} axes" if fit and shown < m.dims else ""
+    described = "; ".join(filter(None, [method_text(m, title), fit + where]))
     return [described, "; ".join(tests)] if (tests := study.caption()) else [described]
 
 
-def _distance_text(m: Map, title: str | None) -> str:
-    name, steps = m.settings.get("distance"), m.settings.get("steps")
-    unnamed = name and _letters(name) not in _letters(title or "")
-    return (f" of {name} distances" if unnamed else "") + (
-        f", after {', '.join(steps)}" if steps else ""
-    )
+def method_text(m: Map, title: str | None = None) -> str:
+    """The method and its input. A `title` may have named the distance already."""
+    settings, text = m.settings, m.title
+    if (name := settings.get("distance")) and _letters(name) not in _letters(title or ""):
+        link = ", from" if settings.get("geometry") == "sphere" else " of"
+        text += f"{', judged by' if m.method == 'assess' else link} {name} distances"
+    if steps := settings.get("steps"):
+        text += f", after {', '.join(steps)}"
+    if variables := settings.get("axes_from"):
+        text += f", with axes linear in {listing(variables)}"
+    return text + ", fitted on landmarks" * m.approximate
 
 
 def _letters(text: object) -> str:

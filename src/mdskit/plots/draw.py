@@ -2,6 +2,8 @@
 
 import base64
 from collections.abc import Mapping
+from itertools import cycle
+from string import ascii_lowercase
 from typing import Any
 
 import pandas as pd
@@ -10,13 +12,14 @@ from matplotlib.axes import Axes
 from mdskit.notebook import as_html
 from mdskit.plots import canvas
 from mdskit.plots.canvas import Canvas
-from mdskit.plots.diagnostics import draw_stress_scree
 from mdskit.plots.kinds import KINDS, require_taken
 from mdskit.plots.panels import draw_panels
 from mdskit.plots.paper import file_bytes
+from mdskit.plots.scree import draw_stress_scree
+from mdskit.plots.text import capitalised
 from mdskit.results.map import Map
 from mdskit.results.options import picked
-from mdskit.studies.study import Study
+from mdskit.studies.study_result import Study
 
 
 def plot(m: Map, kind: str = "map", ax: Axes | None = None, **options: Any) -> Axes:
@@ -57,7 +60,10 @@ def figure_bytes(m: Map, suffix: str, kind: str = "map", **options: Any) -> byte
 def panels_bytes(
     maps: Mapping[str, Map | Study], suffix: str, kind: str = "map", **options: Any
 ) -> bytes:
-    return file_bytes(draw_panels(maps, kind, False, **options), suffix)
+    """The panels are lettered, as journals ask, since the command's user cannot title them."""
+    pairs = zip(cycle(ascii_lowercase), maps.items())
+    lettered = {f"({letter}) {capitalised(name)}": own for letter, (name, own) in pairs}
+    return file_bytes(draw_panels(lettered, kind, False, **options), suffix)
 
 
 def scree_bytes(scree: pd.DataFrame, suffix: str) -> bytes:

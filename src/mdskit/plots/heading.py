@@ -1,19 +1,16 @@
 """The title and caption above a frame. The caption is wrapped afresh whenever the frame resizes."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.text import Annotation
+from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Affine2D, Affine2DBase, Bbox
 
 from mdskit.arrays import Array
 from mdskit.plots.style import INK
-from mdskit.plots.text import text_width, write
+from mdskit.plots.text import wrapped, write
 
-_BREAKS = (r"(?<=;) ", r"(?<=[,:]) ", r"(?<![=≈]) (?![=≈])")
-"""Where a line may end, from best to worst. "p = 0.01" is never cut."""
 _SPACING, _GAP = 1.3, 4
 
 
@@ -28,8 +25,9 @@ class Caption(Annotation):
         ax.add_artist(self).set_clip_on(False)
 
     def get_text(self) -> str:
-        lines = super().get_text().split("\n")
-        return "\n".join(part for line in lines for part in self._wrapped(line, _BREAKS))
+        frame, figure = self._frame.bbox, self._frame.figure
+        room = 72 * ((figure.bbox if self._alone else frame).x1 - frame.x0) / figure.dpi
+        return wrapped(super().get_text(), self.get_fontproperties(), 0.96 * room)
 
     def get_tightbbox(self, renderer: Any = None) -> Bbox:
         """Its width follows the layout, so it must not push the layout too."""
@@ -37,31 +35,28 @@ class Caption(Annotation):
         return Bbox([[box.x0, box.y0], [box.x0 + 1, box.y1]])
 
     def height(self) -> float:
-        """In points, with the gap below."""
-        return _GAP + 1.1 * _SPACING * float(self.get_fontsize()) * len(self.get_text().split("\n"))
-
-    def _wrapped(self, line: str, breaks: Sequence[str]) -> list[str]:
-        if not breaks or self._fits(line):
-            return [line]
-        lines: list[str] = []
-        for phrase in re.split(breaks[0], line):
-            if lines and self._fits(longer := f"{lines[-1]} {phrase}"):
-                lines[-1] = longer
-            else:
-                lines += self._wrapped(phrase, breaks[1:])
-        return lines
-
-    def _fits(self, line: str) -> bool:
-        frame, figure = self._frame.bbox, self._frame.figure
-        room = 72 * ((figure.bbox if self._alone else frame).x1 - frame.x0) / figure.dpi
-        return text_width(line, self.get_fontproperties()) <= 0.96 * room
+        """In inches, with the gap below."""
+        return _GAP / 72 + text_height(self)
 
 
-def add_title(ax: Axes, title: str, captions: list[Caption], **font: Any) -> None:
+def add_title(ax: Axes, title: str, captions: list[Caption], size: float, width: float) -> None:
     """Above the tallest of `captions`, so that the titles of panels line up."""
     heading = ax.set_title(" ", y=1)
-    write(heading, title, color=INK, x=0, y=1, ha="left", wrap=True, **font)
+    write_wrapped(heading, title, width, fontsize=size, x=0, y=1, ha="left")
     heading.set_transform(_AboveCaptions(ax, captions))
+
+
+def write_wrapped(artist: Text, text: str, width: float, **properties: Any) -> Text:
+    """Within `width` inches."""
+    write(artist, text, color=INK, **properties)
+    artist.set_text(wrapped(artist.get_text(), artist.get_fontproperties(), 72 * width))
+    return artist
+
+
+def text_height(artist: Text) -> float:
+    """In inches, about."""
+    lines = len(artist.get_text().splitlines())
+    return 1.1 * _SPACING * float(artist.get_fontsize()) * lines / 72
 
 
 class _AboveCaptions(Affine2DBase):
@@ -70,6 +65,6 @@ class _AboveCaptions(Affine2DBase):
         self._ax, self._captions = ax, captions
 
     def get_matrix(self) -> Array:
-        points = 5 + max((caption.height() for caption in self._captions), default=0)
-        lift = points * self._ax.figure.dpi / 72
+        inches = 5 / 72 + max((caption.height() for caption in self._captions), default=0)
+        lift = inches * self._ax.figure.dpi
         return Affine2D(self._ax.transAxes.get_matrix()).translate(0, lift).get_matrix()

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 
 from mdskit.errors import InputError, listing, require_choice
 from mdskit.plots import canvas, map_figure
-from mdskit.plots.diagnostics import draw_point_stress, draw_scree, draw_shepard
+from mdskit.plots.diagnostics import draw_point_stress, draw_shepard
 from mdskit.plots.drift import draw_drift
+from mdskit.plots.scree import draw_scree
 from mdskit.plots.subjects_figure import draw_subjects
 
 

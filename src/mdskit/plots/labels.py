@@ -11,7 +11,7 @@ from matplotlib.transforms import IdentityTransform
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.plots.style import FONT_SIZE, INK
+from mdskit.plots.style import FONT_SIZE, INK, PALE
 from mdskit.plots.text import lettering, told_apart
 from mdskit.samples.ids import locate
 
@@ -109,9 +109,7 @@ class Labeller(Artist):
                 label.xyann = tuple(place[0] - anchor)
                 if np.linalg.norm(place[1] - anchor) > _GAPS[0] + 1:
                     leaders.append(unit * np.array([anchor, place[1]]))
-        lines = LineCollection(
-            leaders, colors="#888888", linewidths=0.4, transform=IdentityTransform()
-        )
+        lines = LineCollection(leaders, colors=PALE, linewidths=0.4, transform=IdentityTransform())
         lines.set_figure(self._ax.figure)
         lines.draw(renderer)
 

@@ -1,6 +1,5 @@
 """What a figure's marks mean: one legend with a section for each variable, and a colour bar."""
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from matplotlib.legend import Legend
 from matplotlib.transforms import ScaledTranslation
 
 from mdskit.plots.style import FAINT, FONT_SIZE, marker, name_axes
-from mdskit.plots.text import shortened, text_width, told_apart, write
+from mdskit.plots.text import shortened, text_width, told_apart, wrapped, write
 from mdskit.samples.variables import Variable
 
 _SIZE = FONT_SIZE - 1
@@ -22,6 +21,9 @@ _HANDLE, _HANDLE_GAP, _COLUMN_GAP, _ROW_GAP = 1.5, 0.5, 1.2, 0.45
 """As multiples of the font's size, which is how Matplotlib takes them."""
 _ROW = (1.05 + _ROW_GAP) * _SIZE / 72
 _INDENT = (_HANDLE + _HANDLE_GAP) * _SIZE / 72
+_NARROW, _WIDE = 1.2, 2.8
+"""The inches at which a phrase is wrapped."""
+_SHORT_COLUMN = 4
 
 
 @dataclass
@@ -95,7 +97,7 @@ class Arrangement:
         write(box.get_title(), self.title, fontsize=_SIZE, fontweight="bold")
 
 
-def upright(key: Key, height: float, wrap: int = 20) -> Arrangement:
+def upright(key: Key, height: float, wrap: float = _NARROW) -> Arrangement:
     """One section under another, in as many columns as it takes to keep within `height`."""
     sections = _sections(key, wrap)
     rows = sections[0][1]
@@ -110,11 +112,14 @@ def upright(key: Key, height: float, wrap: int = 20) -> Arrangement:
 
 def lying(key: Key, width: float) -> Arrangement:
     """The sections side by side, in as few rows as keep within `width`."""
-    apart = _sections(key, wrap=45 if width > 5 else 20)
+    apart = _sections(key, wrap=_WIDE if width > 5 else _NARROW)
     choices = [apart]
     if len(apart) > 1 and not apart[-1][0]:  # the other marks may follow on from the last section
         choices.append([*apart[:-2], (apart[-2][0], apart[-2][1] + apart[-1][1])])
-    for depth in range(1, max(len(entries) for _, entries in choices[-1]) + 1):
+    most = max(len(entries) for _, entries in choices[-1])
+    # Variables that each keep to one column are the easiest to tell apart.
+    least = min(most, _SHORT_COLUMN) if sum(bool(name) for name, _ in apart) > 1 else 1
+    for depth in range(least, most + 1):
         for sections in choices:
             if (found := _side_by_side(sections, depth)).width <= width:
                 return found
@@ -123,14 +128,15 @@ def lying(key: Key, width: float) -> Arrangement:
 
 def _side_by_side(sections: list[_Section], depth: int) -> Arrangement:
     """Each section starts a column, under its heading."""
-    headed, rows = any(heading for heading, _ in sections), []
+    # A heading would widen its column, so one that stands alone is the legend's title.
+    headed, rows = any(heading for heading, _ in sections[1:]), []
     depth = min(depth, max(len(entries) for _, entries in sections))
     for heading, entries in sections:
         for start in range(0, len(entries), depth):
             column = entries[start : start + depth]
             rows += [_Row(heading * (start == 0))] * headed + column
             rows += [_Row()] * (depth - len(column))
-    return Arrangement(rows, len(rows) // (depth + headed))
+    return Arrangement(rows, len(rows) // (depth + headed), "" if headed else sections[0][0])
 
 
 def draw_colour_bar(axes: list[Any], shown: Variable, scale: ScalarMappable, below: bool) -> None:
@@ -147,19 +153,15 @@ def draw_colour_bar(axes: list[Any], shown: Variable, scale: ScalarMappable, bel
     name_axes(bar.ax, *([name] if below else ["", name]))
 
 
-def _sections(key: Key, wrap: int) -> list[_Section]:
+def _sections(key: Key, wrap: float) -> list[_Section]:
     """Levels are users' names, and are shortened. The rest are our own phrases, and are wrapped."""
     headings = sorted(key.sections, key=lambda heading: not heading)
-    sections = []
+    sections, font = [], FontProperties(size=_SIZE)
     for heading, short in zip(headings, told_apart(headings), strict=True):
         marks = key.sections[heading]
-        texts = told_apart(marks) if heading else [_wrapped(name, wrap) for name in marks]
+        texts = told_apart(marks) if heading else [wrapped(name, font, 72 * wrap) for name in marks]
         sections.append((short, list(map(_Row, texts, marks.values()))))
     return sections
-
-
-def _wrapped(phrase: str, letters: int) -> str:
-    return textwrap.fill(phrase, letters, break_long_words=False, break_on_hyphens=False)
 
 
 def _lines(rows: list[_Row]) -> int:

@@ -18,7 +18,7 @@ from mdskit.results.map import Map
 from mdskit.results.neighborhoods import MEASURES, neighborhood_scores
 from mdskit.results.options import named_options
 from mdskit.samples.variables import Variable
-from mdskit.studies.study import Study
+from mdskit.studies.study_result import Study
 
 _AREAS = (0.3, 3.5)
 """The least and greatest area of a marker, as multiples of the usual one."""
@@ -135,9 +135,9 @@ def _variables(study: Study, color: Any, shape: Any, size: Any) -> Looks:
     for variable in (looks.color, looks.shape, looks.size):
         if variable is not None and not variable.known.any():
             raise InputError(f"No sample on the map has a value of {variable.name!r}.")
-    if looks.color is None or _same(looks.color, groups):
+    if looks.color is None or same_variable(looks.color, groups):
         looks.color = groups
-    if _same(looks.shape, looks.color):
+    if same_variable(looks.shape, looks.color):
         looks.shape = looks.color
     return looks
 
@@ -175,7 +175,7 @@ def neighborhood_variables(m: Map) -> dict[str, Variable]:
     return {name: Variable(name, own) for name, own in zip(MEASURES, values.T, strict=True)}
 
 
-def _same(one: Variable | None, other: Variable | None) -> bool:
+def same_variable(one: Variable | None, other: Variable | None) -> bool:
     if one is None or other is None or one.levels != other.levels:
         return False
     return np.array_equal(one.values, other.values, equal_nan=True)

@@ -12,20 +12,19 @@ from matplotlib.patheffects import withStroke
 from mdskit.arrays import Array
 from mdskit.plots import style
 from mdskit.plots.arrows import draw_arrows
-from mdskit.plots.labels import samples_to_label
 from mdskit.plots.picture import Picture
 from mdskit.plots.regions import draw_regions
 from mdskit.plots.restrictions import draw_restrictions
+from mdskit.plots.text import capitalised
 
-_MANY_GROUPS = 8
-"""With more, outlines are thin and unfilled, and each group is named on the map."""
 _MOST_HEADS = 600
+"""Paths with more steps get a ring at their start, in place of arrowheads."""
 
 
 def draw_outlines(picture: Picture) -> None:
     study, dims = picture.study, min(len(picture.shown), picture.points.shape[1])
     outlines = {g: line for g, line in picture.outlines().items() if line is not None}
-    thin = len(outlines) > _MANY_GROUPS
+    thin = len(outlines) > style.MANY_GROUPS
     width = 0.6 if thin or dims == 3 else 0.5 + 0.6 * picture.canvas.scale
     look: dict[str, Any] = {
         "linewidth": width,
@@ -43,7 +42,7 @@ def draw_outlines(picture: Picture) -> None:
         picture.labels.avoid_line(line)
         picture.extent.append(line)
     if outlines:
-        name = study.outline_name(dims)
+        name = capitalised(study.outline_name(dims))
         picture.key.add(Line2D([], [], color=style.FAINT, linewidth=1), name)
 
 
@@ -52,7 +51,7 @@ def name_groups(picture: Picture) -> None:
     groups = picture.study.groups
     if groups is None or not groups.levels or not groups.name or len(picture.shown) == 1:
         return
-    by_colour = groups is picture.looks.color and len(groups.levels) <= _MANY_GROUPS
+    by_colour = groups is picture.looks.color and len(groups.levels) <= style.MANY_GROUPS
     if by_colour or len(groups.levels) > style.MOST_GROUPS:
         return
     members = groups.members()
@@ -73,7 +72,7 @@ def draw_edges(picture: Picture) -> None:
     """Those of a graph."""
     if (edges := picture.m.edges) is not None:
         width = float(np.clip(12 / (1 + len(edges)) ** 0.5, 0.15, 0.7))
-        picture.draw_lines(edges, color="#AAAAAA", linewidth=width, zorder=0.8)
+        picture.draw_lines(edges, color=style.EDGE, linewidth=width, zorder=0.8)
 
 
 def draw_paths(picture: Picture) -> None:
@@ -129,19 +128,20 @@ def draw_species(picture: Picture) -> None:
 
 
 def draw_placed(picture: Picture) -> None:
-    """New samples, as `Map.place` gives them."""
-    if picture.placed is None:
+    if (placed := picture.placed) is None:
         return
-    coords, ids = picture.placed
-    places = picture.at(coords[:, picture.shown], -0.5)
+    places = picture.at(placed.coords[:, picture.shown], -0.5)
     dots = style.dots(len(places), picture.canvas.scale)
-    look = {"color": style.INK, "mec": "white", "mew": 0.4, "rasterized": dots["rasterized"]}
-    size = max(2, 1.6 * dots["s"] ** 0.5)
-    (stars,) = picture.ax.plot(*places.T, "*", markersize=size, zorder=2.9, **look)
-    named = samples_to_label(None, ids, places)
+    # A dark edge keeps a coloured star apart from the fitted samples of its group.
+    dots |= {"s": max(4, 3.2 * dots["s"]), "zorder": 2.9, "edgecolors": style.INK, "alpha": 1}
+    flat = {"depthshade": False} if picture.ax.name == "3d" else {}
+    picture.ax.scatter(*places.T, marker="*", c=placed.colours, **dots | flat)
     picture.labels.avoid(places)
-    picture.labels.add(places[named], [ids[i] for i in named], fontweight="bold")
-    picture.key.add(stars, "New samples")
+    names = [placed.ids[i] for i in placed.named]
+    picture.labels.add(places[placed.named], names, fontweight="bold")
+    for level, colour in placed.new_levels.items():
+        picture.key.add(style.marker(colour, "*"), level, placed.coloured_by)
+    picture.key.add(style.marker(style.INK, "*"), "New samples")
     picture.extent.append(places)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,19 +16,19 @@ from mdskit.errors import InputError, concerning, require_count
 from mdskit.inputs import ColumnLike, FrameLike, TableLike
 from mdskit.plots import looks, map_figure
 from mdskit.plots.canvas import BELOW_FRAME, MARGIN, Canvas, frame_shape
-from mdskit.plots.heading import Caption
+from mdskit.plots.heading import Caption, text_height, write_wrapped
 from mdskit.plots.kinds import KINDS, require_taken
 from mdskit.plots.legend import Key, draw_colour_bar, lying
 from mdskit.plots.paper import inches, new_figure, require_size
-from mdskit.plots.style import FONT_SIZE, INK
-from mdskit.plots.text import told_apart, write
+from mdskit.plots.style import FONT_SIZE
+from mdskit.plots.text import told_apart
 from mdskit.results.drawable import PaletteLike
 from mdskit.results.map import Map
 from mdskit.results.options import given_options, picked
-from mdskit.studies.study import Study
+from mdskit.studies.study_result import Study
 
 _PAGE_WIDTH = 180 / 25.4
-_LEAST_PANEL, _TITLE_LETTER, _LINE = 1.5, 0.08, 0.17
+_LEAST_PANEL, _USUAL_PANEL = 1.5, 2.2
 """In inches, like the page."""
 
 
@@ -113,15 +112,14 @@ class _Panel(Canvas):
     def head(self, ax: Axes, lines: Sequence[str] = ()) -> None:
         self.lines = lines if self.caption else ()
 
-    def head_without(self, ax: Axes, shared: list[str], width: float) -> None:
-        """`shared` are phrases of the first line. The title is wrapped to `width` inches."""
-        own = "; ".join(phrase for phrase in self.phrases if phrase not in shared)
-        self.title = textwrap.fill(self.title or "", int(width / _TITLE_LETTER))
+    def head_without(self, ax: Axes, shared: str) -> None:
+        """`shared` is a phrase of the first line that stands above all the panels."""
+        own = "; ".join(phrase for phrase in self.phrases if phrase != shared)
         super().head(ax, [line for line in (own, *self.lines[1:]) if line])
 
     @property
     def phrases(self) -> list[str]:
-        return self.lines[0].split("; ") if self.lines else []
+        return self.lines[0].split("; ") if self.lines else [""]
 
     def explain(self, ax: Any, key: Key) -> None:
         self.key = key
@@ -160,69 +158,70 @@ def draw_panels(
         )
         for i, name in enumerate(told_apart(map(str, maps), 60))
     ]
-    drawn = (_draw_maps if kind == "map" else _draw_others)(maps, canvases, kind, options)
+    drawn = _draw_each(maps, canvases, kind, options)
 
-    # A phrase that is the same by chance, such as a stress, stays with its panels.
-    first = canvases[0].phrases[: kind == "map"]
-    shared = first if all(canvas.phrases[:1] == first for canvas in canvases) else []
+    # Only the method is shared. A stress that is the same by chance stays with its panels.
+    methods = {canvas.phrases[0] for canvas in canvases}
+    shared = methods.pop() if kind in ("map", "scree") and len(methods) == 1 else ""
     for ax, canvas in zip(drawn, canvases, strict=True):
-        canvas.head_without(ax, shared, width / columns - MARGIN)
+        canvas.head_without(ax, shared)
     keys = [canvas.key for canvas in canvases if canvas.legend]
-    below, above = _explain(figure, drawn, keys), _head(figure, title, "".join(shared))
+    below, (titled, above) = _explain(figure, drawn, keys), _head(figure, title, shared)
     if height is None:
         frame = frame_shape(drawn) * (width / columns - MARGIN) + BELOW_FRAME
-        heads = sum(max((c.height() for c in row), default=0) / 72 + 0.25 for row in captions)
-        figure.set_figheight(rows * frame + heads + above + below + 0.3 * bool(title))
+        frame += max(text_height(ax.title) for ax in drawn)
+        heads = sum(max((caption.height() for caption in row), default=0) for row in captions)
+        figure.set_figheight(rows * frame + heads + titled + above + below)
     layout: Any = figure.get_layout_engine()
     layout.set(rect=(0, 0, 1, 1 - above / figure.get_figheight()))
     return figure
 
 
-def _head(figure: Figure, title: str | None, note: str) -> float:
-    """The title, and what holds for every panel. Returns the inches to keep free for the note."""
+def _head(figure: Figure, title: str | None, note: str) -> tuple[float, float]:
+    """The title, and a note that holds for every panel. Returns the inches that each takes."""
     place: dict[str, Any] = {"xy": (0.01, 1), "xycoords": "figure fraction"}
+    width, titled, noted = 0.96 * figure.get_figwidth(), 0.0, 0.0
     if title:
         heading = figure.suptitle(" ", x=0.01, ha="left")
-        write(heading, str(title), fontsize=FONT_SIZE + 3, color=INK, wrap=True)
+        titled = text_height(write_wrapped(heading, str(title), width, fontsize=FONT_SIZE + 3))
         place = {"xy": (0, 0), "xycoords": heading}
-    lines = textwrap.wrap(note, int(figure.get_figwidth() / (0.85 * _TITLE_LETTER)))
-    if lines:
+    if note:
         text = Annotation("", xytext=(0, -4), textcoords="offset points", va="top", **place)
-        figure.add_artist(write(text, "\n".join(lines), fontsize=FONT_SIZE - 1, color=INK))
-    return _LINE * len(lines) + 0.05 * bool(lines)
+        figure.add_artist(write_wrapped(text, note, width, fontsize=FONT_SIZE - 1))
+        noted = text_height(text) + 0.05
+    return titled, noted
 
 
 def _grid(count: int, ncols: int | None, width: float) -> tuple[int, int]:
     most = int(width / _LEAST_PANEL)
     if ncols is None:
-        ncols = min(2 if count in (1, 2, 4) else 3, max(1, int(width / 2.2)))
+        ncols = min(2 if count in (1, 2, 4) else 3, max(1, int(width / _USUAL_PANEL)))
     elif require_count("ncols", ncols) > most:
         raise InputError(f"This width holds {most} panels in a row. Lower ncols, or widen figsize.")
     return -(-count // ncols), min(ncols, count)
 
 
-def _draw_maps(
-    maps: Mapping[str, Map | Study], canvases: list[_Panel], kind: str, options: dict[str, Any]
-) -> list[Axes]:
-    studies, drawn = [], []
-    for name, own in maps.items():
-        with concerning(str(name)):
-            ready = {"study": own} if isinstance(own, Study) else {}
-            studies.append(map_figure.study_to_draw(_map_of(own), options | ready))
-    shared = looks.shared_looks(studies, **picked(options, looks.OPTIONS))
-    for study, own_looks, canvas in zip(studies, shared, canvases, strict=True):
-        with concerning(str(canvas.title)):
-            rest = picked(options, map_figure.OWN_OPTIONS)
-            drawn.append(map_figure.draw_study(study, own_looks, canvas, **rest))
-    return drawn
-
-
-def _draw_others(
+def _draw_each(
     maps: Mapping[str, Map | Study], canvases: list[_Panel], kind: str, options: dict[str, Any]
 ) -> list[Axes]:
     draw, taken = KINDS[kind]
-    pairs = zip(maps.values(), canvases, strict=True)
-    return [draw(_map_of(own), canvas, **picked(options, taken)) for own, canvas in pairs]
+    shown: list[tuple[Any, ...]] = [(_map_of(own),) for own in maps.values()]
+    if kind == "map":  # every map's study comes first, since they share their looks
+        studies = [_study_of(str(name), own, options) for name, own in maps.items()]
+        shared = looks.shared_looks(studies, **picked(options, looks.OPTIONS))
+        shown = list(zip(studies, shared, strict=True))
+        draw, taken = map_figure.draw_study, map_figure.OWN_OPTIONS
+    drawn = []
+    for own, canvas in zip(shown, canvases, strict=True):
+        with concerning(str(canvas.title)):
+            drawn.append(draw(*own, canvas, **picked(options, taken)))
+    return drawn
+
+
+def _study_of(name: str, own: Map | Study, options: dict[str, Any]) -> Study:
+    with concerning(name):
+        ready = {"study": own} if isinstance(own, Study) else {}
+        return map_figure.study_to_draw(_map_of(own), options | ready)
 
 
 def _map_of(own: Map | Study) -> Map:

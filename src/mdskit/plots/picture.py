@@ -12,8 +12,9 @@ from mdskit.plots.captions import axis_titles, map_caption
 from mdskit.plots.dots import draw_samples
 from mdskit.plots.labels import Labeller
 from mdskit.plots.looks import Looks
+from mdskit.plots.placed import Placed
 from mdskit.plots.text import lettering, shortened, told_apart, write
-from mdskit.studies.study import Study
+from mdskit.studies.study_result import Study
 
 
 class Picture:
@@ -29,7 +30,7 @@ class Picture:
         looks: Looks,
         shown: list[int],
         canvas: Canvas,
-        placed: Any = None,
+        placed: Placed | None = None,
         bootstrap: Any = None,
     ) -> None:
         self.m, self.study, self.looks = study.m, study, looks
@@ -126,7 +127,8 @@ class Strip(Picture):
         if (rows := self._rows) is not None and self.last_row < style.MOST_GROUPS:
             names = told_apart([*(rows.levels or ()), "No value"][: self.last_row + 1])
             write(self.ax.yaxis.label, shortened(rows.name), fontsize=style.FONT_SIZE)
-            if rows.name and (rows is self.looks.color or rows is self.looks.shape):
+            keyed = rows.name and rows in (self.looks.color, self.looks.shape)
+            if keyed and not (self.placed and self.placed.new_levels):
                 del self.key.sections[rows.name]  # the rows name them
         texts, literal = lettering(*names)
         self.ax.set_yticks(range(len(texts)), texts, **literal)

@@ -10,9 +10,13 @@ from mdskit.arrays import Array
 from mdskit.plots.palette import SHAPE_AREAS
 from mdskit.plots.text import write
 
+MANY_GROUPS = 8
+"""With more, outlines are thin and unfilled, and each group is named on the map."""
 MOST_GROUPS = 56
 """A legend lists no more than this."""
-INK, FAINT, SPECIES = "#222222", "#666666", "#8C510A"
+INK, FAINT, PALE, EDGE, GUIDE = "#222222", "#666666", "#888888", "#AAAAAA", "#CCCCCC"
+"""Greys, from that of text to that of a graticule."""
+SPECIES, OUTLYING = "#8C510A", "#D55E00"
 FONT_SIZE = 9
 CROWD = 1000
 """Beyond this many, points overlap too much for edges, or for lines to show beneath them."""
@@ -52,6 +56,8 @@ def dress(ax: Any) -> None:
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         return
     ax.spines[:].set(color=FAINT, linewidth=0.7, in_layout=False)  # measuring them is slow
+    for axis in (ax.xaxis, ax.yaxis):  # steps of 2.5 take a further digit, and then collide
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     ax.xaxis.get_offset_text().set(size=FONT_SIZE - 1)
     # A power of ten stays clear of the caption.
     ax.yaxis.get_offset_text().set(size=FONT_SIZE - 1, ha="right", x=-0.015)

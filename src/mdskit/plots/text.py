@@ -1,22 +1,32 @@
 """Users' text in figures: drawn as written, in a font that has its characters."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache, partial
 from itertools import takewhile
 from typing import Any
 
 from matplotlib import font_manager, rcParams
+from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from mdskit.errors import listing, warn
 
+_BREAKS = (r"(?<=;) ", r"(?<=[,:]) ", r"(?<![=≈≤>]) (?![=≈≤>])")
+"""Where a line may end, from best to worst. "p = 0.01" is never cut."""
+
 
 def shortened(text: str, most: int = 30) -> str:
     """On one line, and cut in the middle, since long ids tend to differ at their ends."""
-    text = "".join(c if c.isprintable() else " " if c.isspace() else _code(c) for c in text)
+    text = _printable(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def capitalised(phrase: str) -> str:
+    """`str.capitalize` would spoil "UniFrac"."""
+    return phrase[:1].upper() + phrase[1:]
 
 
 def told_apart(names: Iterable[str], most: int = 30) -> list[str]:
@@ -52,20 +62,22 @@ def _in_full(names: list[str]) -> list[str]:
     return ["".join(c if c.isprintable() else _code(c) for c in name) for name in names]
 
 
+def _printable(line: str) -> str:
+    return "".join(c if c.isprintable() else " " if c.isspace() else _code(c) for c in line)
+
+
 def lettering(*texts: str) -> tuple[list[str], dict[str, Any]]:
     """The texts as they can be drawn, and the properties that keep them from being read as TeX."""
+    texts = tuple("\n".join(map(_printable, text.split("\n"))) for text in texts)
     families = list(rcParams["font.family"])
-    usual = font_manager.findfont(font_manager.FontProperties(family=families))
-    files: list[Any] = [usual]
     lacking = []
     for character in sorted({c for c in "".join(texts) if not c.isascii()}):
-        if any(_has(file, character) for file in files):
+        if any(_has(family, character) for family in families):
             continue
-        if (font := _fallback(character)) is None:
+        if (family := _family_with(character)) is None:
             lacking.append(character)
         else:
-            families.append(font.name)
-            files.append(font.fname)
+            families.append(family)
     if lacking:
         warn(
             f"No font known to Matplotlib has {listing(lacking)}, so the figure shows "
@@ -81,15 +93,30 @@ def write(artist: Text, text: str, **properties: Any) -> Text:
     return artist
 
 
-def text_width(text: str, font: font_manager.FontProperties) -> float:
+def wrapped(text: str, font: FontProperties, room: float, breaks: Sequence[str] = _BREAKS) -> str:
+    """In lines of up to `room` points. Matplotlib's own wrapping would read "$" as TeX."""
+    if "\n" in text:
+        return "\n".join(wrapped(line, font, room) for line in text.split("\n"))
+    if not breaks or text_width(text, font) <= room:
+        return text
+    lines: list[str] = []
+    for phrase in re.split(breaks[0], text):
+        if lines and text_width(longer := f"{lines[-1]} {phrase}", font) <= room:
+            lines[-1] = longer
+        else:
+            lines += wrapped(phrase, font, room, breaks[1:]).split("\n")
+    return "\n".join(lines)
+
+
+def text_width(text: str, font: FontProperties) -> float:
     """In points. A character that is not Latin counts as a square, since a font may lack it."""
-    latin = "".join(c for c in text if c < "\u0250")
+    latin = "".join(c for c in text if " " <= c < "\u0250" and c.isprintable())
     width = _latin_width(latin, font.copy(), font_manager.findfont(font))
     return width + (len(text) - len(latin)) * font.get_size_in_points()
 
 
 @lru_cache(1024)
-def _latin_width(text: str, font: font_manager.FontProperties, _font_file: str) -> float:
+def _latin_width(text: str, font: FontProperties, _font_file: str) -> float:
     """A layout asks again and again. The file is in the key because settings may change it."""
     return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
@@ -98,15 +125,17 @@ def _code(character: str) -> str:
     return character.encode("unicode_escape").decode()
 
 
-def _has(font_file: Any, character: str) -> bool:
+def _has(family: str, character: str) -> bool:
+    """Matplotlib is asked for the file, since it may list a font that it can no longer use."""
     try:
-        return font_manager.get_font(font_file).get_char_index(ord(character)) != 0
-    except (OSError, RuntimeError):  # a font that was removed since Matplotlib listed it
+        file = font_manager.findfont(FontProperties([family]), fallback_to_default=False)
+        return font_manager.get_font(file).get_char_index(ord(character)) != 0
+    except (OSError, RuntimeError, ValueError):
         return False
 
 
 @cache
-def _fallback(character: str) -> font_manager.FontEntry | None:
+def _family_with(character: str) -> str | None:
     """TrueType comes first, since it embeds best in a PDF. Last Resort only has placeholders."""
     fonts = [
         font
@@ -115,4 +144,5 @@ def _fallback(character: str) -> font_manager.FontEntry | None:
         if not font.name.startswith("Last Resort")
     ]
     fonts.sort(key=lambda f: (not f.fname.lower().endswith(".ttf"), "Sans" not in f.name, f.name))
-    return next((font for font in fonts if _has(font.fname, character)), None)
+    families = dict.fromkeys(font.name for font in fonts)
+    return next((family for family in families if _has(family, character)), None)

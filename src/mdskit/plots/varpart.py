@@ -72,7 +72,7 @@ def draw_varpart(fractions: pd.DataFrame, canvas: Canvas) -> Axes:
         colour, p = COLOURS[i], fractions["p"].iloc[i]
         look: dict[str, Any] = {"edgecolor": colour, "facecolor": (colour, 0.13), "linewidth": 1.2}
         ax.add_patch(Ellipse((x, y), 2 * long, 2 * short, angle=angle, **look))
-        key.add(Patch(**look), str(fractions.index[i]) + f" (p = {p:.3g})" * bool(p >= 0))
+        key.add(Patch(**look), str(fractions.index[i]) + f", p = {p:.3g}" * bool(p >= 0))
     for share, (x, y) in zip(shares, _middles(count), strict=False):
         text = f"{round(share, 3) + 0:.1%}".replace("-", "\N{MINUS SIGN}")
         size = style.FONT_SIZE - 1.5 * (count == 4)

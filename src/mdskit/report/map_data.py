@@ -14,19 +14,18 @@ from mdskit.plots import palette, style
 from mdskit.plots.captions import axis_titles
 from mdskit.plots.looks import Looks
 from mdskit.plots.map_figure import named_samples
-from mdskit.plots.text import told_apart
+from mdskit.plots.restrictions import worst_outliers
+from mdskit.plots.text import capitalised, told_apart
 from mdskit.report import judges
-from mdskit.report.marks import marks_by_axes
+from mdskit.report.marks import marks_by_axes, restriction_marks
 from mdskit.report.metadata_shown import column_data, drawn_variables
 from mdskit.report.nearest import can_search_all, nearest
 from mdskit.report.symbols import SYMBOLS, symbol_paths
 from mdskit.results.options import chosen_axes
 from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.unfolding_map import UnfoldingMap
-from mdskit.samples.ids import axis_names
 from mdskit.samples.variables import Variable
-from mdskit.stats.outlines import outline_name
-from mdskit.studies.study import Study
+from mdskit.studies.study_result import Study
 
 MOST_SAMPLES = 150_000
 MOST_AXES = 6
@@ -88,9 +87,10 @@ def map_data(
         onlyNamed=len(named) > 0 and (np.iterable(labels) or _only_columns(study, labels)),
         look=_look(looks),
         hulls=study.ellipse == "hull",
-        outlineNames=[outline_name(study.ellipse, study.coverage, dims) for dims in (1, 2, 3)],
+        outlineNames=[capitalised(study.outline_name(dims)) for dims in (1, 2, 3)],
         marks=marks_by_axes(study, offered, first),
         subjects=judges.subjects(m, offered) if isinstance(m, SubjectsMap) else None,
+        **restriction_marks(m, page.rows),
     )
     _add_columns(page, further)
     _add_links(page)
@@ -123,7 +123,7 @@ def _add_samples(page: MapData) -> None:
         coords=coords.tolist(),
         titles=axis_titles(m, page.axes),
         axisNames=[m.axis_labels[axis] for axis in page.axes],
-        header=["id", *(axis_names(m.dims)[axis] for axis in page.axes)],
+        header=["id", *(m.axis_names[axis] for axis in page.axes)],
     )
 
 
@@ -136,10 +136,10 @@ def _look(looks: Looks) -> dict[str, Any]:
         "areas": Looks().areas(np.array([0, 1])).tolist(),
         "ink": style.INK,
         "faint": style.FAINT,
-        "link": "#AAAAAA",
+        "link": style.EDGE,
         "many": style.MANY_POINTS,
         "mostGroups": style.MOST_GROUPS,
-        "mostUnnamed": 8,
+        "manyGroups": style.MANY_GROUPS,
     }
 
 
@@ -174,25 +174,23 @@ def _add_columns(page: MapData, further: Iterable[Variable]) -> None:
 
 
 def _add_links(page: MapData) -> None:
-    """Lines between samples: a graph's edges, and the steps along paths."""
-    steps = [np.c_[path[:-1], path[1:]] for path in page.looks.paths]
-    kinds = {
-        "Edges": page.study.m.edges,
-        page.looks.path_name: np.concatenate(steps) if steps else None,
-    }
+    """Lines between samples. One with no colour takes that of its two ends."""
+    m, paths = page.study.m, page.looks.paths
+    kinds: list[tuple[Array, str, str | None]] = []
+    if m.edges is not None:
+        kinds.append((m.edges, "Edges", style.EDGE))
+    if (outliers := worst_outliers(m)) is not None:
+        kinds.append((*outliers, style.OUTLYING))
+    if paths:
+        steps = np.concatenate([np.c_[path[:-1], path[1:]] for path in paths])
+        kinds.append((steps, page.looks.path_name, None))
     page.data["links"] = []
-    for name, pairs in kinds.items():
-        if pairs is not None:
-            ends = np.searchsorted(page.rows, pairs[np.isin(pairs, page.rows).all(axis=1)])
-            link: dict[str, Any] = {
-                "name": name,
-                "from": ends[:, 0].tolist(),
-                "to": ends[:, 1].tolist(),
-            }
-            if page.fits(link := link | {"coloured": name != "Edges"}):
-                page.data["links"].append(link)
-            else:
-                page.notes.append(f"{name}: left out to keep the page small.")
+    for pairs, name, colour in kinds:
+        ends = np.searchsorted(page.rows, pairs[np.isin(pairs, page.rows).all(axis=1)]).T.tolist()
+        if page.fits(link := {"name": name, "from": ends[0], "to": ends[1], "colour": colour}):
+            page.data["links"].append(link)
+        else:
+            page.notes.append(f"{name}: left out to keep the page small.")
 
 
 def _add_rankings(page: MapData, m: UnfoldingMap) -> None:

@@ -1,15 +1,20 @@
-"""Arrows, centroids and species, for every choice of axes that the page offers."""
+"""What the page draws beside the samples: arrows, centroids, species, and a sphere's lines."""
 
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from mdskit.arrays import Array
 from mdskit.plots import style
 from mdskit.plots.arrows import SIGNIFICANT, not_significant
+from mdskit.plots.sphere import Cap, circle
 from mdskit.plots.text import told_apart
-from mdskit.studies.study import Study
+from mdskit.results.map import Map
+from mdskit.results.restricted_map import RestrictedMap
+from mdskit.studies.study_result import Study
 
 _MOST_TESTED = 100_000
 """Samples times choices of axes. Beyond it, arrows are tested only on the first axes shown."""
@@ -37,13 +42,34 @@ def _marks(study: Study, axes: list[int], skipped_tests: bool) -> list[dict[str,
     found = []
     for name, places, look in [
         ("Arrows", arrows, {"tail": tail}),
-        ("Centroids", centroids, {"symbol": "star"}),
+        ("Centroids", centroids, {"symbol": "x"}),
     ]:
         weak = places.index.isin(doubted)
         found += [
             marks(name + ", not tested here" * skipped_tests, places[~weak], style.INK, **look),
-            marks(f"{name}, p > {SIGNIFICANT}", places[weak], "#888888", dashed=True, **look),
+            marks(f"{name}, p > {SIGNIFICANT}", places[weak], style.PALE, dashed=True, **look),
         ]
     if (species := study.species_shown(axes)) is not None:
         found.append(marks("Species", species, style.SPECIES, symbol="cross", italic=True))
     return [mark for mark in found if mark["texts"]]
+
+
+def restriction_marks(m: Map, rows: Array) -> dict[str, Any]:
+    """The `fixed` among the `rows`, a sphere's `guides`, and the view `facing` its samples."""
+    marks: dict[str, Any] = {"fixed": [], "guides": [], "facing": {}}
+    if not isinstance(m, RestrictedMap):
+        return marks
+    if m._fixed is not None:
+        marks["fixed"] = np.flatnonzero(np.isin(rows, m._fixed)).tolist()
+    if m.radius is not None and m.dims == 2:
+        marks["guides"] = [(m.radius * circle()).tolist()]
+    if m.radius is not None and m.dims == 3:
+        cap = Cap(m.coords)
+        reach = 180 if cap.is_whole else 1.2 * cap.reach
+        for curve in cap.graticule():
+            within = np.flatnonzero(cap.angles(curve := curve[::4]) <= reach)
+            runs = np.split(within, 1 + np.flatnonzero(np.diff(within) > 1))
+            marks["guides"] += [(m.radius * curve[run]).tolist() for run in runs if len(run) > 1]
+        tilt = np.clip(cap.latitude, -25, 25) if cap.is_whole else cap.latitude
+        marks["facing"] = {"turn": np.radians(cap.longitude), "tilt": np.radians(tilt)}
+    return marks

@@ -17,7 +17,7 @@ from mdskit.report.symbols import SYMBOLS
 from mdskit.samples.variables import Variable, variable_of
 from mdskit.stats.gaussian import Gaussian
 from mdskit.stats.linear_algebra import centred
-from mdskit.studies.study import Study
+from mdskit.studies.study_result import Study
 
 _GRADIENT_STOPS = 128
 

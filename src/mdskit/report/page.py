@@ -1,7 +1,5 @@
 """Assembling the report. The template escapes every text that it is given."""
 
-from contextlib import suppress
-from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
 
@@ -12,14 +10,16 @@ from plotly.offline import get_plotlyjs
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError
-from mdskit.plots.draw import data_url, figure_bytes
+from mdskit.plots.captions import outlier_count
 from mdskit.plots.looks import looks_of, neighborhood_variables
 from mdskit.report import judges, words
 from mdskit.report.map_data import map_data
 from mdskit.report.metadata_shown import further_variables
+from mdskit.report.section import Section
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.results.options import chosen_axes, given_options
+from mdskit.results.restricted_map import RestrictedMap
 from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.summary import summary_lines
 from mdskit.samples.variables import Variable
@@ -39,42 +39,9 @@ _SCRIPTS = (
 )
 """The files in script/, which share one scope in this order."""
 _REFITTED_UP_TO = 200
-_OUTLIERS = 10
+_ROWS = 10
+"""Of a table of the worst or most remote."""
 _NEIGHBORHOODS_UP_TO = 10_000
-_HEADINGS = {
-    "ss": "SS",
-    "r2": "R²",
-    "f": "F",
-    "p_adjusted": "p (Holm)",
-    "permdisp_p": "PERMDISP p",
-    "permdisp_p_adjusted": "PERMDISP p (Holm)",
-}
-
-
-@dataclass
-class _Section:
-    title: str
-    texts: list[str] = field(default_factory=list)
-    figures: list[tuple[str, str]] = field(default_factory=list)
-    tables: dict[str, dict[str, Any]] = field(default_factory=dict)
-
-    def add_figure(self, m: Map, kind: str, caption: str, **options: Any) -> None:
-        with suppress(InputError):  # such as a saved map, which has no pairs
-            figure = figure_bytes(m, ".svg", kind, **options)
-            self.figures.append((data_url(figure, "image/svg+xml"), caption))
-
-    def add_table(self, heading: str, frame: pd.DataFrame) -> None:
-        self.tables[heading] = {
-            "names": [_HEADINGS.get(name, name) for name in frame.columns],
-            "numeric": [kind.kind in "iuf" for kind in frame.dtypes],
-            "rows": [list(map(_cell, row)) for row in frame.itertuples(index=False)],
-        }
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def report_html(
@@ -95,22 +62,22 @@ def report_html(
 ) -> str:
     """One page that needs no network. `options` are those of `study`, or a ready `study=`."""
     study = as_study(m, **options)
-    looks = looks_of(
-        study, color=color, shape=shape, size=size, palette=palette, paths=paths, order=order
-    )
+    styling = {"color": color, "shape": shape, "size": size, "palette": palette}
+    styling |= {"paths": paths, "order": order}
+    looks, shown = looks_of(study, **styling), chosen_axes(axes, m.dims, 3)
     outliers, remote = _outliers(m)
     neighborhoods, computed = _neighborhoods(study)
     further = [*further_variables(study, columns, paths, order), *computed]
     page = map_data(study, looks, further, axes, labels, remote)
-    # A section that has no text is left out.
     sections = [
         _subjects(m),
-        _tests(study, chosen_axes(axes, m.dims, 3)),
-        _regions(study, bootstrap, axes=axes, color=color, palette=palette, labels=labels),
+        _model(m),
+        _tests(study, shown),
+        _regions(study, bootstrap, axes=axes, labels=labels, **styling),
         _diagnostics(m),
         neighborhoods,
         outliers,
-        _Section("Methods", [words.methods(study, bootstrap)]),
+        Section("Methods", [words.methods(study, len(shown), bootstrap)]),
     ]
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
@@ -118,7 +85,7 @@ def report_html(
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     folder = files(__package__)
     return environment.from_string((folder / "page.html").read_text("utf-8")).render(
-        title=title or f"{m.title} of {len(m):,} samples",
+        title=title or words.heading(m),
         verdict=m.verdict(axes, study),
         warnings=m.warnings,
         contents=words.contents(study, page.data),
@@ -133,22 +100,29 @@ def report_html(
     )
 
 
-def _subjects(m: Map) -> _Section:
+def _subjects(m: Map) -> Section:
     if not isinstance(m, SubjectsMap):
-        return _Section("Subjects")
-    section = _Section("Subjects", judges.who_stands_apart(m))
+        return Section("Subjects")
+    section = Section("Subjects", judges.who_stands_apart(m))
     caption = "Subject weights. They show which directions each subject attends to most."
     section.add_figure(m, "subjects", caption)
     section.add_table("Subjects' weights and stress", m.subject_frame().reset_index())
     return section
 
 
-def _tests(study: Study, axes: list[int]) -> _Section:
-    m, section = study.m, _Section("Tests", study.findings(axes, pairs=False))
-    if isinstance(m, ConstrainedMap):
-        section.texts[:0] = m._own_summary()
-        if m.tests is not None:
-            section.add_table("dbRDA", m.tests.table.reset_index(names="term"))
+def _model(m: Map) -> Section:
+    """A dbRDA aims at no distances, so this takes the place of its diagnostics."""
+    if not isinstance(m, ConstrainedMap):
+        return Section("Model")
+    section = Section("Model", [*summary_lines(m)[1:], *m._own_summary()])
+    section.add_figure(m, "scree", "The share of the variation that each axis explains.")
+    if m.tests is not None:
+        section.add_table("Tests of the model", m.tests.table.reset_index(names="term"))
+    return section
+
+
+def _tests(study: Study, axes: list[int]) -> Section:
+    section = Section("Tests", study.findings(axes, pairs=False))
     if (test := study.permanova) is not None:
         section.add_table("PERMANOVA", test.table.reset_index(names="term"))
     if study.pairwise is not None:
@@ -159,19 +133,19 @@ def _tests(study: Study, axes: list[int]) -> _Section:
     return section
 
 
-def _regions(study: Study, bootstrap: Any, **looks: Any) -> _Section:
+def _regions(study: Study, bootstrap: Any, **looks: Any) -> Section:
     if bootstrap is None:
-        return _Section("Confidence regions")
-    section = _Section("Confidence regions", [repr(bootstrap)])
+        return Section("Confidence regions")
+    section = Section("Confidence regions", [repr(bootstrap)])
     caption = "Samples whose regions overlap might have changed places."
     options = given_options(looks, but=()) | {"study": study, "bootstrap": bootstrap}
     section.add_figure(study.m, "map", caption, **options)
     return section
 
 
-def _neighborhoods(study: Study) -> tuple[_Section, list[Variable]]:
+def _neighborhoods(study: Study) -> tuple[Section, list[Variable]]:
     """The section, and a column that can colour the map."""
-    m, section = study.m, _Section("Neighbourhoods")
+    m, section = study.m, Section("Neighbourhoods")
     if isinstance(m, ConstrainedMap) or m.approximate or len(m) > _NEIGHBORHOODS_UP_TO:
         return section, []
     try:
@@ -184,24 +158,24 @@ def _neighborhoods(study: Study) -> tuple[_Section, list[Variable]]:
         f"Means over the samples, in all the map's axes, where 1 is best: {means}. Low "
         "trustworthiness marks false neighbours, and low continuity true ones that were torn apart."
     ]
-    worst = frame[frame["trustworthiness"] < 1].nsmallest(_OUTLIERS, "trustworthiness")
+    worst = frame[frame["trustworthiness"] < 1].nsmallest(_ROWS, "trustworthiness")
     if len(worst):
         section.add_table("The most misplaced samples", worst.reset_index(names="id"))
     column = measures["trustworthiness"]
     return section, [] if column.name in study.metadata.columns else [column]
 
 
-def _diagnostics(m: Map) -> _Section:
-    if isinstance(m, ConstrainedMap):  # it aims at no distances, so stress is no measure of it
-        section = _Section("Diagnostics", summary_lines(m)[1:])
-        section.add_figure(m, "scree", "The share of the variation that each axis explains.")
-        return section
+def _diagnostics(m: Map) -> Section:
+    if isinstance(m, ConstrainedMap):
+        return Section("Diagnostics")
     lines = m.summary().splitlines()[1:]
-    section = _Section("Diagnostics", [line for line in lines if line not in m.notes])
+    section = Section("Diagnostics", [line for line in lines if line not in m.notes])
     for kind, caption in FIGURES.items():
         if kind == "scree" and m.eigen is None and len(m) > _REFITTED_UP_TO:
             continue  # it would take several times as long as the fit
         section.add_figure(m, kind, caption)
+    if isinstance(m, RestrictedMap):
+        _add_restrictions(section, m)
     try:
         pairs = m.worst_pairs().drop(columns="residual")
     except InputError as reason:
@@ -213,15 +187,26 @@ def _diagnostics(m: Map) -> _Section:
     return section
 
 
-def _outliers(m: Map) -> tuple[_Section, Array]:
+def _add_restrictions(section: Section, m: RestrictedMap) -> None:
+    if outlier_count(m):
+        pairs = m.outliers().iloc[:_ROWS].astype({"first": str, "second": str})
+        section.add_table("The worst of the outlying pairs", pairs)
+    if m.settings.get("axes_from"):
+        slopes = m.coefficients.set_axis(m.axis_labels, axis=1).reset_index(names="variable")
+        section.add_table("What a unit of each variable adds to each axis", slopes)
+
+
+def _outliers(m: Map) -> tuple[Section, Array]:
     """The section, and the samples that it lists."""
+    if m.settings.get("geometry") == "sphere":  # none is farther from the centre than another
+        return Section("Outliers"), np.arange(0)
     try:
         distances, p = outlyingness(m.coords)
     except InputError as reason:
-        return _Section("Outliers", [str(reason)]), np.arange(0)
-    remote, count = np.argsort(-distances, kind="stable")[:_OUTLIERS], np.count_nonzero(p < 0.05)
+        return Section("Outliers", [str(reason)]), np.arange(0)
+    remote, count = np.argsort(-distances, kind="stable")[:_ROWS], np.count_nonzero(p < 0.05)
     who = {0: "No sample lies", 1: "One sample lies"}.get(int(count), f"{count:,} samples lie")
-    section = _Section(
+    section = Section(
         "Outliers",
         [
             f"{who} farther from the centre of the map than one Gaussian cloud would explain "

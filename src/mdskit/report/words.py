@@ -1,15 +1,34 @@
-"""The report's prose: a verdict on the fit, and a paragraph for a paper's methods."""
+"""The report's prose: its heading, what it holds, and a paragraph for a paper's methods."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from mdskit import __version__
 from mdskit.errors import listing
+from mdskit.plots.captions import outlier_count
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.results.neighborhoods import MEASURES
-from mdskit.studies.study import Study
+from mdskit.results.restricted_map import RestrictedMap
+from mdskit.results.unfolding_map import UnfoldingMap
+from mdskit.studies.study_result import Study
 
-_TOLD_IN_WORDS = ("distance", "steps", "formula", "condition", "columns", "name")
+_UNLISTED = {
+    *("dims", "distance", "steps", "formula", "condition", "columns", "name", "top", "bottom"),
+    *("robust", "fixed", "geometry", "axes_from"),
+}
+"""Settings that the methods give in words, or that only the code needs."""
+
+
+def heading(m: Map) -> str:
+    if isinstance(m, UnfoldingMap):
+        return f"{m.title} of {m.row_count:,} rows and {len(m) - m.row_count:,} columns"
+    method, on, shape = m.title.partition(" on a ") if _on_sphere(m) else (m.title, "", "")
+    return f"{method} of {len(m):,} samples{on}{shape}"
+
+
+def _on_sphere(m: Map) -> bool:
+    return m.settings.get("geometry") == "sphere"
 
 
 def contents(study: Study, data: dict[str, Any]) -> str:
@@ -20,6 +39,10 @@ def contents(study: Study, data: dict[str, Any]) -> str:
     names = [name for name in names if name in study.metadata.columns or name not in MEASURES]
     columns = f"these columns: {listing(names, len(names))}" if names else "no metadata"
     sentences = [f"This file holds the samples' {', '.join(held)}, and {columns}."]
+    if data["subjects"]:
+        sentences.append("It has the subjects' names and weights too.")
+    if isinstance(study.m, ConstrainedMap) and len(study.m.centroids):
+        sentences.append("It names the model's groups, and gives their centroids.")
     if others := len(study.metadata.columns.keys() - names):
         rest = "One other column is" if others == 1 else f"{others:,} other columns are"
         sentences.append(f"{rest} not in it. The option columns (--columns) adds more.")
@@ -31,19 +54,22 @@ def shareable(notes: list[str]) -> list[str]:
     return [note for note in notes if " but not on the map: " not in note]
 
 
-def methods(study: Study, bootstrap: Any = None) -> str:
+def methods(study: Study, shown: int, bootstrap: Any = None) -> str:
+    """The page opens with `shown` axes."""
     m = study.m
     sampled = ", estimated on a sample of pairs" * m._diagnosis.estimated
+    used = m.settings | {"starts": m.starts}  # a search may stop before its limit
     settings = ", ".join(
         f"{name} = {value}"
-        for name, value in m.settings.items()
-        if value is not None and value is not False and name not in _TOLD_IN_WORDS
+        for name, value in used.items()
+        if value is not None and value is not False and name not in _UNLISTED
     )
-    done = "assessed" if m.method == "assess" else "computed"
+    done, dims = "assessed" if m.method == "assess" else "computed", m.dims - _on_sphere(m)
     sentences = [
-        f"{m.title} of {len(m):,} samples was {done} in {m.dims} dimension{'s' * (m.dims > 1)}"
-        f"{_input(m)} with mdskit {__version__} ({settings}).",
+        f"{heading(m)} was {done} in {dims} dimension{'s' * (dims > 1)}{_input(m)} with mdskit "
+        f"{__version__}{f' ({settings})' * bool(settings)}.",
         *(note for note in m.notes if f"features, with {m.settings.get('distance')}" not in note),
+        *_restrictions(m),
     ]
     if not (constrained := isinstance(m, ConstrainedMap)):
         sentences.append(f"Kruskal's Stress-1 was {m.stress:.4f}{sampled}.")
@@ -58,9 +84,7 @@ def methods(study: Study, bootstrap: Any = None) -> str:
     sentences += study.methods()
     if study.groups and study.groups.levels and study.ellipse != "none":
         source = " (Hotelling's T²)" * (study.ellipse == "mean")
-        sentences.append(
-            f"Each group is outlined by its {study.outline_name(min(m.dims, 2))}{source}."
-        )
+        sentences.append(f"Each group is outlined by its {study.outline_name(shown)}{source}.")
     if study.arrows or (isinstance(m, ConstrainedMap) and len(m.arrows)):
         sentences.append("An arrow's length is proportional to its correlation with the axes.")
     if study.species is not None:
@@ -68,8 +92,24 @@ def methods(study: Study, bootstrap: Any = None) -> str:
     return " ".join(sentences)
 
 
+def _restrictions(m: Map) -> Iterator[str]:
+    if not isinstance(m, RestrictedMap):
+        return
+    if m.settings.get("robust"):
+        count = outlier_count(m)
+        yield f"Pairs taken for gross errors ({count:,}) were left out of the fit and its stress."
+    if m.fixed:
+        yield f"Samples at known places ({len(m.fixed):,}) were held fixed."
+    if m.radius is not None:
+        yield f"Distances ran along its surface, whose fitted radius was {m.radius:.6g}."
+    if variables := m.settings.get("axes_from"):
+        yield f"The axes were linear functions of {listing(variables, len(variables))}."
+
+
 def _input(m: Map) -> str:
     """The distance and what was done to the table first, where those are known."""
     distance, steps = m.settings.get("distance"), m.settings.get("steps")
-    origin = f" from {distance} distances" if distance else ""
+    origin = (
+        f" {'against' if m.method == 'assess' else 'from'} {distance} distances" if distance else ""
+    )
     return f"{origin}, after {', then '.join(steps)}," if steps else origin

@@ -1,4 +1,5 @@
 // The box around a map of three axes: its far walls and their grid, the ticks, and the titles.
+// A sphere has lines of its own instead.
 
 /** About four round numbers between two ends. */
 function roundNumbers(low, high) {
@@ -28,7 +29,7 @@ function edgeTexts(k, along, ends, ticks, inside) {
 }
 
 function drawBox() {
-  if (!isSolid()) return fill(element("box"));
+  if (!isSolid() || guides().length) return fill(element("box"));
   const [{ centre, sides }, { project, eye }] = [extent(), lens()];
   const ends = centre.map((middle, k) => [middle - sides[k] / 2, middle + sides[k] / 2]);
   const [far, near] = [0, 1].map((side) => ends.map((own, k) => own[eye[k] > centre[k] ? side : 1 - side]));

@@ -46,7 +46,7 @@ function groupLabels() {
       labels.push({ text: names[level], at: line.reduce((a, b) => (b[1] < a[1] ? b : a)), gap: 2, weight: "bold", colour: look.faint });
     }
   }
-  if (column?.levels?.length > look.mostUnnamed && column.levels.length <= look.mostGroups) {
+  if (column?.levels?.length > look.manyGroups && column.levels.length <= look.mostGroups) {
     const names = column.shortLevels;
     const median = (rows, k) => Float64Array.from(rows, (row) => at[row][k]).sort()[rows.length >> 1];
     for (const [level, rows] of Map.groupBy(inView(visibility().shown), (row) => column.values[row])) {

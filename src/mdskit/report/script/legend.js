@@ -23,7 +23,8 @@ function sizeEntries(column) {
 function layerEntries() {
   const line = (colour, dashed) => () => stroked("M-8,0H8", colour, 1.5, { "stroke-dasharray": dashed ? "4 3" : undefined });
   const entries = [
-    ...data.links.map(({ name }) => ({ text: name, hides: name, key: line(look.link) })),
+    ...data.links.map(({ name, colour }) => ({ text: name, hides: name, key: line(colour ?? look.link) })),
+    ...(data.fixed.length ? [{ text: FIXED, hides: FIXED, key: () => fixedMark([0, 0], 6) }] : []),
     ...marks().map(({ name, colour, symbol, tails, dashed }) => ({ text: name, hides: name, key: tails ? line(colour, dashed) : () => symbolMark(symbol, colour) })),
   ];
   const outlined = { text: data.outlineNames[state.axes.length - 1], hides: "outlines", key: line(look.faint, state.outline !== state.colour) };

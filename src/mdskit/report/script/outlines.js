@@ -88,3 +88,9 @@ const marks = remembered(
     });
   },
 );
+
+/** A circle, or a sphere's lines of latitude and longitude. */
+const guides = remembered(
+  () => [state.axes],
+  () => (state.axes.length > 1 ? data.guides.map((curve) => curve.map((point) => state.axes.map((axis) => point[axis]))) : []),
+);

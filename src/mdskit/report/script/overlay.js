@@ -26,10 +26,27 @@ function markParts() {
     points.flatMap((point, k) => {
       const at = project(...point);
       if (Number.isNaN(at[0])) return [];
-      const drawing = tails ? arrow(project(...tails[k]), at, colour, dashed) : symbolMark(symbol, colour, { transform: `translate(${at[0]},${at[1]}) scale(0.65)` });
+      const drawing = tails ? arrow(project(...tails[k]), at, colour, dashed) : symbolMark(symbol, colour, { transform: `translate(${at[0]},${at[1]}) scale(0.85)` });
       return { drawing, label: { text: texts[k], at, gap: 6, colour, ...(italic ? { style: "italic" } : { weight: dashed ? "normal" : "bold" }) } };
     }),
   );
+}
+
+/** Those on the far side of a sphere are fainter. */
+function guideLines() {
+  const { project, eye } = lens();
+  const steps = guides().flatMap((curve) => curve.slice(1).map((point, k) => [curve[k], point]));
+  const sides = Map.groupBy(steps, ([point]) => !eye || dot(point, eye) > dot(point, point));
+  const line = (step) => pathThrough(step.map((point) => project(...point)));
+  return [...sides].map(([near, own]) => stroked(own.map(line).join(""), look.faint, 0.7, { class: "guide", opacity: near ? 0.5 : 0.12 }));
+}
+
+const FIXED = "Fixed";
+const fixedMark = ([x, y], half) => stroked(`M${x - half},${y - half}h${2 * half}v${2 * half}h${-2 * half}Z`, look.ink, 1.2, { class: "fixed" });
+
+function fixedMarks() {
+  const rows = state.hidden.has(FIXED) ? [] : data.fixed.filter((row) => visibility().isShown[row]);
+  return inView(rows).map((row) => fixedMark(pixels()[row], sizeOf(row) / 2 + 3));
 }
 
 function rings(rows, name, colour, widen = 0) {
@@ -58,7 +75,9 @@ function drawOverlay() {
     svg(
       "g",
       { "clip-path": "url(#plot-area)", "font-family": FONT, "font-size": LABEL_SIZE },
+      guideLines(),
       outlineLines(),
+      fixedMarks(),
       parts.map(({ drawing }) => drawing),
       rings(state.selected, "selected", "#6a1b9a"),
       rings(matches().samples, "found", "#000", state.selected.length ? 2 : 0),

@@ -30,14 +30,14 @@ function dots({ rows, colour, symbol }) {
   return trace(rows, { mode: "markers", marker });
 }
 
-/** Paths and a graph's edges. A step is drawn only if both of its ends are shown. */
+/** Paths, a graph's edges, and outlying pairs. A step is drawn only if both of its ends are shown. */
 function links() {
   const [{ isShown }, column] = [visibility(), columns[state.colour]];
   const colourOf = (a, b) => (column?.levels && column.values[a] === column.values[b] && column.colours[column.values[a]]) || look.link;
-  return data.links.filter(({ name }) => !state.hidden.has(name)).flatMap(({ from, to, coloured }) => {
+  return data.links.filter(({ name }) => !state.hidden.has(name)).flatMap(({ from, to, colour }) => {
     const steps = from.map((row, k) => [row, to[k], null]).filter(([a, b]) => isShown[a] && isShown[b]);
-    const byColour = Map.groupBy(steps, ([a, b]) => (coloured ? colourOf(a, b) : look.link));
-    return [...byColour].map(([color, own]) => trace(own.flat(), { mode: "lines", line: { color, width: 1 } }));
+    const byColour = Map.groupBy(steps, ([a, b]) => colour ?? colourOf(a, b));
+    return [...byColour].map(([color, own]) => trace(own.flat(), { mode: "lines", opacity: 0.7, line: { color, width: 1 } }));
   });
 }
 

@@ -1,6 +1,6 @@
 // The one state from which the whole page is drawn. Nothing is ever read back from a control.
 
-const HOME = { centre: null, zoom: 1, turn: -1, tilt: 0.4 };
+const HOME = { centre: null, zoom: 1, turn: -1, tilt: 0.4, ...data.facing };
 const SAME_AS_COLOUR = "colour";
 
 /** Its parts are replaced and never altered, so that `remembered` sees each change. */

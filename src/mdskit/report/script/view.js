@@ -31,7 +31,7 @@ const places = remembered(
 const extent = remembered(
   () => [places(), ellipses(), marks()],
   () => {
-    const others = [...ellipses().flatMap((points) => points ?? []), ...marks().flatMap((mark) => mark.points)];
+    const others = [...ellipses().flatMap((points) => points ?? []), ...marks().flatMap((mark) => mark.points), ...guides().flat()];
     const ends = places().map((values, k) => limits([...limits(values), ...others.map((point) => point[k])]));
     const sides = ends.map(([low, high]) => high - low);
     const longest = Math.max(...sides.slice(0, state.axes.length)) || 1;
