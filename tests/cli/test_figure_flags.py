@@ -52,7 +52,7 @@ def test_several_distances_are_compared(command, folder):
         )
         assert records[title]["permanova"]["f"] == pytest.approx(test.f)
         np.testing.assert_allclose(table.filter(like=title), mk.classical(d).coords)
-        assert f">{title}<" in (folder / "a.svg").read_text()
+        assert f") {title}<" in (folder / "a.svg").read_text()
     assert (folder / "a.svg").read_text().count(">peat<") == 1
     piped = command("pcoa counts.csv --distance braycurtis,jaccard").stdout
     assert pd.read_csv(io.StringIO(piped), index_col=0).equals(table)

@@ -1,9 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 from support import cloud
 
 import mdskit as mk
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    yield
+    pyplot.close("all")
 
 
 @pytest.fixture

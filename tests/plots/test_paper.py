@@ -2,6 +2,7 @@
 
 import inspect
 import io
+from dataclasses import fields
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import mdskit as mk
+from mdskit.cli.flags.drawing import Drawing
 from mdskit.plots.draw import figure_bytes
 from mdskit.plots.heading import Caption
 from mdskit.plots.kinds import KINDS, options_of
@@ -111,14 +113,34 @@ def test_sizes_are_in_inches_unless_they_say_otherwise():
 
 
 def test_plot_save_and_panels_spell_out_the_same_options():
+    """The code that draws decides which there are, and each has one type wherever it stands."""
+
     def own(function):
         found = inspect.signature(function).parameters.values()
-        return {p.name for p in found if p.kind is p.KEYWORD_ONLY}
+        return {p.name: p for p in found if p.kind is p.KEYWORD_ONLY}
 
+    plot, save, panels, study = map(own, (mk.Map.plot, mk.Map.save, mk.panels, mk.study))
     drawn = {name for kind in KINDS for name in options_of(kind)}
-    assert own(mk.Map.plot) == drawn
-    assert own(mk.Map.save) == drawn | own(mk.study) | {"kind", "columns"}
-    assert own(mk.panels) == drawn - {"study", "placed", "bootstrap"} | {"ncols"}
+    assert plot.keys() == drawn
+    assert save.keys() == drawn | study.keys() | {"kind", "columns"}
+    assert panels.keys() == drawn - {"study", "placed", "bootstrap"} | {"ncols"}
+    assert {field.name for field in fields(Drawing)} <= save.keys()
+    for options in (plot, panels, study):
+        for name in options.keys() & save.keys():
+            assert options[name].annotation.removesuffix(" | None") + " | None" == (
+                save[name].annotation
+            )
+    assert {p.default for options in (plot, save, panels) for p in options.values()} == {None}
+
+
+def test_a_long_title_is_wrapped_and_never_read_as_tex(m):
+    title = r"Costs of $x_{$ and $\nope$, in a title that is far too long for one line"
+    ax = m.plot(title=title + "\t!", figsize="85mm", labels=False)
+    figure = mk.panels({"one": m}, title=title, figsize="85mm", labels=False)
+    for text in (ax.title, figure.texts[0]):
+        text.figure.draw_without_rendering()
+        assert " ".join(text.get_text().split()).startswith(title) and "\n" in text.get_text()
+        assert text.get_window_extent().x1 < text.figure.bbox.x1
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from support import cloud, square_distances
 import mdskit as mk
 from mdskit.plots.draw import figure_bytes
 from mdskit.plots.kinds import KINDS
+from mdskit.plots.text import _family_with, lettering
 
 ODD_IDS = ["001", "1e3", "Zürich", "=1+1", "<script>", "$x$", "_[red]"]
 
@@ -94,12 +95,26 @@ def test_characters_are_drawn_from_another_font_or_as_codes(monkeypatch):
         assert "\\u9fa5" in svg_texts(fitted(3, ids=["a", "b", "\u9fa5"]))
 
 
+def test_a_font_that_is_listed_but_out_of_reach_is_not_counted_on(monkeypatch):
+    monkeypatch.setenv("MPL_IGNORE_SYSTEM_FONTS", "1")
+    monkeypatch.setattr("mdskit.plots.text._family_with", _family_with.__wrapped__)
+    if matplotlib.__version_info__ < (3, 11):
+        pytest.skip("this Matplotlib cannot ignore the system's fonts")
+    with pytest.warns(mk.MDSWarning, match="No font"):
+        assert lettering("北")[0] == ["\\u5317"]
+
+
+def test_metadata_that_nothing_uses_is_remarked_on():
+    with pytest.warns(mk.MDSWarning, match="metadata has no effect"):
+        fitted(3).plot(metadata=pd.DataFrame({"a": [1, 2, 3]}))
+
+
 @pytest.mark.parametrize(
     ("ellipse", "name"),
     [
         ("data", "90% data ellipse"),
         ("mean", "90% confidence\nellipse for the mean"),
-        ("hull", "convex hull"),
+        ("hull", "Convex hull"),
     ],
 )
 def test_the_legend_says_what_the_outlines_are(ellipse, name):

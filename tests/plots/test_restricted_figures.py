@@ -24,6 +24,35 @@ def test_outlying_pairs_and_fixed_samples_are_marked():
     np.testing.assert_array_equal(squares, PLACES[:3])
 
 
+def test_the_shepard_diagram_shows_the_outliers_and_keeps_its_scale():
+    ranges = RANGES.copy()
+    ranges.loc["s1", "s2"] = ranges.loc["s2", "s1"] = 9999
+    ax = mk.metric(ranges, robust=True).plot("shepard")
+    _, near, far = (line.get_xydata() for line in ax.lines)
+    true = squareform(pdist(PLACES))
+    np.testing.assert_allclose(near, [[7, true[5, 9]]], atol=1e-5)
+    np.testing.assert_allclose(far, [[3 * true.max(), true[1, 2]]], atol=1e-5)
+    assert "without 2 outlying pairs" in ax.texts[0].get_text().replace("\n", " ")
+
+
+def test_a_dbrdas_scree_has_every_constrained_axis_and_the_others_apart(d, mice):
+    model = mk.dbrda(d, "diet + weight", data=mice, permutations=0)
+    line, rings = model.plot("scree").lines
+    np.testing.assert_allclose(line.get_ydata(), 100 * model.spectrum()["explained"])
+    assert list(rings.get_xdata()) == [1, 2]
+    model = mk.dbrda(d, "weight", data=mice, permutations=0)
+    first, second, _ = (line.get_ydata() for line in model.plot("scree").lines)
+    np.testing.assert_allclose([*first, *second], 100 * model.explained)
+
+
+def test_the_caption_tells_an_assessed_or_constrained_map_from_a_plain_fit(d, m, mice):
+    def caption(own):
+        return own.plot(labels=False, figsize=9).texts[0].get_text()
+
+    assert "t-SNE, judged by Euclidean distances" in caption(mk.assess(d, m, name="t-SNE"))
+    assert "linear in 'day', 'weight'" in caption(mk.metric(d, axes_from=mice[["day", "weight"]]))
+
+
 @pytest.mark.parametrize("reach", [[5, 10], [60, 170]])
 def test_a_globe_has_north_up_and_east_to_the_right(reach):
     places = (PLACES * reach).set_axis(["lat", "lon"], axis=1)
@@ -34,6 +63,8 @@ def test_a_globe_has_north_up_and_east_to_the_right(reach):
     assert len(ax.patches) == 2
     assert np.corrcoef(drawn[:, 0], places["lon"])[0, 1] > 0.95
     assert np.corrcoef(drawn[:, 1], places["lat"])[0, 1] > 0.95
+    with pytest.raises(mk.InputError, match="no one direction"):
+        m.plot(arrows=places[["lat"]], test=False)
 
 
 def test_the_command_takes_each_option(tmp_path, monkeypatch):

@@ -166,7 +166,7 @@ def test_the_page_has_the_verdict_tests_and_methods(m, options, monkeypatch):
         "Pairwise PERMANOVA",
         "PERMDISP",
         "Mahalanobis distance",
-        f"mdskit {mk.__version__} (dims = 4, seed = 0)",
+        f"mdskit {mk.__version__} (seed = 0)",
     ]:
         assert text in html
     assert html.count("<figure>") == 3 and html == report_html(m, study=study)
@@ -211,10 +211,31 @@ def test_a_dbrda_shows_its_tests_and_arrows_and_no_stress(m, options):
     html = report_html(model, metadata=metadata)
     words = unescape(html.split('<script id="data"')[0])
     assert f"explains {model.r2:.1%} of the variation" in words and "Stress" not in words
-    assert "<h3>dbRDA</h3>" in words and "Freedman and Lane" in words
+    assert "<h3>Tests of the model</h3>" in words and "Freedman and Lane" in words
     arrows, centroids = data_in(html)["marks"]["0,1"]
     assert arrows["texts"] == ["depth"] and centroids["texts"] == ["side: left", "side: right"]
     assert {*columns_in(html)} == {"side", "depth"}
+
+
+def test_a_robust_map_shows_and_lists_what_it_left_out_or_held():
+    places = pd.DataFrame(cloud(20)[:, :2], [f"s{k}" for k in range(20)])
+    ranges = pd.DataFrame(square_distances(places.to_numpy()), places.index, places.index)
+    ranges.iloc[5, 9] = ranges.iloc[9, 5] = 50
+    m = mk.metric(ranges, robust=True, fixed=places[2:5])
+    html = report_html(m)
+    (pairs,) = data_in(html)["links"]
+    assert (pairs["name"], sorted(pairs["from"] + pairs["to"])) == ("Outlying pairs", [5, 9])
+    assert data_in(html)["fixed"] == [2, 3, 4]
+    assert "gross errors (1) were left out" in html and "(3) were held fixed" in html
+    assert f"starts = {m.starts}," in html and "The worst of the outlying pairs" in html
+
+
+def test_a_sphere_has_its_lines_and_two_dimensions():
+    m = mk.metric(1 + np.eye(6)[::-1] - np.eye(6), geometry="sphere")
+    html = report_html(m)
+    np.testing.assert_allclose(np.linalg.norm(np.vstack(data_in(html)["guides"]), axis=1), m.radius)
+    assert "6 samples on a sphere was computed in 2 dimensions" in html
+    assert "Mahalanobis" not in html
 
 
 def test_arrows_that_are_not_significant_look_different(m, options):

@@ -21,7 +21,7 @@ from mdskit.results.unfolding_map import UnfoldingMap
 from mdskit.studies.study import Study, as_study, study
 
 STUDY_OPTIONS = {"study", *named_options(study)} - {"pairwise", "also"}
-_NAMING_COLUMNS = {"groups", "formula", "arrows", *LOOK_OPTIONS} - {"palette"}
+_NAMING_COLUMNS = {"groups", "formula", "arrows", *LOOK_OPTIONS}
 _JOINT_LABELS = 30
 """An unfolding of more points names only its columns, unless asked."""
 

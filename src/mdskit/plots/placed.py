@@ -40,10 +40,11 @@ class Placed:
 
 def placed_samples(given: Any, study: Study, looks: Looks, palette: Any) -> Placed:
     """`given` is the result of `Map.place`. The colours of `looks` widen to take in its values."""
-    coords, ids = given if isinstance(given, tuple | list) and len(given) == 2 else (None, ())
-    if not np.iterable(ids) or np.shape(coords) != (len(ids := [*map(str, ids)]), study.m.dims):
+    is_pair = isinstance(given, tuple | list) and len(given) == 2 and np.iterable(given[1])
+    if not is_pair or np.shape(given[0]) != (len(given[1]), study.m.dims):
         raise InputError("placed takes the result of this map's place: coordinates, and their ids.")
-    placed = Placed(np.asarray(coords, float), ids, to_rgba_array([style.INK] * len(ids)))
+    ids = list(map(str, given[1]))
+    placed = Placed(np.asarray(given[0], float), ids, to_rgba_array([style.INK] * len(ids)))
     if (old := looks.color) is None or (new := _same_column(old, study, ids)) is None:
         return placed
     colour_by(looks, palette, [old, new])

@@ -43,7 +43,7 @@ class Cap:
         east = np.linspace(longitude - wide, longitude + wide, 361)
         if not whole and abs(latitude) + high >= 90:  # meridians crowd at a pole
             east = np.linspace(-180, 180, 361)
-        apart = max(step, 30 * (np.ptp(east) > 300))
+        apart = max(step, 30 if np.ptp(east) > 300 else 0)
         meridians = np.r_[_multiples(east, apart), east[[0, -1]][: 2 * whole]]
         curves = [directions_at(north, np.full(181, own)) for own in meridians]
         return curves + [directions_at(np.full(361, own), east) for own in _multiples(north, step)]

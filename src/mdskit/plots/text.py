@@ -128,7 +128,7 @@ def _code(character: str) -> str:
 def _has(family: str, character: str) -> bool:
     """Matplotlib is asked for the file, since it may list a font that it can no longer use."""
     try:
-        file = font_manager.findfont(FontProperties([family]), fallback_to_default=False)
+        file = font_manager.findfont(FontProperties(family=[family]), fallback_to_default=False)
         return font_manager.get_font(file).get_char_index(ord(character)) != 0
     except (OSError, RuntimeError, ValueError):
         return False
