@@ -29,7 +29,8 @@ class MDS(MapEstimator):
     """Metric or non-metric scaling with scikit-learn's parameters and attributes.
 
     It also has a `transform`, and takes NaN in a precomputed matrix as a missing pair. In a
-    non-metric fit a zero there is missing too, with a warning.
+    non-metric fit a zero there is missing too, with a warning. A zero that was computed from
+    features is a duplicate.
 
     Parameters
     ----------

@@ -65,6 +65,11 @@ def assess(
     Map
         The coordinates as given, in the order of `d`, with every diagnostic, figure and the report.
 
+    Notes
+    -----
+    The Shepard diagram and the residuals are in the units of `d`. The map has no `transform` and no
+    bootstrap.
+
     Examples
     --------
     >>> d = mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]])

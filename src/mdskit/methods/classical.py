@@ -59,7 +59,8 @@ def classical(
         The dissimilarities: a square matrix, a condensed vector, or anything else that
         `Distances` takes. Every pair must be known.
     dims : int or "auto", default 2
-        The number of axes. "auto" chooses it by the stress on held-out pairs, as in `scree`.
+        The number of axes. "auto" chooses it by the stress on held-out pairs, as in `scree`,
+        and keeps the last axis only if a metric fit gains by it too.
     correction : {"lingoes", "cailliez"}, optional
         Remove negative eigenvalues by adding a constant to the squared distances ("lingoes")
         or to the distances ("cailliez").
@@ -82,6 +83,12 @@ def classical(
     -------
     Map
         The coordinates, with `eigenvalues` and the share that each axis has `explained`.
+
+    Notes
+    -----
+    Distances that are not Euclidean, such as Bray-Curtis, give some negative eigenvalues. That is
+    usual, and they are never returned as axes. If fewer than `dims` are positive, the remaining
+    axes are zero, with a warning. With `sample_weights`, the map is centred on the weighted mean.
 
     Examples
     --------

@@ -84,6 +84,13 @@ def dbrda(
     -------
     ConstrainedMap
 
+    Notes
+    -----
+    A model has one axis for each degree of freedom. `coords` are vegan's "wa" scores, and `fitted`
+    its "lc" scores, whose sum of squares on each axis is the eigenvalue. `explained` is a share of
+    the total, with negative eigenvalues included. A model with terms both between and within
+    subjects has no test as a whole.
+
     Examples
     --------
     >>> sites = mk.read_metadata("sites.csv")

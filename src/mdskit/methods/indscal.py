@@ -98,6 +98,16 @@ def indscal(
     SubjectsMap
         The shared map, with `subject_weights` and `subject_stress`.
 
+    Notes
+    -----
+    All subjects must have the same ids, in any order. A plain array is taken in the order of the
+    first matrix that has ids.
+
+    INDSCAL's axes are in order of spread. Carroll and Chang's weights are the squares of
+    `subject_weights`. Under IDIOSCAL each subject has a symmetric matrix instead, and the figure
+    shows the direction that it stretches most. `coords` and each subject's own map have a
+    root-mean-square distance of 1, and `stress` is the root mean square of `subject_stress`.
+
     Examples
     --------
     >>> import mdskit as mk

@@ -80,6 +80,12 @@ def isomap(
     Map
         The coordinates. Its `eigenvalues` and `stress` refer to the lengths of the paths.
 
+    Notes
+    -----
+    A graph of neighbours that is in pieces is joined at the closest points of each two (beyond 100
+    pieces, by a spanning tree). A warning gives their sizes, and the `neighbors` that would connect
+    them.
+
     Examples
     --------
     >>> import mdskit as mk

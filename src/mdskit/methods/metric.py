@@ -93,6 +93,12 @@ def metric(
         The coordinates, in the units of `d`, with their `stress` and diagnostics.
         With `robust`, `fixed`, `geometry` or `axes_from`, it is a `RestrictedMap`.
 
+    Notes
+    -----
+    The spline is quadratic, with knots at the terciles of the distinct values. By default `init` is
+    the only start. A sample with fewer than `dims + 1` known pairs gets a warning. The pieces of a
+    graph are mapped one by one, and set in rows from the largest.
+
     Examples
     --------
     >>> import mdskit as mk

@@ -90,6 +90,15 @@ def unfold(
     UnfoldingMap
         The rows and then the columns, also as `row_coords` and `column_coords`.
 
+    Notes
+    -----
+    With `higher_is_closer`, values are subtracted from the highest in the table. A penalty keeps
+    the map from collapsing. A row with one value throughout is an error. Time and memory follow the
+    number of cells. If rows and columns share a name, the columns' ids get the prefix "column".
+
+    `transform` places new rows against the fixed columns, and with `by_row` gives each a transform
+    of its own.
+
     Examples
     --------
     >>> import mdskit as mk

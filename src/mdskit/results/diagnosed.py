@@ -44,7 +44,10 @@ class Diagnosed:
 
     @property
     def linear_r2(self) -> float:
-        """vegan's linear fit: the squared correlation of distances and disparities."""
+        """vegan's linear fit: the squared correlation of distances and disparities.
+
+        It comes from about 200,000 random pairs where there are more.
+        """
         return self._diagnosis.linear_fit
 
     @property
@@ -54,7 +57,11 @@ class Diagnosed:
 
     @property
     def explained(self) -> Array | None:
-        """Each eigenvalue over the sum of all positive ones, for classical and Isomap maps."""
+        """Each eigenvalue over the sum of all positive ones, for classical and Isomap maps.
+
+        It is exact for Euclidean features, and up to 2,000 samples. Beyond that the sum is
+        estimated to within about 1%, and the summary says so.
+        """
         return None if self.eigen is None else self.eigen.explained
 
     def spectrum(self) -> pd.DataFrame:
@@ -176,7 +183,9 @@ class Diagnosed:
     ) -> pd.DataFrame:
         """How well each sample's nearest neighbours on the map agree with those in the input.
 
-        Beyond 20,000 samples, a random 2,000 are judged, each against all the others.
+        It uses all the axes, and needs every pair. Ties go by the order of the input. Beyond
+        20,000 samples, a random 2,000 are judged, each against all the others. The mean of
+        `trustworthiness` is what scikit-learn's function of that name gives.
 
         Parameters
         ----------

@@ -191,7 +191,7 @@ class Map(Diagnosed, Drawable):
         new : table or Distances
             Feature rows if the map came from features, or else the new samples' distances to the
             fitted ones. Columns are matched by label where both sides have labels. An INDSCAL map
-            takes a table for each subject, in a list or a dict.
+            takes a table for each subject, in a list or in a dict that may leave subjects out.
         backend : distributed.Client, optional
             Where the work runs, as for the fit.
         threads : int, optional
@@ -202,6 +202,21 @@ class Map(Diagnosed, Drawable):
         Returns
         -------
         ndarray of shape (new samples, dims)
+
+        Notes
+        -----
+        A classical map places a sample by Gower's formula, which needs every distance. Isomap does
+        so on paths through the sample's neighbours.
+
+        A metric or non-metric map puts it where its own stress is least, through the fitted
+        transform, and needs only `dims + 1` of its distances. Under primary ties, a tied value
+        allows any distance that its tie had in the fit, and the largest value says only "at least
+        this far". Named `weights` apply to new samples, and a matrix of them does not.
+
+        A row's place never depends on the other new rows, and one at distance zero from a fitted
+        sample takes that sample's place. New counts get a warning if they are mostly of unknown
+        taxa or, under Bray-Curtis, of a very different total. A map that was made from similarities
+        takes distances.
 
         Examples
         --------

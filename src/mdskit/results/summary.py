@@ -32,10 +32,21 @@ def title(m: Map) -> str:
     return name if level == "ratio" else f"{name} ({level})"
 
 
+def heading(m: Map) -> str:
+    """What the map is, and of what."""
+    if (rows := getattr(m, "row_count", None)) is not None:
+        return f"{m.title} of {rows:,} rows and {len(m) - rows:,} columns"
+    name, on, shape = m.title.partition(" on a ") if _is_round(m) else (m.title, "", "")
+    return f"{name} of {len(m):,} samples{on}{shape}"
+
+
+def _is_round(m: Map) -> bool:
+    return m.settings.get("geometry") == "sphere"
+
+
 def summary_lines(m: Map) -> list[str]:
-    dims = m.dims - (m.settings.get("geometry") == "sphere")  # those along its surface
-    name, on, shape = m.title.partition(" on a ") if dims < m.dims else (m.title, "", "")
-    lines = [f"{name} of {len(m):,} samples{on}{shape} in {dims} dimension{'s' * (dims > 1)}"]
+    dims = m.dims - _is_round(m)  # those along its surface
+    lines = [f"{heading(m)} in {dims} dimension{'s' * (dims > 1)}"]
     if m.approximate:
         lines.append(f"Approximate: fitted on {m.settings['landmarks']:,} landmarks.")
     if m.eigen is not None:

@@ -90,12 +90,8 @@ class UnfoldingMap(Map):
         return table
 
     def _own_summary(self) -> list[str]:
-        rows, columns = self.disparities.shape
         how = "row by row" if self.settings["by_row"] else "as one table"
-        return [
-            f"{rows:,} rows and {columns:,} columns, {how}. "
-            f"Penalised stress: {self.penalized_stress:.4f}"
-        ]
+        return [f"Fitted {how}. Penalised stress: {self.penalized_stress:.4f}"]
 
     def _placed(self, new: Any, executor: Executor) -> tuple[Array, GivenIds]:
         """New rows start from the average row's transform. A fitted row keeps its place."""

@@ -86,6 +86,20 @@ def scree(
         `stress`, `converged` and `holdout_stress`, by `dims`. The last stops falling where further
         dimensions fit only noise. `plot_scree` draws it.
 
+    Notes
+    -----
+    Where most pairs are known, the folds are of at most 400 random samples. Classical scaling needs
+    every pair, so it holds out samples, places them, and is judged on the pairs among them. Isomap
+    does that with its paths' lengths.
+
+    At ratio level `holdout_stress` is Stress-1. At other levels the transform is fitted the other
+    way, from distances to dissimilarities or their ranks, since Stress-1 would reward a spare
+    dimension for making all distances alike.
+
+    `dims="auto"` adds dimensions, up to 10, while each takes at least 0.002 and 2% off the held-out
+    stress (3.5% where samples are held out). It needs 8 samples, and does not go with `init`,
+    `sample_weights` or constraints.
+
     Examples
     --------
     >>> d = mk.distances([[0, 0], [4, 0], [4, 3], [0, 3]])

@@ -93,6 +93,15 @@ def study(
     -------
     Study
 
+    Notes
+    -----
+    The tests use all the pairs, even if the map used landmarks. `strata` and `subject` hold for
+    `arrows` too.
+
+    Species are ranked by the R² of the square root of their proportions on the axes drawn. A taxon
+    is named by the last part of its lineage that says something, such as "Lachnospiraceae
+    (family)", with its id after a name that others share.
+
     Examples
     --------
     >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [7, 5], [5, 6]])

@@ -87,6 +87,12 @@ def null_stress(
     -------
     NullStress
 
+    Notes
+    -----
+    Shuffling features asks whether the columns vary together. Shuffling pairs asks whether the
+    dissimilarities have any geometry, as those of any table do, so it is the easier test to pass.
+    For `p`, the real data and the shuffles get the same search, of at most four starts.
+
     Examples
     --------
     >>> m = mk.nonmetric(mk.read("counts.csv", distance="braycurtis"))

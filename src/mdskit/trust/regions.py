@@ -237,6 +237,16 @@ def bootstrap(
     -------
     Bootstrap
 
+    Notes
+    -----
+    Each replicate is turned, shifted and scaled onto the map. A region is an ellipse around the
+    map's own point. Its shape is the replicates' spread about that point, which is `cov` plus their
+    bias, and its radius is Hotelling's, so few subjects or features widen it. Regions do not cover
+    a different local minimum.
+
+    Isomap has no residuals to resample. There are no regions for a dbRDA, or with `sample_weights`,
+    `fixed`, `axes_from` or a sphere.
+
     Examples
     --------
     >>> m = mk.nonmetric(mk.read("counts.csv", distance="braycurtis"))
