@@ -107,7 +107,12 @@ def test_a_large_negative_eigenvalue_is_never_an_axis(n):
     assert_allclose(mk.classical(matrix).eigenvalues, values[:2], rtol=1e-8)
 
 
-@pytest.mark.parametrize("make", [data.bray_curtis, data.graph_hops, data.ratings])
+def heavy_manhattan(n):
+    """Its eigenvalues fall off slowly, on both sides of zero."""
+    return data.matrix(data.heavy_tails(n), "cityblock")
+
+
+@pytest.mark.parametrize("make", [data.bray_curtis, data.graph_hops, data.ratings, heavy_manhattan])
 def test_the_estimated_share_is_within_one_percent_and_says_so(make):
     m = mk.classical(make(2100))
     assert_allclose(m.explained, m.spectrum().explained[:2], rtol=0.01)

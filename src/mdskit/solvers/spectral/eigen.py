@@ -89,15 +89,18 @@ def _gaps(values: Array) -> Array:
 
 
 def krylov(times: Callable[[Array], Array], start: Array, room: int) -> Iterator[Ritz]:
-    """Block Lanczos. When `room` vectors are used up, it restarts from the best half."""
+    """Block Lanczos. When `room` vectors are used up, it restarts from the best half.
+
+    It works in the precision of `start`.
+    """
     width, n = start.shape
-    basis, projected = np.empty((room, n)), np.zeros((room, room))
+    basis, projected = np.empty((room, n), start.dtype), np.zeros((room, room))
     block, used = _orthonormal(start), 0
     while True:
         basis[used : used + width] = block
         used += width
         known = basis[:used]
-        image = times(block)
+        image = times(block).astype(start.dtype, copy=False)
         overlap = image @ known.T
         projected[used - width : used, :used] = overlap
         image -= overlap @ known
