@@ -4,7 +4,7 @@ from .errors import MDSWarning as MDSWarning
 from .estimators.classical_mds import ClassicalMDS as ClassicalMDS
 from .estimators.isomap import Isomap as Isomap
 from .estimators.mds import MDS as MDS
-from .estimators.mds import smacof as smacof
+from .estimators.smacof import smacof as smacof
 from .io.read import read as read
 from .io.read_metadata import read_metadata as read_metadata
 from .io.read_subjects import read_subjects as read_subjects
@@ -49,8 +49,8 @@ from .stats.procrustes import procrustes as procrustes
 from .stats.term_table import TermTable as TermTable
 from .stats.varpart import varpart as varpart
 from .studies.scree import scree as scree
-from .studies.study import Study as Study
 from .studies.study import study as study
+from .studies.study_result import Study as Study
 from .trust.null import NullStress as NullStress
 from .trust.null import null_stress as null_stress
 from .trust.regions import Bootstrap as Bootstrap

@@ -90,7 +90,7 @@ def test_halves_that_differ_by_rounding_are_averaged(n):
 @pytest.mark.parametrize(
     ("cells", "value", "words"),
     [
-        ([(1, 4)], 50, "not symmetric.*'s1' and 's4'.*symmetrize"),
+        ([(1, 4)], 50, "'s1' and 's4'.*50.*symmetrize"),
         ([(1, 4), (4, 1)], -0.5, "'s1' and 's4' is negative"),
         ([(4, 1)], -np.inf, "'s1' and 's4' is infinite"),
         ([(1, 4), (4, 1)], np.inf, "'s1' and 's4' is infinite"),

@@ -151,7 +151,11 @@ def load(path: PathLike) -> Map:
         raise InputError(str(error)) from None
     except _DAMAGE as error:
         cause = f" ({error})" if isinstance(error, InputError) else ""
-        raise InputError(f"{name} is damaged, or is not a map saved by mdskit{cause}.") from None
+        other = Path(path).suffix.lower() in (".qza", ".txt")
+        raise InputError(
+            f"{name} is damaged, or is not a map saved by mdskit{cause}."
+            + " To draw an ordination from QIIME 2 or scikit-bio, use `mdskit show`." * other
+        ) from None
     return m
 
 

@@ -126,9 +126,7 @@ def checked_pairs(
     if not symmetrize:
         if uneven:
             worst = np.argmax(most - least)
-            faults.refuse_asymmetry(
-                given_ids, first[worst], second[worst], least[worst], most[worst]
-            )
+            faults.refuse_repeats(given_ids, first[worst], second[worst], least[worst], most[worst])
         faults.require_zero_diagonal(diagonal, math.sqrt(noise) * high * 4, given_ids)
     if not uneven:
         return KnownPairs(size, first, second, least / 2 + most / 2)

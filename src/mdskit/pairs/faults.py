@@ -12,8 +12,8 @@ _SYMMETRIZE = "symmetrize=True (--symmetrize)"
 _AVERAGE = f"If both measure the same thing, average them with {_SYMMETRIZE}."
 _ONE_HALF = 'choose the half with the distances, by half="lower" or "upper" (--half).'
 _CONFUSIONS = (
-    'If they count confusions, with a row for each true class, use the rule "confusion" '
-    "(--similarity confusion). "
+    "If they count confusions, with a row for each true class, use mk.from_similarity(s, "
+    'rule="confusion") or, for a file, similarity="confusion" (--similarity confusion). '
 )
 MISSING_CODES = (-9, -99, -999, -9999)
 
@@ -92,9 +92,16 @@ def remedy_for_halves(corner: Array) -> str:
 
 
 def refuse_asymmetry(
-    given_ids: GivenIds, i: Any, j: Any, one: float, other: float, remedy: str = _AVERAGE
+    given_ids: GivenIds, i: Any, j: Any, one: float, other: float, remedy: str
 ) -> NoReturn:
     raise InputError(
         f"The distances are not symmetric: between {_pair(given_ids, i, j)} they are {one:.10g} "
         f"one way and {other:.10g} the other. {remedy}"
+    )
+
+
+def refuse_repeats(given_ids: GivenIds, i: Any, j: Any, least: float, most: float) -> NoReturn:
+    raise InputError(
+        f"The pair {_pair(given_ids, i, j)} is listed with different values, from {least:.10g} to "
+        f"{most:.10g}. If they are repeats, or its two directions, average them with {_SYMMETRIZE}."
     )

@@ -11,7 +11,7 @@ from mdskit.pairs.distances import Distances
 from mdskit.pairs.sources.graph import GraphPaths
 from mdskit.pairs.sources.stored import KnownPairs, each_pair_once
 from mdskit.samples.containers import is_sparse, real_array, unwrap
-from mdskit.samples.frames import as_pandas, is_frame
+from mdskit.samples.frames import as_pandas, is_frame, with_all_columns
 from mdskit.samples.ids import GivenIds, as_ids, is_default_index, named
 from mdskit.samples.table import Table
 
@@ -113,7 +113,7 @@ def _of_list(graph: Any) -> Edges:
     import pandas as pd
 
     try:
-        frame = graph if is_frame(graph) else pd.DataFrame(graph)
+        frame = with_all_columns(graph) if is_frame(graph) else pd.DataFrame(graph)
     except (TypeError, ValueError):
         raise InputError(f"{_FORMS}, not a {type(graph).__name__}.") from None
     if frame.shape[1] not in (2, 3):
