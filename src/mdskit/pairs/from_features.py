@@ -118,6 +118,15 @@ def distances(
         Its `metadata` has the table's text columns, or an AnnData's `obs`. Its `notes` say what
         was left out.
 
+    Notes
+    -----
+    Filters and rarefaction hold the table in memory, in sparse form. With `rarefy_repeats`, steps
+    that learn from the table learn from the first draw. Under "seuclidean" a constant column adds
+    nothing, and "russellrao" does not put duplicates at 0.
+
+    A graph's ids are its nodes, in order of first mention. Above 10,000 nodes, paths are found only
+    as a fit asks for them.
+
     Examples
     --------
     >>> mk.distances([[4, 0, 1], [2, 2, 1]], "braycurtis").to_numpy()

@@ -246,6 +246,11 @@ class Gaussian:
         -------
         Ellipse
 
+        Notes
+        -----
+        The ellipse for the mean is larger than vegan's `kind="se"`, whose 95% version covers the
+        mean of five points only 75% of the time.
+
         Examples
         --------
         >>> g = mk.gaussian([[-1, -1], [1, -1], [1, 1], [-1, 1]])

@@ -110,6 +110,10 @@ def mantel(
     -------
     Mantel
 
+    Notes
+    -----
+    It needs memory for four n × n matrices.
+
     Examples
     --------
     >>> places = mk.distances([[0], [1], [3], [7], [8]])

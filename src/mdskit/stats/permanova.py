@@ -128,6 +128,19 @@ def permanova(
     -------
     Permanova
 
+    Notes
+    -----
+    A list, array or mapping names groups unless it has fractions. A term that the others already
+    account for, or that never varies within a stratum, gets no p-value and a note. The other terms'
+    effects are estimated within any strata. Time grows as n² × `permutations`, and no n × n array
+    is made.
+
+    With `subject`, a term that is constant within subjects is tested on their centroids, against
+    the subjects' row of the table. As in a mixed model, effects that were estimated within subjects
+    are taken out of the centroids, those of fewer samples count for less, and the sums of squares
+    between subjects are scaled to their share of the total. `strata` that group whole subjects are
+    also allowed for as blocks.
+
     Examples
     --------
     >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [9, 5], [5, 8]])

@@ -191,6 +191,21 @@ def permdisp(
     -------
     Permdisp
 
+    Notes
+    -----
+    `bias_adjust` multiplies distances by sqrt(n / (n - 1)), as in `betadisper`. Its p-value comes
+    from permuting the residual vectors, scaled likewise, and finding the centres again (Gijbels and
+    Omelka, 2013). A group of over 50 keeps its centre unless there are strata, and a group of one
+    is left out. Without it, `strata` permutes the distances, where vegan permutes their residuals.
+    `p_anova` is too small for small groups.
+
+    Groups of whole subjects are compared by the root mean square distance between each two
+    subjects' samples. If one group's subjects have half as many samples again as another's, only
+    the first few of each are used.
+
+    Exact medians take time in proportion to n³. The others come from Weiszfeld's iteration, which
+    holds a square matrix for each group, and one for all samples if centres are found again.
+
     Examples
     --------
     >>> d = mk.distances([[0, 0], [1, 0], [0, 2], [5, 5], [9, 5], [5, 8]])
