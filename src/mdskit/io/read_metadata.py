@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,17 @@ from mdskit.errors import InputError, listing
 from mdskit.inputs import PathLike
 from mdskit.io.dialects.programs import with_dialect
 from mdskit.io.formats import option
-from mdskit.io.parse.cell_kinds import WORD
+from mdskit.io.parse.cell_kinds import COMMA, EMPTY, WORD
 from mdskit.io.parse.contents import metadata_contents
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read import keywords, reading
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.find_ids import keyed_sheet
-from mdskit.io.shapes.layout import Sheet, require_ids
+from mdskit.io.shapes.layout import Sheet, lacks_corner, require_ids
 from mdskit.io.shapes.margins import trimmed
 from mdskit.io.shapes.metadata_columns import column_of
 from mdskit.io.shapes.names import is_summary
-from mdskit.samples.ids import as_ids
+from mdskit.samples.ids import ID_HEADING, as_ids
 
 _QIIME_HEADING = re.compile(r"(?i:((sample|feature)[ -]?)?id)|#(Sample|OTU) ?ID|sample_name")
 
@@ -39,8 +40,9 @@ def read_metadata(
     Parameters
     ----------
     path : str or path
-        A CSV, TSV, Excel, Parquet or QIIME 2 metadata file, with a header and a column of ids, or
-        an .h5ad file, whose `obs` is read. "-" is standard input.
+        A CSV, TSV, Excel, Parquet or QIIME 2 metadata file, with a column of ids, or an .h5ad
+        file, whose `obs` is read. With no header, the columns are "column 2" and so on.
+        "-" is standard input.
     id_column : str or int, optional
         The column of ids, by heading or by number from 1.
     sheet : str, optional
@@ -77,7 +79,10 @@ def read_metadata(
 
 
 def _frame(grid: Grid, options: ReadOptions) -> pd.DataFrame:
-    whole = keyed_sheet(grid, options) or Sheet.of(grid, True, True)
+    header = not _opens_with_sample(grid, options)
+    whole = keyed_sheet(grid, options, header) or Sheet.of(grid, header, True)
+    if not header:
+        whole = replace(whole, columns=whole.column_names, corner="")
     sheet = whole.among(rows=~_comments(whole))
     sheet = sheet.among(rows=~_totals(sheet))
     body, ids, names = sheet.body, sheet.rows or [], sheet.columns or []
@@ -101,6 +106,28 @@ def _frame(grid: Grid, options: ReadOptions) -> pd.DataFrame:
         elsewhere = f"If they are in another column, name it with {option('id_column')}."
         raise InputError(f"{error} {elsewhere}") from None
     return pd.DataFrame(columns, index=index)
+
+
+def _opens_with_sample(grid: Grid, options: ReadOptions) -> bool:
+    """Whether there is no header, as in a population map, a .fam file or Greengenes' taxonomy."""
+    if grid.has_header or grid.dialect.header or grid.height < 2 or lacks_corner(grid):
+        return False
+    top, kinds = grid[:1, :].text(), grid.kinds
+    if kinds[0, 0] == EMPTY or top[0].startswith("#") or ID_HEADING.fullmatch(top[0]):
+        return False
+    numeric = np.any(kinds[1:] <= COMMA, axis=0) & ~np.any(kinds[1:] == WORD, axis=0)
+    named = options.peek("id_column") in np.array(top)[kinds[0] == WORD].tolist()
+    if named or np.any(numeric & (kinds[0] == WORD)):
+        return False
+    ids, *columns = np.array(grid[1:1000, :].text(), object).reshape(-1, len(top)).T
+    corner, *patterns = (re.sub(r"\d+", "0", id) for id in (top[0], *ids))
+    if "0" in corner and corner in patterns:
+        return True
+    if "0" not in corner and all("0" in pattern for pattern in patterns):
+        return False
+    # A heading is seldom one of its column's values, and never a lineage.
+    recurs = [cell in column or ";" in cell for cell, column in zip(top[1:], columns, strict=True)]
+    return bool(np.any(np.array(recurs, bool) & (kinds[0, 1:] == WORD))) or all(recurs or [False])
 
 
 def _comments(sheet: Sheet) -> Any:

@@ -18,6 +18,7 @@ from mdskit.io.parse.grid import Grid
 from mdskit.io.read import checked, keywords, read, reading
 from mdskit.io.read_options import FOR_MATRICES, ReadOptions
 from mdskit.io.shapes.margins import trimmed
+from mdskit.io.shapes.names import require_one_spelling
 from mdskit.io.shapes.pair_lines import PairLines
 from mdskit.pairs.distances import Distances
 from mdskit.samples.ids import as_ids
@@ -132,7 +133,7 @@ def read_subjects(
     with reading(files[0]) as name:
         found = contents(name, options)
         options.refuse_unused(
-            "one list of pairs", [*FOR_MATRICES, "id_column", "value_column", "exclude"]
+            "one list of pairs", [*FOR_MATRICES, "id_column", "value_column", "exclude", "include"]
         )
         return _read_long_table(found, options)
 
@@ -154,7 +155,8 @@ def _read_long_table(found: object, options: ReadOptions) -> dict[str, Distances
             "A single file must have four columns: subject, id, id and value. Otherwise, give a "
             "matrix file for each subject."
         )
-    values, subjects = pairs.numbers(), pairs.body[:, :1].strings().dictionary_encode()
+    values, subjects = pairs.numbers(options), pairs.body[:, :1].strings().dictionary_encode()
+    require_one_spelling(subjects.dictionary.to_pylist(), options)
     who = subjects.indices.to_numpy()
     groups = np.split(np.argsort(who, kind="stable"), np.cumsum(np.bincount(who))[:-1])
     result = {}

@@ -8,7 +8,5 @@ from mdskit.io.read_metadata import read_metadata
 
 def read_taxonomy(path: PathLike) -> pd.DataFrame | pd.Series:
     table = read_metadata(path)
-    if len(table.columns) and ";" in (first := str(table.columns[0])):
-        # Greengenes and SILVA write no header, so their first line was taken for one.
-        return pd.concat([pd.Series({table.index.name: first}), table.iloc[:, 0]])
-    return table
+    # Greengenes, SILVA and RDP write no header, and the lineage after the id.
+    return table["column 2"] if "column 2" in table.columns[:1] else table

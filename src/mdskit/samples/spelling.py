@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -102,8 +103,11 @@ def from_text(column: pd.Series, categorical: bool) -> pd.Series:
             values = pd.to_numeric(np.where(given, texts, "nan"), errors="coerce")
             if np.isnan(values[given]).any():
                 raise InputError(f"Write its numbers with a decimal point alone. {_AS_GROUPS}")
-    if kind is None:
-        _require_one_spelling(texts[given])
+    if kind is None and (twins := spelled_twice(texts[given])):
+        raise InputError(
+            f"{listing(chain(*twins), 8)} differ only in how they are typed. Spell each group one "
+            "way. If they do differ, make the column categorical (--categorical)."
+        )
     spelled = pd.Series(values, name=column.name).where(given)
     return spelled.reindex(codes).set_axis(column.index)
 
@@ -119,18 +123,16 @@ def mostly(column: pd.Series) -> Callable[[str], bool] | None:
     )
 
 
-def _require_one_spelling(texts: Array) -> None:
-    """Case tells alleles apart (Aa, AA), so only longer words count."""
+def spelled_twice(texts: Iterable[str]) -> list[list[str]]:
+    """Sets of texts that differ only in how they are typed.
+
+    Case tells alleles apart (Aa, AA), so only longer words count.
+    """
     spellings = defaultdict(list)
     for text in dict.fromkeys(texts):
         plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
         spellings[" ".join(plain.split())].append(text)
-    twins = [text for same in spellings.values() if same[1:] and len(same[0]) > 2 for text in same]
-    if twins:
-        raise InputError(
-            f"{listing(twins, 8)} differ only in how they are typed. Spell each group one way. If "
-            "they do differ, make the column categorical (--categorical)."
-        )
+    return [same for plain, same in spellings.items() if same[1:] and len(plain) > 2]
 
 
 def holds_dates(column: pd.Series) -> bool:

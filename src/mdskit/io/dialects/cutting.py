@@ -53,7 +53,7 @@ def _sized_table(lines: Iterator[Row], delimiter: str, has_header: bool) -> Grid
     number, size = next(lines)
     rows = ((number, line.rstrip(" ").replace(delimiter, JOINT)) for number, line in lines)
     grid = grid_of(rows, delimiter=delimiter, has_header=has_header, has_ids=True)
-    stated, found = int(size.split()[0]), len(grid.lines) - has_header
+    stated, found = int(size.split()[0]), grid.height - has_header
     if found != stated:
         raise InputError(
             f"Line {number} gives {stated:,} rows, and there are {found:,}. Check that the file "

@@ -42,7 +42,7 @@ DIALECTS = (
     Dialect(
         "QIIME 2 bar plot",
         "table",
-        header=r"index\t(?=([^\t]*\t)?(Unassigned|[dk]__|D_0__))",
+        header=r"index\t(?=([^\t]*\t)?(Unassigned|[dk]__|D_0__|[^\t]+;))",
         data=r".*(?:;|__).*|Unassigned",
         samples="rows",
         counts=True,
@@ -142,7 +142,7 @@ DIALECTS = (
     Dialect(
         "word2vec or fastText",
         "table",
-        opening=r"\d+ \d+\r?\n\S+( -?\d+\.\d+(e[-+]\d+)?){4}",
+        opening=r"\d+ \d+\n\S+( -?\d+\.\d+(e[-+]\d+)?){4}",
         cut=cutting.word_vectors,
         samples="rows",
     ),

@@ -2,7 +2,9 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from mdskit.io.dialects.unread import refuse_unread
 from mdskit.io.formats import DELIMITERS
 from mdskit.io.newick import is_newick, tip_distances
 from mdskit.io.parse.archive import ZIP, decoding, first_bytes, plain_file
+from mdskit.io.parse.cells import Row
 from mdskit.io.parse.delimited import text_grid, text_lines
 from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.parquet import parquet_grid
@@ -56,15 +59,21 @@ def _parsed(path: Path, options: ReadOptions, counted: bool | None, all_text: bo
         return tip_distances(path)
     if found is None:
         with text_lines(path, options.use("encoding")) as lines:
-            for dialect in DIALECTS:
-                if dialect.cut and re.match(dialect.opening, start.decode("utf-8-sig", "replace")):
-                    found = replace(dialect.cut(lines), dialect=dialect)
-                    break
-            else:
-                found = text_grid(lines, DELIMITERS.get(options.format or ""), counted, all_text)
+            found = _text(lines, DELIMITERS.get(options.format or ""), counted, all_text)
     if isinstance(found, Grid) and (codes := options.use("missing_values")):
         found.mark_missing(codes)
     return found
+
+
+def _text(
+    lines: Iterator[Row], delimiter: str | None, counted: bool | None, all_text: bool
+) -> Grid:
+    head = list(islice(lines, 20))
+    opening, lines = "".join(f"{text[:4096]}\n" for _, text in head), chain(head, lines)
+    for dialect in DIALECTS:
+        if dialect.cut and re.match(dialect.opening, opening):
+            return replace(dialect.cut(lines), dialect=dialect)
+    return text_grid(lines, delimiter, counted, all_text)
 
 
 def _binary(path: Path, start: bytes, options: ReadOptions) -> Contents | None:

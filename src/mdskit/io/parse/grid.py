@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from mdskit.io.parse.parquet import Columns
 
 _ONE_NOTATION = "Save the numbers with one decimal mark and no thousands separators"
+_DECIMAL_OR_THOUSANDS = f"could be a decimal or a number of thousands. {_ONE_NOTATION}"
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ class Grid:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.columns)
+
+    @property
+    def height(self) -> int:
+        return len(self.rows)
 
     @cached_property
     def lines(self) -> Array:
@@ -106,6 +111,11 @@ class Grid:
         numbers, kinds = classify(texts)
         self.cells.mark_missing(texts, numbers[kinds <= COMMA])
 
+    def header(self) -> list[str]:
+        """The first row as written, up to its last filled cell."""
+        top = self[:1, :]
+        return top[:, : top.ends[0]].text()
+
     def peek(self) -> Array:
         """The cells as numbers, with NaN for all else. For guessing the layout."""
         return self.cells.numbers_at(self.rows, self.columns)
@@ -127,6 +137,9 @@ class Grid:
             )
         commas = mixed and np.any((self.kinds == COMMA) | (self.kinds == COMMA_OR_GROUP))
         thousands = _thousands(self) if commas or self.delimiter == ";" else None
+        if not commas and self.delimiter not in (None, ";"):
+            corner = self[:200, :200]
+            corner.refuse(_dotted_among_hundreds(corner), _DECIMAL_OR_THOUSANDS)
         values = self.cells.numbers_at(self.rows, self.columns, last)
         if thousands is not None:
             values[thousands] = np.round(1000 * values[thousands])
@@ -137,7 +150,7 @@ class Grid:
         return self.cells.texts_at(self.rows, self.columns)
 
     def text(self) -> list[str]:
-        return self.strings().to_numpy(zero_copy_only=False).tolist()
+        return as_texts(self.strings())
 
     def refuse(self, bad: Array, problem: str) -> None:
         """Raise for the first bad cell, if there is one, with a count of the rest."""
@@ -161,10 +174,17 @@ class Grid:
         return misfit
 
     def require_lengths(self, expected: Array | int, hint: str = "") -> None:
-        wanted = np.broadcast_to(expected, self.lines.shape)
+        if self.delimiter is None and np.all(expected == len(self.columns)):
+            return
+        wanted = np.broadcast_to(expected, self.rows.shape)
         for i in np.flatnonzero(self.misfits(expected))[:1]:
             found = self.written[i] if self.written[i] < wanted[i] else self.ends[i]
             raise wrong_length(self.lines[i], found, wanted[i], hint)
+
+
+def as_texts(strings: Any) -> list[str]:
+    """In older releases of Arrow, `to_pylist` is many times slower."""
+    return strings.to_numpy(zero_copy_only=False).tolist()
 
 
 def wrong_length(line: int, found: int, expected: int, hint: str = "") -> InputError:
@@ -202,8 +222,19 @@ def _thousands(grid: Grid) -> Array | None:
         return None  # semicolons part the cells because commas are decimal
     if grid.delimiter == ";" and not unclear.any():
         unclear = _dotted_among_whole(grid, values, points | (kinds == POINT_OR_GROUP))
-    grid.refuse(unclear, f"could be a decimal or a number of thousands. {_ONE_NOTATION}")
+    grid.refuse(unclear, _DECIMAL_OR_THOUSANDS)
     return None
+
+
+def _dotted_among_hundreds(grid: Grid) -> Array:
+    """Cells such as 1.212, in columns whose other numbers are whole and often in the hundreds."""
+    values = np.nan_to_num(grid.peek())
+    points = values != np.round(values)
+    beside = values[:, points.any(axis=0)]
+    hundreds = (beside == np.round(beside)) & (beside >= 100)
+    if 5 * hundreds.sum() < points.sum() or beside.max(initial=0) >= 1000 or not hundreds.any():
+        return np.zeros_like(points)
+    return _dotted_among_whole(grid, values, points)
 
 
 def _dotted_among_whole(grid: Grid, values: Array, points: Array) -> Array:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from mdskit.arrays import Array, Selection
 from mdskit.compute.memory import require_memory
-from mdskit.compute.threads import each, spans, workers
+from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, listing
 from mdskit.io.parse.cell_kinds import CODED, EMPTY, LOGICAL, MISSING, WORD, classify
 from mdskit.io.parse.grid import Grid
@@ -30,7 +30,7 @@ class Columns:
     def __init__(self, names: list[str], columns: list[Any]) -> None:
         self._names, self._columns = pa.array(names, pa.large_string()), columns
         height = len(columns[0]) + 1
-        self.lines, self.widths = np.arange(1, height + 1), np.full(height, len(names))
+        self.lines, self.widths = np.arange(1, height + 1), np.broadcast_to(len(names), height)
         numeric = np.array([_is_numeric(column.type) for column in columns])
         self._slots = np.where(numeric, np.cumsum(numeric) - 1, numeric.sum())
         single = {columns[j].type for j in np.flatnonzero(numeric)} == {pa.float32()}
@@ -39,8 +39,7 @@ class Columns:
         room = pa.allocate_buffer(int(numeric.sum() + 1) * height * kind.itemsize)
         self._numbers = np.frombuffer(room, kind).reshape(-1, height)
         self._kinds = np.zeros((len(names), height), np.uint8)
-        with workers():
-            each(self._fill, spans(len(names), max(1, 2**19 // height)))
+        each(self._fill, spans(len(names), max(1, 2**19 // height)))
         self._numbers[self._slots, 0], self._kinds[:, 0] = classify(self._names)
         self._numbers[-1] = np.nan  # for every column of text
 
@@ -104,7 +103,7 @@ class Columns:
 def parquet_grid(path: Path) -> Grid:
     import pyarrow.parquet as pq
 
-    with pq.ParquetFile(path) as file:
+    with pq.ParquetFile(path, memory_map=True) as file:
         size = file.metadata.num_rows * file.metadata.num_columns
         require_memory(18 * size, f"A table of {size:,} cells", "Save it as .npy instead.")
         table = file.read()

@@ -21,6 +21,10 @@ from mdskit.io.parse.grid import Grid
 
 # A formula with no value after it. One that gave an empty text is marked t="str".
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*(/>|>[^<]*</f>)(<v ?/>|<v></v>|</c>)')
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+Merge = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of its first cell, and of its last."""
 
 
 def workbook_grid(path: Path, wanted: str | None) -> Grid:
@@ -39,8 +43,9 @@ def workbook_grid(path: Path, wanted: str | None) -> Grid:
     shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     for name in shown if wanted is None else [str(wanted)]:
         _check_stored_sheet(path, name)
-        merges = not _is_ods(path)  # Calamine has none for OpenDocument
-        cells = _cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
+        merges = _ods_merges(path, name)  # Calamine knows only Excel's
+        sheet = book.get_sheet_by_name(name, load_merged_cells=merges is None)
+        cells = _cells(sheet, sheet.merged_cell_ranges if merges is None else merges)
         grid = cells and Grid.of(cells, container=f"sheet {listing([name])} of a workbook")
         if grid and np.sum(np.any(grid.kinds[:, 1:] < EMPTY, axis=1)) > 1:
             if others := [other for other in shown if other != name and wanted is None]:
@@ -53,18 +58,39 @@ def workbook_grid(path: Path, wanted: str | None) -> Grid:
     raise InputError(f"{place} table.")
 
 
-def _is_ods(path: Path) -> bool:
+def _ods_merges(path: Path, name: str) -> list[Merge] | None:
+    """The merged cells of an OpenDocument sheet. None for a workbook of another kind."""
     if not zipfile.is_zipfile(path):
-        return False
+        return None
     with zipfile.ZipFile(path) as archive:
-        return "content.xml" in archive.namelist()
+        if "content.xml" not in archive.namelist():
+            return None
+        content = archive.read("content.xml")
+    if b"number-rows-spanned" not in content:
+        return []
+
+    def count(element: Any, what: str) -> int:
+        return int(element.get(f"{_ODS}number-{what}", 1))
+
+    tables = ElementTree.fromstring(content).iter(f"{_ODS}table")
+    table = next(found for found in tables if found.get(f"{_ODS}name") == name)
+    merges, top = [], 0
+    for row in table.iter(f"{_ODS}table-row"):
+        left = 0
+        for cell in row:
+            if (height := count(cell, "rows-spanned")) > 1:
+                right = left + count(cell, "columns-spanned") - 1
+                merges.append(((top, left), (top + height - 1, right)))
+            left += count(cell, "columns-repeated")
+        top += count(row, "rows-repeated")
+    return merges
 
 
-def _cells(sheet: Any, book_has_merges: bool) -> Cells | None:
+def _cells(sheet: Any, merges: list[Merge]) -> Cells | None:
     values = np.array(sheet.to_python(skip_empty_area=False, preserve_errors=True), object)
     if not values.size:
         return None
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges if book_has_merges else ():
+    for (top, left), (bottom, right) in merges:
         if left == right and top < len(values) and left < values.shape[1]:
             values[top : bottom + 1, left] = values[top, left]  # a title across stays one cell
     flat = values.ravel()

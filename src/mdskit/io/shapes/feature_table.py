@@ -1,20 +1,20 @@
-"""Rectangular tables: which way round they are, and their data apart from all else."""
+"""Rectangular tables: their data, apart from ids, metadata and totals."""
 
 import re
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import compress
 
 import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag, option
-from mdskit.io.parse.cell_kinds import COMMA, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import names
 from mdskit.io.shapes.found import FeatureTable
 from mdskit.io.shapes.layout import Sheet, require_ids
 from mdskit.io.shapes.metadata_columns import metadata_of
+from mdskit.io.shapes.orientation import heads_taxa, holds_taxa, where_samples_are
 from mdskit.io.shapes.roles import Role, Roles, roles_of
 from mdskit.pairs.counts.taxonomy import lineages_of
 from mdskit.samples.ids import GivenIds, as_ids
@@ -25,12 +25,10 @@ _ASIDE_HINT = f". If that column or row is not data, set it aside with {option('
 
 def table_of(sheet: Sheet, options: ReadOptions) -> FeatureTable:
     sheet = _rectangular(_one_block(sheet, options))
-    dialect, stated = sheet.body.dialect, _where_samples_are(sheet, options)
+    dialect, stated = sheet.body.dialect, where_samples_are(sheet, options)
     samples = stated or "rows"
-    roles = roles_of(sheet, samples, options)
+    roles, labels = roles_of(sheet, samples, options), sheet.column_names
     data = sheet.among(roles.rows == Role.DATA, roles.columns == Role.DATA)
-    labels = sheet.columns or [""] * sheet.body.shape[1]
-    labels = [name or f"column {j + 1}" for name, j in zip(labels, sheet.body.columns, strict=True)]
     named = replace(sheet, columns=labels)
     beside = named.among(roles.rows == Role.DATA, _is_aside(roles.columns))
     below = named.among(_is_aside(roles.rows), roles.columns == Role.DATA)
@@ -58,9 +56,7 @@ def table_of(sheet: Sheet, options: ReadOptions) -> FeatureTable:
     return FeatureTable(
         table,
         samples,
-        counts=dialect.counts
-        or (samples == "columns" and _holds_taxa(sheet))
-        or _heads_taxa(sheet),
+        counts=dialect.counts or (samples == "columns" and holds_taxa(sheet)) or heads_taxa(sheet),
         is_oriented=stated is not None,
         corner=sheet.corner,
         past_gap=_past_gap(sheet, roles, samples),
@@ -99,7 +95,7 @@ def _by_columns(data: Sheet, beside: Sheet, below: Sheet, notes: list[str]) -> T
     table = Table(
         data.body.numbers(hint=_ASIDE_HINT).T, ids and as_ids(ids), data.rows, None, notes
     )
-    if len(below.body.lines):
+    if below.body.height:
         headings = below.rows or [f"line {line}" for line in below.body.lines]
         table.annotations = metadata_of(below.body, headings, ids, across=True)
         notes += _noted("Set aside as metadata", headings)
@@ -117,7 +113,7 @@ def _lineages(beside: Sheet) -> list[str] | None:
     if not any(about):
         return None
     part = beside.among(columns=np.array(about))
-    places = list(map(str, range(len(part.body.lines))))  # features may share a name
+    places = list(map(str, range(part.body.height)))  # features may share a name
     taxonomy = metadata_of(part.body, part.columns or [], places)
     return list(lineages_of(Table(None, None, places), taxonomy).values())
 
@@ -154,71 +150,41 @@ def _rectangular(sheet: Sheet) -> Sheet:
 
 
 def _row_ids(sheet: Sheet) -> list[str] | None:
-    if sheet.rows is None:
-        return None
-    # Sorting hashes is three times as fast as building a set, which shows beside Parquet.
-    hashes = np.sort(np.fromiter(map(hash, chain([""], sheet.rows)), np.int64))
-    if np.all(hashes[1:] != hashes[:-1]):
+    if sheet.rows is None or sheet.has_distinct_rows:
         return sheet.rows
     require_ids(sheet.rows, sheet.body)
     try:
         return as_ids(sheet.rows)
     except InputError as error:
+        long = (
+            f"; if each line has a sample, a feature and a value, give {flag('long')}, with their "
+            f"columns in {option('id_column', 'SAMPLE,FEATURE')} and {option('value_column')}"
+        )
         raise InputError(
-            f"{error} If they are in another column, name it with {option('id_column')}; if the "
-            f"samples have none, use {flag('table-no-ids')}."
+            f"{error} If they are in another column, name it with {option('id_column')}"
+            f"{long * (sheet.body.shape[1] <= 4)}; if the samples have none, use "
+            f"{flag('table-no-ids')}."
         ) from None
 
 
-def _where_samples_are(sheet: Sheet, options: ReadOptions) -> str | None:
-    """By the user's word, the metadata's ids, the dialect, or the names. None if nothing tells."""
-    if stated := options.use("samples") or sheet.body.dialect.samples:
-        return str(stated)
-    if known := options.known_ids:
-        down, across = (
-            np.mean([label in known for label in labels[:1000]]) if labels else 0
-            for labels in (sheet.rows, sheet.columns)
-        )
-        if (down > 0.5) != (across > 0.5):
-            return "rows" if down > across else "columns"
-    if _holds_taxa(sheet) or names.FEATURE_CORNER.fullmatch(sheet.corner):
-        return "columns"
-    if _has_factors_below(sheet):
-        return "columns"
-    return "rows" if names.share(names.TAXON, sheet.columns) > 0.5 else None
-
-
-def _heads_taxa(sheet: Sheet) -> bool:
-    columns = sheet.columns or []
-    return bool(names.OTU_CORNER.fullmatch(sheet.corner)) or any(
-        map(names.TAXONOMY.fullmatch, columns)
-    )
-
-
-def _holds_taxa(sheet: Sheet) -> bool:
-    return _heads_taxa(sheet) or names.share(names.TAXON, sheet.rows) > 0.5
-
-
-def _has_factors_below(sheet: Sheet) -> bool:
-    """PRIMER keeps the samples' factors in rows of their own, after an empty one."""
-    body = sheet.body
-    gaps = np.flatnonzero(np.diff(body.lines) > 1)
-    if len(gaps) != 1 or body.shape[1] < 3 or np.mean(body.kinds[0] <= COMMA) < 0.5:
-        return False
-    return bool(np.any(np.all(body.kinds[gaps[0] + 1 :] == WORD, axis=1)))
-
-
 def _past_gap(sheet: Sheet, roles: Roles, samples: str) -> list[str]:
-    """The few features that follow the one empty column or row."""
-    body = sheet.body
-    labels, places, own = (
-        (sheet.columns, body.columns, roles.columns)
-        if samples == "rows"
-        else (sheet.rows, body.lines, roles.rows)
-    )
-    steps = np.diff(places)
-    # A step of two may only be where the column of ids was taken out.
-    gaps = np.flatnonzero(steps > 1 + (places[1:] - 1 == sheet.id_place) * (samples == "rows"))
-    if not labels or len(gaps) != 1 or 3 * (len(steps) - gaps[0]) > len(labels):
+    """Features that follow the one empty column or row, as PRIMER's factors do.
+
+    There must be few of them, or text among them.
+    """
+    if samples == "rows":
+        labels, own = sheet.columns, roles.columns
+        # The ids' column makes no gap, and one with neither name nor values does.
+        filled = (own != Role.EMPTY) | np.array([bool(name) for name in labels or own])
+        places = sheet.body.columns - (sheet.body.columns > sheet.id_place)
+    else:
+        labels, own = sheet.rows, roles.rows
+        filled, places = np.ones(len(own), bool), sheet.body.lines
+    kept = np.flatnonzero(filled)
+    gaps = np.flatnonzero(np.diff(places[kept]) > 1)
+    if not labels or len(gaps) != 1:
         return []
-    return [labels[k] for k in range(gaps[0] + 1, len(labels)) if own[k] == Role.DATA]
+    past = kept[gaps[0] + 1 :]
+    if 3 * len(past) > len(kept) and Role.TEXT not in own[past]:
+        return []
+    return [labels[k] for k in past if own[k] == Role.DATA]

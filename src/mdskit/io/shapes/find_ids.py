@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.dialect import individual_ids
@@ -12,7 +11,14 @@ from mdskit.io.formats import flag
 from mdskit.io.parse.cell_kinds import EMPTY, LOGICAL, WORD
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
-from mdskit.io.shapes.layout import Sheet, counts_rows, is_whole, lacks_corner, require_rows
+from mdskit.io.shapes.layout import (
+    Sheet,
+    counts_rows,
+    is_whole,
+    lacks_corner,
+    require_rows,
+    row_names,
+)
 from mdskit.samples.ids import ID_HEADING, heads_ids
 from mdskit.samples.spelling import is_code, is_date
 
@@ -29,15 +35,46 @@ def table_sheet(grid: Grid, keyed: Sheet | None, options: ReadOptions) -> Sheet:
         return Sheet.of(grid, True, True)
     header = bool(has_header(grid, options.known_ids))
     require_rows(grid[header:, :])
-    ids = _has_ids(grid, header, options) if grid.has_ids is None else grid.has_ids
-    return Sheet.of(grid, header, ids)
+    if not header and grid.has_ids is None and _has_family_and_id(grid):
+        families, ids = grid[:, :1].text(), grid[:, 1:2].text()
+        ids, notes = individual_ids(families, ids)
+        notes = [*grid.notes, "The ids are from column 2, and column 1 was left out.", *notes]
+        return Sheet(replace(grid[:, 2:], notes=notes), ids, corner="column 2")
+    has_ids = _has_ids(grid, header, options) if grid.has_ids is None else grid.has_ids
+    return Sheet.of(grid, header, has_ids)
 
 
-def keyed_sheet(grid: Grid, options: ReadOptions) -> Sheet | None:
+def _has_family_and_id(grid: Grid) -> bool:
+    """Two labels before the measurements, with no header, as in PLINK's .eigenvec."""
+    if grid.shape[1] < 4 or grid.height < 5:
+        return False
+    family, id = grid[:, :1], grid[:, 1:2]
+    if not (_holds_labels(family) and _holds_labels(id) and _is_key(id)):
+        return False
+    if _is_key(family) and family.text() != id.text() and np.any(family.kinds == WORD):
+        return False  # the first column will do
+    return bool(np.any(id.kinds == WORD)) or _are_measurements(grid[:, 2:])
+
+
+def _holds_labels(column: Grid) -> bool:
+    return is_whole(np.nan_to_num(column.peek()))
+
+
+def _are_measurements(columns: Grid) -> bool:
+    """Whether every column has fractions, so that whole numbers beside them stand out."""
+    values = np.nan_to_num(columns[:50, :].peek())
+    return bool(np.any(values != np.round(values), axis=0).all())
+
+
+def keyed_sheet(grid: Grid, options: ReadOptions, header: bool | None = None) -> Sheet | None:
     """The sheet with its ids, if the user, the dialect or a heading puts them in some column."""
-    if len(grid.lines) < 2:
+    if grid.height < 2:
         return None
-    names = [""] * lacks_corner(grid) + grid[:1, : grid.ends[0]].text()
+    if header is None and str(options.peek("id_column")).isdecimal():
+        header = lacks_corner(grid) or bool(has_header(grid, options.known_ids))
+    if header is False:
+        return _keyed_by_number(grid, options)
+    names = [""] * lacks_corner(grid) + grid.header()
     body, dialect, notes = grid[1:, :], grid.dialect, list(grid.notes)
     named_count = len(names)
     names = (names + [""] * body.shape[1])[: body.shape[1]]
@@ -48,7 +85,7 @@ def keyed_sheet(grid: Grid, options: ReadOptions) -> Sheet | None:
         place = _likely_ids(body, names, options.known_ids)
     if place is None:
         return None
-    ids = body[:, place : place + 1].text()
+    ids, distinct = row_names(body[:, place : place + 1])
     if dialect.families and options.peek("id_column") is None:
         ids, named = individual_ids(body[:, :1].text(), ids)
         notes += named
@@ -57,7 +94,16 @@ def keyed_sheet(grid: Grid, options: ReadOptions) -> Sheet | None:
     others = np.r_[int(_is_numbered(body, names) and place > 0) : place, place + 1 : body.shape[1]]
     headings = [names[j] for j in others if j < named_count]
     rest = replace(body[:, others], notes=notes)
-    return Sheet(rest, ids, headings, names[place], body.columns[place])
+    return Sheet(rest, ids, headings, names[place], body.columns[place], distinct)
+
+
+def _keyed_by_number(grid: Grid, options: ReadOptions) -> Sheet | None:
+    place = options.column("id_column", [str(j + 1) for j in range(grid.shape[1])])
+    if place is None:
+        return None
+    others = np.delete(np.arange(grid.shape[1]), place)
+    ids = grid[:, place : place + 1].text()
+    return Sheet(grid[:, others], ids, None, f"column {place + 1}", grid.columns[place])
 
 
 def _likely_ids(body: Grid, names: list[str], known: set[str]) -> int | None:
@@ -101,7 +147,7 @@ def _is_key(column: Grid, distinct: float = 1) -> bool:
     """Whether every row has a value, and at least this share of them differ."""
     if np.any(column.kinds >= EMPTY):
         return distinct < 1
-    return bool(pc.count_distinct(column.strings()).as_py() >= distinct * len(column.lines))
+    return len(column.strings().unique()) >= distinct * column.height
 
 
 def has_header(grid: Grid, known: set[str]) -> bool:
@@ -159,7 +205,8 @@ def _has_ids(grid: Grid, header: bool, options: ReadOptions) -> bool:
         return False
     if any(map(is_code, ids)) or (header and known.issuperset(ids)):
         return True
-    if not is_whole(numbers) or np.any(numbers < 0) or not (header or counts_rows(numbers)):
+    stands_out = counts_rows(numbers) or (len(ids) > 4 and _are_measurements(grid[:, 1:]))
+    if not is_whole(numbers) or np.any(numbers < 0) or not (header or stands_out):
         return False
     raise InputError(
         f"The first column ({listing(ids, 3)}) could hold ids or a feature. Say which with "

@@ -10,9 +10,11 @@ from mdskit.io.parse.cell_kinds import WORD
 from mdskit.io.parse.grid import Grid
 from mdskit.io.shapes.layout import is_whole, without_row_numbers
 from mdskit.io.shapes.pair_lines import PairLines
+from mdskit.samples.spelling import is_date
 
 _SIDE = re.compile(r"left|right|first|second|[12]$|(?<=[ _.-])[ab]$")
 _COMPARED = re.compile(r"stim|item|word|image|object|sample|site|pop|(^|[ _.-])id($|[ _.-])")
+_TIME = re.compile(r"(?i)time|date|^(t|ts|ms|epoch)$")
 _MOST_COLUMNS = 8
 """Past this, a list needs names in both of its first columns."""
 
@@ -42,9 +44,12 @@ def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | N
     if not linked:
         named = pairs.is_named and "value" not in (pairs.heading or "").lower()
         return pairs if (named and worded.all()) or is_mash(pairs) or is_fastani(pairs) else None
+    numbers = np.nan_to_num(pairs.body[:200, :2].peek())
+    if linked < 0.5 and np.mean(numbers % 1 != 0) > 0.2 and len(numbers) >= 10:
+        return None  # measurements, which are sometimes equal
     if pairs.is_named or is_mash(pairs):
         return pairs
-    if grid.shape[1] > _MOST_COLUMNS and linked < 0.5:
+    if linked < (0.5 if grid.shape[1] > _MOST_COLUMNS else 0 if plain else 0.3):
         return None
     if worded.any():  # two columns of categories have few combinations
         return pairs if len(pairs.first) <= 2 * len(pairs.given_ids) ** 2 else None
@@ -54,11 +59,44 @@ def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | N
     return None
 
 
+def refuse_subjects(grid: Grid) -> None:
+    """A subject before each pair. A log has a time there, which few lines share."""
+    pairs = find_pairs(grid, keys=3) if grid.shape[1] in (4, 5) else None
+    if pairs is None or pairs.width != 4:
+        return
+    keys = pairs.body[:, :1].text()
+    places = [str(j + 1) for j in pairs.body.columns[1:4]]
+    first, second, value = pairs.names[1:4] if all(pairs.names[1:4] or [""]) else places
+    pooled = (
+        f"{option('id_column', f'{first},{second}')} and {option('value_column', value)}, with "
+        f"{option('symmetrize')} to average the repeats of a pair"
+    )
+    is_timed = is_date(keys[0]) or _TIME.search(pairs.names[0] if pairs.names else "")
+    if is_timed or len(keys) < 2 * len(set(keys)):
+        raise InputError(f"This lists pairs after a column of times or labels. Give {pooled}.")
+    raise InputError(
+        "This lists pairs for several subjects. Fit them together with mdskit indscal; or, to "
+        f"pool them, give {pooled}."
+    )
+
+
 def refuse_later_pairs(grid: Grid) -> None:
-    """Trials list their pair after the subject, under twin headings such as stim1 and stim2."""
-    if not 3 <= grid.shape[1] <= 200 or len(grid.lines) < 5:
+    """Trials and logs list their pair after other columns."""
+    if not 3 <= grid.shape[1] <= 200 or grid.height < 5:
         return
     headings, body = grid[:1, :].text(), grid[1:2000, :]
+    if places := _twin_columns(headings, body) or _never_equal_columns(body):
+        named = np.all(grid.kinds[0] >= WORD)
+        pair = [headings[j] if named else str(j + 1) for j in places]
+        raise InputError(
+            f"Columns {listing(pair)} seem to name pairs of samples. Give "
+            f"{option('id_column', ','.join(pair))}, and the column of their values in "
+            f"{option('value_column')}; or, if each line is a sample, {flag('table')}."
+        )
+
+
+def _twin_columns(headings: list[str], body: Grid) -> list[int] | None:
+    """Names under headings such as stim1 and stim2."""
     twins = dict[str, list[int]]()
     for j in np.flatnonzero(np.all(body.kinds == WORD, axis=0)):
         twins.setdefault(_SIDE.sub("", headings[j].lower()), []).append(int(j))
@@ -69,12 +107,29 @@ def refuse_later_pairs(grid: Grid) -> None:
         # Two answers to a survey share their words too, but they have few, and often agree.
         varied = len({*first, *second}) > 7
         if varied and np.isin(second, first).any() and np.mean(first == second) < 0.15:
-            pair = [headings[j] for j in places]
-            raise InputError(
-                f"Columns {listing(pair)} seem to name pairs of samples. Give "
-                f"{option('id_column', ','.join(pair))}, and the column of their values in "
-                f"{option('value_column')}; or, if each line is a sample, {flag('table')}."
-            )
+            return places
+    return None
+
+
+def _never_equal_columns(body: Grid) -> list[int] | None:
+    """Two neighbours that draw on one set of labels, and agree on no line, though chance would.
+
+    The columns of a ranking never agree either, but there more than two are so.
+    """
+    if body.shape[1] > _MOST_COLUMNS:
+        return None
+    whole = np.all(np.nan_to_num(body.peek()) % 1 == 0, axis=0) & np.all(body.kinds <= WORD, axis=0)
+    found = []
+    for j in np.flatnonzero(whole[:-1] & whole[1:]).tolist():
+        labels, codes = np.unique(body[:, j : j + 2].text(), return_inverse=True)
+        first, second = codes.reshape(-1, 2).T
+        uses = [np.bincount(side, minlength=len(labels)) for side in (first, second)]
+        by_chance = uses[0] @ uses[1] / len(first)
+        # Where one count rules the other out, as two species may, most of them are one value.
+        even = max(map(np.max, uses)) < len(first) / 2
+        if len(labels) > 3 and even and by_chance >= 4 and not np.any(first == second):
+            found.append([j, j + 1])
+    return found[0] if len(found) == 1 else None
 
 
 def _refuse_numbered_links(pairs: PairLines, linked: float) -> None:

@@ -1,13 +1,16 @@
 """A grid's header and row labels, apart from its body."""
 
+import operator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mdskit.arrays import Array
+from mdskit.compute.threads import each
 from mdskit.errors import InputError
 from mdskit.io.parse.cell_kinds import EMPTY, WORD
-from mdskit.io.parse.grid import Grid
+from mdskit.io.parse.grid import Grid, as_texts
 from mdskit.samples.ids import GivenIds
 
 _FIRST_ROWS = 50
@@ -23,17 +26,26 @@ class Sheet:
     corner: str = ""
     id_place: int = -1
     """The file's column that the ids came from, if it was among the others."""
+    has_distinct_rows: bool = False
+    """Whether every row is known to have a name of its own."""
 
     @classmethod
     def of(cls, grid: Grid, header: bool, ids: bool) -> "Sheet":
         header, ids = bool(header), bool(ids)
-        rows = grid[header:, :1].text() if ids else None
+        rows, distinct = row_names(grid[header:, :1]) if ids else (None, False)
         body = grid[header:, ids:]
         if not header:
-            return cls(body, rows)
-        names = grid[:1, : grid.ends[0]].text()
+            return cls(body, rows, has_distinct_rows=distinct)
+        names = grid.header()
         corner = names.pop(0) if ids and not lacks_corner(grid) else ""
-        return cls(body, rows, names, corner)
+        return cls(body, rows, names, corner, has_distinct_rows=distinct)
+
+    @property
+    def column_names(self) -> list[str]:
+        """The headings, with "column 3" and the like where there is none."""
+        given = self.columns or [""] * self.body.shape[1]
+        places = zip(given, self.body.columns, strict=False)
+        return [name or f"column {j + 1}" for name, j in places]
 
     def among(self, rows: Array | None = None, columns: Array | None = None) -> "Sheet":
         """The rows and columns for which a mask is true."""
@@ -46,18 +58,28 @@ class Sheet:
         return sheet
 
 
+def row_names(column: Grid) -> tuple[list[str], bool]:
+    """A column's texts, and whether all are filled and differ.
+
+    Arrow checks that while Python makes its strings, which is half of reading a Parquet table.
+    """
+    texts = column.strings()
+    distinct, names = each(operator.call, [texts.unique, partial(as_texts, texts)])
+    return names, len(distinct) == len(names) and not np.any(column.kinds >= EMPTY)
+
+
 def _kept(labels: GivenIds, mask: Array) -> GivenIds:
     return None if labels is None else [labels[k] for k in np.flatnonzero(mask).tolist()]
 
 
 def lacks_corner(grid: Grid) -> bool:
     """Whether the first row is a header with no cell above the row labels, as R writes it."""
-    if grid.has_header is not None or len(grid.lines) < 2 or grid.kinds[0, 0] == EMPTY:
+    if grid.has_header is not None or grid.height < 2 or grid.kinds[0, 0] == EMPTY:
         return False
-    names, given_ids = grid[:1, : grid.ends[0]].text(), grid[1 : _FIRST_ROWS + 1, :1].text()
+    names, given_ids = grid.header(), grid[1 : _FIRST_ROWS + 1, :1].text()
     if len(set(names)) < len(names):
         return False
-    if len(names) == len(grid.lines) - 1 > 1 and grid.ends[1] == 2 and names[1] == given_ids[0]:
+    if len(names) == grid.height - 1 > 1 and grid.ends[1] == 2 and names[1] == given_ids[0]:
         return True  # a triangle as R prints it, whose first sample labels no row
     wider = bool(np.median(grid.written[1:]) == len(names) + 1 == grid.written[0] + 1)
     common = min(len(names), len(given_ids))
@@ -88,7 +110,7 @@ def without_row_numbers(grid: Grid) -> Grid:
 
 
 def require_rows(body: Grid) -> None:
-    if not len(body.lines):
+    if not body.height:
         raise InputError("There is a header but no rows under it. Check that the file is whole.")
 
 

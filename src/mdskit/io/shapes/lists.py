@@ -10,8 +10,10 @@ from mdskit.io.formats import flag, option
 from mdskit.io.parse.cell_kinds import COMMA, EMPTY, WORD
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes import names
 from mdskit.io.shapes.found import FeatureTable, Matrix
 from mdskit.io.shapes.layout import is_whole, without_row_numbers
+from mdskit.io.shapes.orientation import side_with_known_ids
 from mdskit.io.shapes.pair_lines import PairLines
 from mdskit.samples.containers import is_sparse
 from mdskit.samples.ids import ids_of
@@ -23,18 +25,19 @@ _ENDS = re.compile(
 GRAPH = "a graph"
 
 
-def two_column_graph(grid: Grid) -> FeatureTable:
+def two_column_graph(grid: Grid, options: ReadOptions) -> FeatureTable:
     """Edges with no lengths."""
     from scipy.sparse import coo_array
 
     header = _heads_edges(grid) or bool(grid.has_header)
-    names, body = grid[:1, :].text(), grid[header:, :]
+    headings, body = grid[:1, :].text(), grid[header:, :]
     body.refuse(body.kinds >= EMPTY, "is no node. Fill it in")
     nodes = body.strings().dictionary_encode()
     ids, ends = nodes.dictionary.to_pylist(), nodes.indices.to_numpy().reshape(-1, 2).T
-    edges = coo_array((np.ones(len(body.lines)), tuple(ends)), shape=(len(ids), len(ids)))
+    names.require_one_spelling(ids, options)
+    edges = coo_array((np.ones(body.height), tuple(ends)), shape=(len(ids), len(ids)))
     table = Table(edges, ids, ids, notes=list(grid.notes))
-    roles = {"ids": names if header else ["1", "2"]}
+    roles = {"ids": headings if header else ["1", "2"]}
     return FeatureTable(table, is_stored=True, container=grid.container, kind=GRAPH, roles=roles)
 
 
@@ -52,18 +55,18 @@ def graph_of(matrix: Matrix) -> FeatureTable:
 
 
 def _heads_edges(grid: Grid) -> bool:
-    names = grid[:1, :].text()
-    if _ENDS.fullmatch("\t".join(names)):
+    headings = grid[:1, :].text()
+    if _ENDS.fullmatch("\t".join(headings)):
         return True
     # Other names count only if they cannot be nodes: above numbers, or on no other line.
     below = grid[1:, :].strings().unique().to_pylist()
-    return bool(np.all(grid.kinds[0] == WORD)) and set(names).isdisjoint(below)
+    return bool(np.all(grid.kinds[0] == WORD)) and set(headings).isdisjoint(below)
 
 
 def refuse_edges(grid: Grid) -> None:
     """Two columns that name the same things are a graph, and not two features."""
     grid = without_row_numbers(grid)
-    if grid.shape[1] != 2 or len(grid.lines) < 4:
+    if grid.shape[1] != 2 or grid.height < 4:
         return
     body = grid[1:2000, :]
     ends = np.array(body.text()).reshape(-1, 2)
@@ -92,7 +95,7 @@ def _numbers_nodes(ends: Array) -> bool:
 def refuse_long(grid: Grid) -> None:
     """Two columns of names that both repeat, though never together, and one of numbers."""
     grid = without_row_numbers(grid)
-    if grid.shape[1] != 3 or len(grid.lines) < 5 or np.any(grid.kinds[1:, 1] != WORD):
+    if grid.shape[1] != 3 or grid.height < 5 or np.any(grid.kinds[1:, 1] != WORD):
         return
     if np.mean(grid.kinds[1:, 2] <= COMMA) < 0.5:
         return
@@ -111,8 +114,8 @@ def long_table(grid: Grid, options: ReadOptions) -> FeatureTable:
     """A feature that is not listed for a sample is absent from it."""
     lines = PairLines.of(grid, options)
     lines.require_one_value()
-    numbers, sides = lines.numbers(), [lines.first, lines.second]
-    samples = options.use("samples") or "rows"
+    numbers, sides = lines.numbers(options), [lines.first, lines.second]
+    samples = options.use("samples") or _side_of_samples(lines, options)
     (down, rows), (across, columns) = (
         np.unique(side, return_inverse=True) for side in sides[:: 1 if samples == "rows" else -1]
     )
@@ -130,3 +133,16 @@ def long_table(grid: Grid, options: ReadOptions) -> FeatureTable:
     note = f"The samples are in the {place} column of a long table."
     table = Table(values, ids, features, notes=[*grid.notes, note])
     return FeatureTable(table, is_stored=True, container=grid.container, roles=lines.roles)
+
+
+def _side_of_samples(lines: PairLines, options: ReadOptions) -> str:
+    """The first of the two columns stands for "rows", and the second for "columns"."""
+    sides = [[lines.given_ids[k] for k in np.unique(side)] for side in (lines.first, lines.second)]
+    if known := side_with_known_ids(sides[0], sides[1], options.known_ids):
+        return known
+    first, second = (
+        bool(names.FEATURE_CORNER.fullmatch(heading) or names.TAXON_CORNER.fullmatch(heading))
+        or max(names.share(kind, side) for kind in (names.TAXON, names.GENE)) > 0.5
+        for heading, side in zip(lines.names[:2] or ["", ""], sides, strict=True)
+    )
+    return "columns" if first and not second and not options.peek("id_column") else "rows"

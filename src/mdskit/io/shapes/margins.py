@@ -19,23 +19,44 @@ def trimmed(grid: Grid) -> Grid:
     grid = _without_blanks(grid)
     if grid.count is not None or grid.has_header:
         return grid
-    first, last = 0, len(grid.lines) - 1
-    while first < min(last, _MARGIN) and _is_title(grid, first):
+    first, last = _settings_above(grid), grid.height - 1
+    while first < min(last, _MARGIN) and (_is_title(grid, first) or _groups_headings(grid, first)):
         first += 1
-    while last > max(first + 1, len(grid.lines) - _MARGIN) and _is_note(grid, last, first):
+    while last > max(first + 1, grid.height - _MARGIN) and _is_note(grid, last, first):
         last -= 1
     margins = [
         *range(first),
         *[first + 1] * _has_units(grid, first),
-        *range(last + 1, len(grid.lines)),
+        *range(last + 1, grid.height),
     ]
     if not margins:
         return grid
     titles = [" ".join(grid[row : row + 1, :20].text()).strip() for row in margins]
     skipped = ", ".join(map(str, grid.lines[margins]))
     notes = [*grid.notes, f"Lines skipped as titles or notes: {skipped}."]
-    kept = np.delete(np.arange(len(grid.lines)), margins)
+    kept = np.delete(np.arange(grid.height), margins)
     return _without_blanks(replace(grid[kept, :], notes=notes, titles=titles))
+
+
+def _settings_above(grid: Grid) -> int:
+    """How many lines such as "Date,6/12/2014" stand above a much wider header."""
+    ends = grid.ends[:_MARGIN]
+    header = int(np.argmax(ends > 2))
+    below = grid.ends[header + 1 :]
+    if not header or len(below) < 2 or ends[header] < max(5, below.max()) or np.median(below) < 3:
+        return 0
+    return header if np.all(grid.kinds[header, 1 : ends[header]] == WORD) else 0
+
+
+def _groups_headings(grid: Grid, row: int) -> bool:
+    """Words with gaps or repeats, over a header that has neither, over numbers."""
+    kinds = grid.kinds[row : row + 3]
+    if len(kinds) < 3 or np.any(kinds[0] <= COMMA) or not np.any(kinds[2, 1:] <= COMMA):
+        return False
+    if np.any(kinds[1, 1:] != WORD):
+        return False
+    upper, lower = (grid[k : k + 1, 1:].text() for k in (row, row + 1))
+    return len(set(lower)) == len(lower) and ("" in upper[:-1] or 2 * len(set(upper)) <= len(upper))
 
 
 def _has_units(grid: Grid, header: int) -> bool:
@@ -77,7 +98,7 @@ def _is_title(grid: Grid, row: int) -> bool:
         tops_triangle = list(below.ends) == [2, 3][: len(below.ends)] and below.peek()[0, 1] > 0
         return not tops_triangle and (end == 1 or end < width)
     worded = (kinds[filled] == WORD).all()
-    if worded and grid.delimiter == " " and row + 2 < len(grid.lines) and end != width - 1:
+    if worded and grid.delimiter == " " and row + 2 < grid.height and end != width - 1:
         header, data = grid.kinds[row + 1, : grid.ends[row + 1]], grid.kinds[row + 2]
         if len(header) >= width - 1 > 1 and np.all(header == WORD) and np.any(data <= COMMA):
             return True
@@ -121,7 +142,7 @@ def require_one_table(grid: Grid) -> None:
     if end < 3 or np.any(grid.kinds[0, 1:end] != WORD):
         return
     worded = np.flatnonzero(grid.kinds[:, end - 1] == WORD)[1:]
-    if 0 < 2 * len(worded) < len(grid.lines):
+    if 0 < 2 * len(worded) < grid.height:
         header = grid[:1, 1:end].text()
         for row in worded[:_MARGIN]:
             if grid[row : row + 1, 1:end].text() == header:

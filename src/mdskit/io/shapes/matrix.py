@@ -79,7 +79,7 @@ def _without_other_columns(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, A
 def _size(sheet: Sheet) -> int:
     if sheet.columns is not None:
         return len(sheet.columns)
-    return max(len(sheet.body.lines), int(np.median(sheet.body.written)))
+    return max(sheet.body.height, int(np.median(sheet.body.written)))
 
 
 def _skips_first_row(sheet: Sheet, size: int | None) -> bool:
@@ -88,7 +88,7 @@ def _skips_first_row(sheet: Sheet, size: int | None) -> bool:
     if rows is not None:
         # R prints a triangle without its first row and last column.
         return columns is not None and len(rows) > 1 and rows[:-1] == columns[1:]
-    height = len(body.lines)
+    height = body.height
     block = body[:GLANCE, :GLANCE]
     if _is_lower(body):
         edge = block.peek().diagonal()
@@ -103,7 +103,7 @@ def _skips_first_row(sheet: Sheet, size: int | None) -> bool:
 
 
 def _is_lower(body: Grid) -> bool:
-    return bool(np.mean(body.ends <= np.arange(len(body.lines)) + 1) > 0.75)
+    return bool(np.mean(body.ends <= np.arange(body.height) + 1) > 0.75)
 
 
 def _is_diagonal(edge: Array, block: Grid) -> bool:
@@ -113,7 +113,7 @@ def _is_diagonal(edge: Array, block: Grid) -> bool:
 
 
 def _filled_out(body: Grid, size: int, skipped: bool, hint: str, half: str | None) -> Array:
-    side, height = size - skipped, len(body.lines)
+    side, height = size - skipped, body.height
     if height > side > 1 and body.count and body.ends[side] == 0:
         raise InputError(
             f"Line {body.lines[side]} seems to start a second matrix. Save each in its own file."

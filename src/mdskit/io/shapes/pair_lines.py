@@ -18,11 +18,12 @@ from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.found import Matrix
 from mdskit.io.shapes.layout import without_row_numbers
 from mdskit.io.shapes.meaning import printed_precision
-from mdskit.io.shapes.names import is_summary
+from mdskit.io.shapes.names import is_summary, require_one_spelling
 
 _VALUE_HEADING = re.compile(
     r"(?i)(?![pq][ _.-]?val)(.*[ _.-])?(dist(ance)?|(dis)?similarity|value)s?([ _.(].*)?"
 )
+_SUBJECT_HEADING = re.compile(r"(?i)subj|judge|rater|participant|listener|assessor|person")
 PAIRS = "a list of pairs"
 
 
@@ -46,7 +47,7 @@ class PairLines:
         """The last two of the first `keys` columns hold the ids. The value is next, or is named."""
         grid = without_row_numbers(grid)
         if grid.shape[1] <= keys:
-            raise InputError(f"A list of pairs needs {keys + 1} columns: the ids, then a value.")
+            raise InputError(f"A list needs {keys + 1} columns: the ids, then a value.")
         if (
             len(grid.rows) > 2
             and grid[-1:, 1:2].kinds[0, 0] == EMPTY
@@ -70,9 +71,13 @@ class PairLines:
             named = [j for j in rest if header and _VALUE_HEADING.fullmatch(names[j])]
             after = rest[0 if ids else keys :]
             numeric = [j for j in after if np.any(grid[header:200, j : j + 1].kinds <= COMMA)]
+            if options is not None and not numeric and header:  # the values may stand first
+                numeric = [j for j in rest if np.all(grid[1:200, j : j + 1].kinds != WORD)]
             rivals = named or numeric or after[:1]
             place = rivals[0]
         rest = [j for j in rest if j != place]
+        if keys == 3 and options is not None and not ids:
+            rest[:3] = _subject_first(grid[header:2000, :], rest[:3], names if header else None)
         order = [*ids, place, *rest] if ids else [*rest[:keys], place, *rest[keys:]]
         body = grid[header:, np.array(order)]
         texts = body[:, keys - 2 : keys].strings()
@@ -101,12 +106,13 @@ class PairLines:
     def is_named(self) -> bool:
         return bool(_VALUE_HEADING.fullmatch(self.heading or ""))
 
-    def numbers(self) -> Array:
+    def numbers(self, options: ReadOptions) -> Array:
         self.body.require_lengths(self.width)
         keys = self.body[:, : self.keys]
         keys.refuse(keys.kinds >= EMPTY, "is no id. Fill it in")
         if not len(self.first):
             raise InputError("There is a header but no pairs under it.")
+        require_one_spelling(self.given_ids, options)
         return self.value.numbers()[:, 0]
 
     def matrix(self, values: Array, lines: Array | slice = slice(None)) -> Matrix:
@@ -141,6 +147,15 @@ class PairLines:
                 "This lists pairs, with several columns that could be their distance: "
                 f"{listing(self.rivals)}. Say which with {option('value_column')}."
             )
+
+
+def _subject_first(body: Grid, columns: list[int], names: list[str] | None) -> list[int]:
+    """The subject is headed so, or else is the column whose names the other two do not share."""
+    texts = {j: set(body[:, j : j + 1].text()) for j in columns}
+    headed = [j for j in columns if names and _SUBJECT_HEADING.match(names[j])]
+    apart = [j for j in columns if not any(texts[j] & texts[k] for k in columns if k != j)]
+    subject = next((found[0] for found in (apart, headed) if len(found) == 1), columns[0])
+    return [subject, *(j for j in columns if j != subject)]
 
 
 def _with_families(ids: Any, families: Grid, body: Grid) -> tuple[Any, Grid]:

@@ -18,7 +18,7 @@ from mdskit.io.shapes import lists
 from mdskit.io.shapes.feature_table import table_of
 from mdskit.io.shapes.find_ids import has_header, keyed_sheet, table_sheet
 from mdskit.io.shapes.find_matrix import GLANCE, find_matrix, holds_distances, squarest
-from mdskit.io.shapes.find_pairs import find_pairs, refuse_later_pairs
+from mdskit.io.shapes.find_pairs import find_pairs, refuse_later_pairs, refuse_subjects
 from mdskit.io.shapes.found import FeatureTable, Matrix
 from mdskit.io.shapes.layout import Sheet, lacks_corner, without_row_numbers
 from mdskit.io.shapes.margins import require_one_table, trimmed
@@ -129,7 +129,7 @@ def _graph(grid: Grid, options: ReadOptions) -> Matrix | FeatureTable:
     if grid.count is not None:
         return matrix_of(Sheet.of(grid, False, True), options, grid.count)
     if (plain := without_row_numbers(grid)).shape[1] == 2:
-        return lists.two_column_graph(plain)
+        return lists.two_column_graph(plain, options)
     is_square = abs(grid.shape[0] - grid.shape[1]) < 2 and grid.shape[1] > 3
     if options.format == "matrix" or (is_square and options.format != "pairs"):
         sheet = squarest(grid)
@@ -137,7 +137,7 @@ def _graph(grid: Grid, options: ReadOptions) -> Matrix | FeatureTable:
             return matrix_of(sheet, options)
     pairs = PairLines.of(grid, options)
     pairs.require_one_value()
-    return pairs.matrix(pairs.numbers())
+    return pairs.matrix(pairs.numbers(options))
 
 
 def _from_grid(grid: Grid, name: str, options: ReadOptions, lean: str | None) -> Found:
@@ -148,26 +148,22 @@ def _from_grid(grid: Grid, name: str, options: ReadOptions, lean: str | None) ->
         return lists.long_table(grid, options)
     is_listed = shape == "pairs" or format in ("pairs", "mothur", "fastani", "skani")
     if shape != "table" and (is_listed or options.peek("value_column") is not None):
-        return listed_matrix(PairLines.of(grid, options), name, format)
+        return listed_matrix(PairLines.of(grid, options), name, options)
     if shape is None and "," in str(options.peek("id_column")) and lean != "table":
-        return listed_matrix(PairLines.of(grid, options), name, format)
+        return listed_matrix(PairLines.of(grid, options), name, options)
     keyed = keyed_sheet(grid, options)
     if format in TABLES or shape == "table":
         return table_of(table_sheet(grid, keyed, options), options)
     if (sheet := find_matrix(grid, keyed)) or format == "matrix":
         return matrix_of(sheet or keyed or squarest(grid), options)
     if format == "mash":
-        return listed_matrix(PairLines.of(grid, options), name, format)
+        return listed_matrix(PairLines.of(grid, options), name, options)
     if options.peek("id_column") is None and (
         lean != "table" or np.any(grid.kinds[1:, :2] == WORD)
     ):
-        if grid.shape[1] in (4, 5) and (pairs := find_pairs(grid, keys=3)) and pairs.width == 4:
-            raise InputError(
-                "This lists pairs for several subjects. Fit them together with mdskit indscal, "
-                "or keep one subject's lines without the first column."
-            )
+        refuse_subjects(grid)
         if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):
-            return listed_matrix(pairs, name, format)
+            return listed_matrix(pairs, name, options)
         lists.refuse_long(grid)
         if lean != "table":
             refuse_later_pairs(grid)
@@ -191,7 +187,7 @@ def _table_unless_square(
                 sheet.body.require_lengths(int(np.median(sheet.body.written)))
                 raise InputError(_SQUARE_DOUBT)
     # Before any doubt about ids, which would hide the cause.
-    if len(grid.lines) == 2 and (
+    if grid.height == 2 and (
         lacks_corner(grid) or has_header(grid, options.known_ids) or squarest(grid).columns
     ):
         _require_rows(grid[1:, :])
@@ -206,7 +202,7 @@ def _table_unless_square(
 
 
 def _require_rows(body: Grid) -> None:
-    if len(body.lines) == 1:
+    if body.height == 1:
         raise InputError(
             f"Line {body.lines[0]} is the only row of data. Check that the file is whole."
         )

@@ -40,7 +40,7 @@ def roles_of(sheet: Sheet, samples: str, options: ReadOptions) -> Roles:
     """The user has the last word, then the dialect, then the cells and their names."""
     body = sheet.body
     roles = Roles(*(np.full(count, Role.DATA, np.uint8) for count in body.shape))
-    sides = (roles.rows, sheet.rows), (roles.columns, sheet.columns)
+    sides = (roles.rows, sheet.rows), (roles.columns, sheet.column_names)
     own, names = sides[samples == "rows"]
     own[options.named("about", names)] = Role.ASIDE
     for own, names in sides:
@@ -78,7 +78,9 @@ def _by_cells(sheet: Sheet, roles: Roles, samples: str) -> None:
     for j, count in zip(mixed[worded], numbers[worded], strict=True):
         if not _holds_spoilt_numbers(body[:50, j : j + 1], bool(count)):
             roles.columns[j] = Role.TEXT
-    roles.columns[mixed[np.all(kinds >= EMPTY, axis=0)]] = Role.EMPTY
+    nameless = np.array([not (sheet.columns and sheet.columns[j]) for j in mixed])
+    blank = np.all(kinds >= EMPTY, axis=0) | (nameless & np.all(kinds > WORD, axis=0))  # R's NA
+    roles.columns[mixed[blank]] = Role.EMPTY
     flags = mixed[(logical > numbers) & (roles.columns[mixed] == Role.DATA)]
     if 2 * len(flags) <= np.sum(roles.columns == Role.DATA):
         roles.columns[flags] = Role.TEXT

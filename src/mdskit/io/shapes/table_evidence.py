@@ -11,7 +11,7 @@ from mdskit.io.formats import flag, option
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import names
 from mdskit.io.shapes.found import FeatureTable
-from mdskit.io.shapes.sideways import require_samples_as_rows
+from mdskit.io.shapes.orientation import require_samples_as_rows
 from mdskit.pairs.faults import MISSING_CODES
 from mdskit.pairs.measures.catalog import is_for_counts, usual_name
 from mdskit.samples.containers import is_sparse
@@ -92,13 +92,15 @@ def _require_only_data(
     found: FeatureTable, options: ReadOptions, counts: bool, community: bool, mixed: bool
 ) -> None:
     table, doubts = found.table, dict[str, str]()
-    features, ids = table.feature_names or [], table.given_ids or []
+    ids = table.given_ids or []
+    features = table.feature_names or found.roles.get("features", [])  # by number, with no header
     by_feature, by_sample = _glance(table.values), _glance(table.values.T)
     odd_features = [*_sums(by_feature, features), *_unassigned(features)]
     odd_features += _unlike_the_rest(features) if found.samples == "rows" else ()
     odd_features += [(features.index(name), "follows a gap") for name in found.past_gap]
     if not mixed:
         odd_features += [*_named_as_metadata(features, community), *_dates(by_feature)]
+        odd_features += _numberings(table.values) if found.samples == "rows" else ()
     odd_samples = [*_sums(by_sample, ids)]
     if counts:
         is_across = found.samples == "columns"
@@ -180,6 +182,22 @@ def _dates(values: Array) -> Doubts:
         odd = whole & (lows >= first) & (highs <= last) & (highs - lows < (last - first) / 2)
         if len(values) > 4 and odd.mean() < 0.5:
             yield from ((int(k), reason) for k in np.flatnonzero(odd))
+
+
+def _numberings(values: Array) -> Doubts:
+    """Columns that count up from 0 or 1: the rows' numbers, or those of sorted groups."""
+    count, width = values.shape
+    if count < 10 or width < 3:
+        return
+    measured = np.mean(np.any(values[:50] != np.round(values[:50]), axis=0)) > 0.5
+    for k in np.flatnonzero(np.isin(values[0], (0, 1)) & (values[-1] > values[0])):
+        steps = np.diff(values[:, k])
+        if np.all(steps == 1):
+            yield int(k), "numbers the rows"
+        elif measured and np.isin(steps, (0, 1)).all():  # a rare species could do so by chance
+            sizes = np.unique(values[:, k], return_counts=True)[1]
+            if sizes.min() >= 3 and (len(sizes) > 2 or k in (0, width - 1)):
+                yield int(k), "numbers groups of rows"
 
 
 def _not_counts(values: Array) -> Doubts:

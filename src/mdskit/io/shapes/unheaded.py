@@ -8,7 +8,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError
 from mdskit.io.dialects.dialect import PLAIN, Dialect
 from mdskit.io.dialects.programs import BY_FORMAT, FASTANI, MASH, MOTHUR, PHYLIP
-from mdskit.io.formats import flag
+from mdskit.io.formats import DELIMITERS, flag
 from mdskit.io.parse.cell_kinds import MISSING
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
@@ -72,7 +72,8 @@ def _holds_identities(grid: Grid, values: Array, name: str, options: ReadOptions
     )
 
 
-def listed_matrix(pairs: PairLines, name: str, format: str | None) -> Matrix:
+def listed_matrix(pairs: PairLines, name: str, options: ReadOptions) -> Matrix:
+    format = None if options.format in DELIMITERS else options.format
     dialect = BY_FORMAT.get(format or "", pairs.body.dialect)
     if format is None and dialect is PLAIN:
         bare = pairs.heading is None and pairs.body.shape[1] == 3
@@ -81,4 +82,4 @@ def listed_matrix(pairs: PairLines, name: str, format: str | None) -> Matrix:
         dialect = next((dialect for fits, dialect in told if fits), PLAIN)
         if dialect is PLAIN:
             pairs.require_one_value()
-    return _in_dialect(pairs.matrix(pairs.numbers()), dialect)
+    return _in_dialect(pairs.matrix(pairs.numbers(options)), dialect)
