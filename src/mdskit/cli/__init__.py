@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from mdskit.cli.streams import plug_closed_streams, say
@@ -19,6 +20,17 @@ BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 _ENDINGS = [ending for ending in signal.Signals if ending.name in ("SIGTERM", "SIGHUP")]
 
 
+def _with_room_for_calls(function: Callable[[], None]) -> Callable[[], None]:
+    """CPython keeps frames in 16 kB chunks, and maps a new one for every call across an edge.
+
+    That can take a tenth of a short run. One large frame gets a chunk of twice its size, whose
+    other half then holds every call below it.
+    """
+    function.__code__ = function.__code__.replace(co_stacksize=2**16)
+    return function
+
+
+@_with_room_for_calls
 def main() -> None:
     """Run the command, and turn whatever goes wrong into one plain message."""
     plug_closed_streams()
