@@ -7,6 +7,8 @@ from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist, squareform
 
 import mdskit as mk
+from mdskit.solvers.graph.folds import in_folds
+from mdskit.solvers.pair_list import list_pairs
 
 
 def spoilt(count, share, reach=np.inf, seed=0):
@@ -43,6 +45,60 @@ def test_gross_errors_are_named_and_do_not_bend_the_map(fit, count, share, reach
     assert error(truth, m) < 1.5 * error(truth, fit(clean))
     assert listed(m)[bad].mean() > 0.9
     assert listed(m)[~bad & ~np.isnan(d)].mean() < 0.01
+
+
+def misplaced(truth, m):
+    """The ids of samples that are far off, once the others are laid onto the truth."""
+    gaps = np.linalg.norm(m.aligned_to(truth).coords - truth, axis=1)
+    return [str(k + 1) for k in np.flatnonzero(gaps > 0.1)]
+
+
+@pytest.mark.filterwarnings("ignore::mdskit.MDSWarning")
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("count", "reach"), [(12, np.inf), (80, 0.28)])
+def test_few_pairs_with_many_errors_give_the_map_or_name_the_doubts(count, reach, seed):
+    truth, _, d, _ = spoilt(count, 0.15, reach, seed)
+    m = mk.metric(d, robust=True)
+    assert len(lost := misplaced(truth, m)) <= count // 20
+    assert all(f"'{name}'" in " ".join(m.warnings) for name in lost)
+
+
+def test_a_sample_that_two_places_suit_equally_is_named():
+    truth, clean, _, _ = spoilt(30, 0)
+    d = squareform(clean)
+    d[0, 7:] = np.nan
+    d[0, 4:7] = cdist([truth[0] + 0.3], truth[4:7])  # three ranges say here, and three there
+    with pytest.warns(mk.MDSWarning, match="agree on the place of 1 of the 30 samples: '1'"):
+        mk.metric(squareform(d, checks=False), robust=True)
+
+
+def test_a_fold_shows_in_close_samples_that_have_no_pair():
+    truth, clean, _, _ = spoilt(200, 0, 0.2)
+    folded = np.abs(truth - [0.25, 0])
+    flat, bent = in_folds(list_pairs(mk.Distances(clean).source), [truth.T, folded.T])
+    assert not flat.any() and not bent[truth[:, 0] > 0.7].any()
+    assert bent[truth[:, 0] < 0.1].mean() > 0.8
+
+
+def test_too_few_pairs_to_judge_are_said_to_be_so():
+    with pytest.warns(mk.MDSWarning, match="Among only 21 pairs"):
+        mk.metric(spoilt(7, 0)[1], robust=True, starts=2)
+
+
+def test_true_pairs_are_not_left_out_to_let_clusters_collapse():
+    rows = np.random.default_rng(0).normal(size=(40, 10)) + 6 * np.eye(10)[np.arange(40) % 2]
+    assert mk.nonmetric(pdist(rows), robust=True, starts=4).stress > 0.05
+
+
+def test_a_sample_that_hangs_by_an_error_cannot_fly_off_an_ordinal_map():
+    truth, clean, _, _ = spoilt(40, 0, 0.5)
+    d = squareform(clean)
+    d[0, 1:] = np.nan
+    d[0, 1] = 3
+    with pytest.warns(mk.MDSWarning) as caught:
+        m = mk.nonmetric(squareform(d, checks=False), robust=True)
+    assert procrustes(truth[1:], m.coords[1:])[2] < 1e-3
+    assert not any("collapsed" in str(warning.message) for warning in caught)
 
 
 def test_it_is_the_ordinary_fit_of_the_other_pairs():

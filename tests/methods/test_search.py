@@ -43,6 +43,13 @@ def test_the_nearest_pairs_give_the_exact_map_however_they_are_stored(share):
         assert m.stress < 1e-9 and disparity(points, m.coords) < 1e-9 and not m.warnings
 
 
+def test_a_start_is_not_folded_where_near_pairs_are_known():
+    points = np.random.default_rng(0).random((80, 2))
+    matrix = square_distances(points)
+    m = mk.metric(np.where(matrix < 0.3, matrix, np.nan), init=points + 0.01 * cloud(80, 2))
+    assert disparity(points, m.coords) < 1e-9
+
+
 def test_a_loose_sample_gets_the_same_warning_however_the_gaps_are_stored():
     matrix = square_distances(cloud(30, 2))
     known = np.ones((30, 30), bool)

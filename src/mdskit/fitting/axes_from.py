@@ -1,7 +1,7 @@
 """A map whose axes are linear functions of other variables."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.fitting.job import Job
 from mdskit.fitting.problem import Problem
+from mdskit.fitting.restriction import FreeFit, Restriction
 from mdskit.fitting.stress_fit import Solution, solve_with
 from mdskit.samples.predictors import Predictors
 from mdskit.solvers.stress.constraints import Constrained, Linear
@@ -19,19 +20,10 @@ from mdskit.solvers.stress.starts import unit_sized
 _USUAL_STARTS, _SPARE_AXES = 24, 6
 
 
-@dataclass
-class External:
-    """The variables, and their (n, count) columns."""
+class AxesFrom(Restriction):
+    excludes = ("fixed", "geometry")
 
-    predictors: Predictors
-    columns: Array
-    basis: Array
-    """Orthonormal rows that span the centred columns."""
-    used: Array
-    """The columns that are no combination of earlier ones."""
-
-    @classmethod
-    def read(cls, job: Job, given: Any) -> Self:
+    def __init__(self, job: Job, given: Any, on_sphere: bool) -> None:
         from mdskit.samples.variables import variables
 
         d = job.distances
@@ -41,14 +33,13 @@ class External:
                 raise InputError(f"axes_from names {listing(absent)}, which the metadata lacks.")
             given = d.metadata[list(names)]
         found = variables(given, d.given_ids, len(d), "axes_from")
-        predictors = Predictors.of(found)
-        columns = predictors.columns(found, d.given_ids)
-        basis, used = _independent(columns)
-        if not len(used):
+        self.predictors = Predictors.of(found)
+        self.columns = self.predictors.columns(found, d.given_ids)
+        self.basis, self.used = _independent(self.columns)
+        if not len(self.used):
             raise InputError("No variable in axes_from varies among the samples. Give others.")
-        external = cls(predictors, columns, basis, used)
-        external._warn(job)
-        return external
+        self.setting = self.predictors.names
+        self._warn(job)
 
     def _warn(self, job: Job) -> None:
         count = len(self.used)
@@ -68,7 +59,29 @@ class External:
                 f"is flat in the rest. Add variables, or use dims={count}."
             )
 
-    def coefficients(self, coords: Array) -> Array:
+    def fit(self, job: Job, problem: Problem, effort: Effort, free: FreeFit) -> Solution:
+        """From any guess, from the part of a classical map that the variables explain, and more."""
+        linear, dims = Linear(self.basis), min(job.dims, len(self.basis))
+
+        def find(stress: Stress) -> SearchResult:
+            count = min(effort.starts, _USUAL_STARTS) if effort.races else effort.starts
+            wide = stress.guide.classical(min(dims + _SPARE_AXES, stress.size), job.rng, rough=True)
+            guesses = [wide] if free.guess is None else [free.guess.T, wide]
+            parameters = job.rng.standard_normal((count, dims, len(self.basis)))
+            for own, guess in zip(parameters, guesses, strict=False):
+                _, sizes, axes = np.linalg.svd(linear.nearest(guess), full_matrices=False)
+                if sizes[0]:
+                    own[:] = 1e-3 * sizes[0] * own + (sizes[:, None] * axes)[:dims]
+            starts = unit_sized(linear.maps(parameters))
+            found = Constrained(stress, linear).best_from(starts, effort)
+            return replace(found, coords=np.pad(found.coords, ((0, job.dims - dims), (0, 0))))
+
+        return solve_with(find, problem)
+
+    def map_fields(self, coords: Array) -> dict[str, Any]:
+        return {"_predictors": self.predictors, "_coefficients": self._coefficients(coords)}
+
+    def _coefficients(self, coords: Array) -> Array:
         """For each column and, in a last row, the intercept."""
         used = self.columns[:, self.used]
         means, spreads = used.mean(axis=0), used.std(axis=0)
@@ -79,7 +92,10 @@ class External:
 
 
 def _independent(columns: Array) -> tuple[Array, Array]:
-    """By Gram and Schmidt, in order, so that it is the later of two alike that is left out."""
+    """Orthonormal rows that span the centred columns, and which of those it took.
+
+    By Gram and Schmidt, in order, so that it is the later of two alike that is left out.
+    """
     basis, used = np.empty((0, len(columns))), []
     for place, column in enumerate(columns.T):
         rest = centred = column - column.mean()
@@ -90,23 +106,3 @@ def _independent(columns: Array) -> tuple[Array, Array]:
             basis = np.vstack([basis, rest / length])
             used.append(place)
     return basis, np.array(used, int)
-
-
-def along_variables(
-    job: Job, problem: Problem, effort: Effort, start: Array | None, external: External
-) -> Solution:
-    """From any `start`, from the part of a classical map that the variables explain, and others."""
-    linear, dims = Linear(external.basis), min(job.dims, len(external.basis))
-
-    def find(stress: Stress) -> SearchResult:
-        count = min(effort.starts, _USUAL_STARTS) if effort.races else effort.starts
-        wide = stress.guide.classical(min(dims + _SPARE_AXES, stress.size), job.rng, rough=True)
-        guesses = [wide] if start is None else [start.T, wide]
-        parameters = job.rng.standard_normal((count, dims, len(external.basis)))
-        for own, guess in zip(parameters, guesses, strict=False):
-            _, sizes, axes = np.linalg.svd(linear.nearest(guess), full_matrices=False)
-            own[:] = 1e-3 * sizes[0] * own + (sizes[:, None] * axes)[:dims] if sizes[0] else own
-        found = Constrained(stress, linear).best_from(unit_sized(linear.maps(parameters)), effort)
-        return replace(found, coords=np.pad(found.coords, ((0, job.dims - dims), (0, 0))))
-
-    return solve_with(find, problem)

@@ -10,6 +10,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, concerning
 from mdskit.fitting.job import Job
 from mdskit.fitting.problem import Problem
+from mdskit.fitting.restriction import FreeFit, Restriction
 from mdskit.fitting.sphere import solve_on_sphere
 from mdskit.fitting.stress_fit import Solution, judged
 from mdskit.pairs.weights import scaled
@@ -22,8 +23,8 @@ from mdskit.solvers.orientation import onto, turned_onto
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.least_stress import StressPlacement
 from mdskit.solvers.stress.constraints import Constrained, Fixed
-from mdskit.solvers.stress.objective import BandStress, fitted_stress
-from mdskit.solvers.stress.raw_stress import RawListStress
+from mdskit.solvers.stress.objective import BandStress, ListStress, Loss, fitted_stress
+from mdskit.solvers.stress.pair_losses import SquaredLoss
 from mdskit.solvers.stress.search import Effort
 from mdskit.solvers.stress.starts import root_mean_square_distance
 
@@ -35,7 +36,22 @@ class Known(NamedTuple):
     """Whether they came as latitudes and longitudes, which leave the radius open."""
 
 
-def known_places(job: Job, fixed: Any, on_sphere: bool) -> Known:
+class FixedSamples(Restriction):
+    sets_the_frame = True
+
+    def __init__(self, job: Job, given: Any, on_sphere: bool) -> None:
+        self._known = _known_places(job, given, on_sphere)
+        self._hold = _around_fixed_on_sphere if on_sphere else _around_fixed
+        self.setting = len(self._known.samples)
+
+    def fit(self, job: Job, problem: Problem, effort: Effort, free: FreeFit) -> Solution:
+        return self._hold(job, problem, effort, free.solution(), self._known)
+
+    def map_fields(self, coords: Array) -> dict[str, Any]:
+        return {"_fixed": np.sort(self._known.samples)}
+
+
+def _known_places(job: Job, fixed: Any, on_sphere: bool) -> Known:
     given_ids, count, width = job.distances.given_ids, job.source.size, job.dims + on_sphere
     if isinstance(fixed, Mapping):
         import pandas as pd
@@ -74,7 +90,7 @@ def known_places(job: Job, fixed: Any, on_sphere: bool) -> Known:
     return Known(np.flatnonzero(given), places[given], geographic)
 
 
-def around_fixed(
+def _around_fixed(
     job: Job, problem: Problem, effort: Effort, free: Solution, known: Known
 ) -> Solution:
     """The free map is laid onto the known places, and descends from there with those held."""
@@ -88,7 +104,10 @@ def around_fixed(
     size = factor * float(root_mean_square_distance(start.T))
 
     stress = _stress(problem, factor, size)
-    held = Constrained(stress, Fixed(samples, (places - centre).T / size))
+    loss: Loss = stress
+    if isinstance(stress, ListStress) and stress.is_ratio:
+        loss = SquaredLoss(replace(stress.pairs, values=stress.pairs.values / size))
+    held = Constrained(loss, Fixed(samples, (places - centre).T / size))
     found = held.best_from(start.T[None] * (factor / size), effort)
     anchor_map = np.ascontiguousarray(found.coords)
     coords = anchor_map.T * size + centre
@@ -112,10 +131,10 @@ def _stress(problem: Problem, factor: float, size: float) -> Any:
         return fitted_stress(passes, problem.level, problem.ties)
     source = problem.source if factor == 1 else scaled(problem.source, factor)
     passes = Passes(source, problem.weights, 1 / size)
-    return RawListStress(passes) if problem.is_sparse else BandStress(passes)
+    return ListStress(passes, "ratio", problem.ties) if problem.is_sparse else BandStress(passes)
 
 
-def around_fixed_on_sphere(
+def _around_fixed_on_sphere(
     job: Job, problem: Problem, effort: Effort, free: Solution, known: Known
 ) -> Solution:
     samples, places, are_directions = known
@@ -180,8 +199,11 @@ def _warn_of_disagreement(
     gaps = np.linalg.norm(start[samples] - places, axis=1)
     span, own_span = (float(root_mean_square_distance(c.T)) for c in (start, free.found.coords))
     if gaps.max() > max(0.05 * span, 4 * _noise(free.diagnosis) * span / own_span):
+        advice = "look for gross errors with robust=True (--robust)"
+        if job.settings.get("robust"):
+            advice = "that sample's distances"
         job.warn(
             "The fixed places disagree with the distances, and bend the map. The worst is that of "
             f"{named(job.distances.given_ids, [samples[gaps.argmax()]])}, by {gaps.max():.3g}. "
-            "Check them, or look for gross errors with robust=True (--robust)."
+            f"Check them, or {advice}."
         )

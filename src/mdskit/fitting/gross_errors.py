@@ -24,18 +24,18 @@ _DWARFING = 0.95
 _GLIMPSED_ROWS, _CHECKED_PAIRS = 12, 9
 
 
-def gross_error_warning(
+def warn_of_gross_errors(
     job: Job, problem: Problem, solution: Solution, given_ids: GivenIds
-) -> str | None:
+) -> None:
     diagnosis, n = solution.diagnosis, problem.source.size
     if job.source.computed or job.distances.edges is not None or n < _LEAST_SAMPLES:
-        return None  # what was computed here has no errors
+        return  # what was computed here has no errors
     if not diagnosis.stress > _LEAST_STRESS or (worst := _suspects(problem, solution)) is None:
-        return None
+        return
     if np.mean(_break_triangles(problem, solution, worst)) <= 0.5:
-        return None
+        return
     ends = (named(given_ids, [end]) for end in sorted([worst[0][0], worst[1][0]]))
-    return (
+    job.warn(
         f"A few pairs dominate the stress and contradict the others, the worst being "
         f"{' and '.join(ends)}. If they are errors, they bend the map: robust=True (--robust) "
         "finds them and leaves them out."

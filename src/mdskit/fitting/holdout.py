@@ -13,6 +13,7 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import each, workers
 from mdskit.errors import InputError, MDSWarning, listing
 from mdskit.fitting.job import generator
+from mdskit.fitting.restricted import restrictions_in
 from mdskit.pairs.distances import Distances, as_distances
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import KnownPairs, subset
@@ -33,7 +34,6 @@ _LEAST_SHARE_IF_PLACED = 0.035
 """Placed samples carry noise of their own, of which a spare axis takes up a few per cent."""
 _STARTS, _TOL = 4, 1e-4
 _PASSED_ON = ("level", "ties", "max_iter", "correction")
-_HINDRANCES = ("robust", "fixed", "axes_from", "sample_weights")
 
 
 @contextmanager
@@ -45,9 +45,9 @@ def unwarned() -> Iterator[None]:
 
 def hindrances_in(options: Mapping[str, Any]) -> list[str]:
     """Those of a fit's options, or a map's settings, that a fit to other data cannot take over."""
-    given = [name for name in _HINDRANCES if options.get(name) is not None]
-    given = [name for name in given if options[name] is not False]
-    return given + ["geometry"] * (options.get("geometry") == "sphere")
+    weights = options.get("sample_weights")  # a map's settings say only True or False
+    is_weighted = weights is not None and weights is not False
+    return restrictions_in(options) + ["sample_weights"] * is_weighted
 
 
 class Holdout:

@@ -40,6 +40,9 @@ class Judge:
             trusted = noise.scores(residuals, distances, pairs.weights) <= noise.cutoff
         return cls(rule, noise)
 
+    def deviations(self, pairs: PairList) -> Array:
+        return self.noise.deviations(self.rule.among_anchors(pairs), pairs.weights)
+
     def scores(self, pairs: PairList) -> Array:
         """In standard deviations."""
         distances = self.rule.among_anchors(pairs)

@@ -1,39 +1,48 @@
 """A stress map that is robust, has fixed samples, lies on a sphere, or follows other variables."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
-from mdskit.arrays import Array
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, require_choice
-from mdskit.fitting.axes_from import External, along_variables
-from mdskit.fitting.fixed import around_fixed, around_fixed_on_sphere, known_places
-from mdskit.fitting.gross_errors import gross_error_warning
+from mdskit.fitting.axes_from import AxesFrom
+from mdskit.fitting.fixed import FixedSamples
+from mdskit.fitting.gross_errors import warn_of_gross_errors
 from mdskit.fitting.init import starting_directions, starting_map
 from mdskit.fitting.job import Job
 from mdskit.fitting.judge import Judge
+from mdskit.fitting.restriction import FreeFit, Restriction
 from mdskit.fitting.robust import robust_fit
 from mdskit.fitting.sphere import solve_on_sphere, warn_of_poor_sphere
 from mdskit.fitting.stress_fit import Solution, ending, solve
-from mdskit.fitting.stress_map import Model, finish, given_weights, posed, stress_map
-from mdskit.pairs.sources.batch import anchors_in
+from mdskit.fitting.stress_map import (
+    Model,
+    exact_placer,
+    finish,
+    given_weights,
+    orientation,
+    posed,
+    stress_map,
+)
 from mdskit.pairs.sources.stored import KnownPairs
 from mdskit.results.map import Map
 from mdskit.results.restricted_map import RestrictedMap
-from mdskit.solvers.orientation import facing, onto, to_principal_axes, turned_onto
-from mdskit.solvers.placement.placer import Placer
+from mdskit.solvers.orientation import facing, turned_onto
 
 _BYTES_PER_PAIR = 90
 
 
 @dataclass
 class Restrictions:
+    """The options that make a `RestrictedMap`. A constraint's line names its `Restriction`."""
+
     robust: bool = False
-    fixed: Any = None
+    fixed: Any = field(default=None, metadata={"class": FixedSamples})
     geometry: str = "flat"
-    axes_from: Any = None
+    axes_from: Any = field(default=None, metadata={"class": AxesFrom})
 
     def __post_init__(self) -> None:
         if not isinstance(self.robust, bool | np.bool_):
@@ -43,14 +52,21 @@ class Restrictions:
 
     @property
     def used(self) -> list[str]:
-        return [own.name for own in fields(self) if _differs(getattr(self, own.name), own.default)]
+        return restrictions_in(vars(self))
+
+    @property
+    def constraints(self) -> dict[str, type[Restriction]]:
+        classes = {own.name: own.metadata.get("class") for own in fields(self)}
+        return {name: own for name, own in classes.items() if own and name in self.used}
 
     def require_compatible(self, job: Job, landmarks: Any) -> None:
-        if "axes_from" in (used := self.used) and len(both := set(used) - {"robust"}) > 1:
-            raise InputError(
-                f"axes_from decides every coordinate, so it cannot be combined with "
-                f"{min(both - {'axes_from'})}. Leave one of them out."
-            )
+        used = self.used
+        for name, constraint in self.constraints.items():
+            if clashes := [other for other in used if other in constraint.excludes]:
+                raise InputError(
+                    f"{name} cannot be combined with {clashes[0]}, since both decide where the "
+                    "samples lie. Leave one of them out."
+                )
         if landmarks not in (None, "auto"):
             raise InputError(
                 f"A fit with {used[0]} uses all of the pairs, so it takes no landmarks. Leave them "
@@ -74,8 +90,11 @@ class Restrictions:
         )
 
 
-def _differs(value: Any, default: Any) -> bool:
-    return value is not None if default is None else bool(value != default)
+def restrictions_in(options: Mapping[str, Any]) -> list[str]:
+    """Those that are in use among a fit's options, or a map's settings."""
+    given = {own: options.get(own.name) for own in fields(Restrictions)}
+    given = {own: value for own, value in given.items() if value is not None}
+    return [own.name for own, value in given.items() if own.default is None or value != own.default]
 
 
 def restricted_map(
@@ -86,68 +105,46 @@ def restricted_map(
         return stress_map(job, method, model, init, landmarks)
     wanted.require_compatible(job, landmarks)
     sphere, d = wanted.on_sphere, job.distances
-    known = None if wanted.fixed is None else known_places(job, wanted.fixed, sphere)
-    external = None if wanted.axes_from is None else External.read(job, wanted.axes_from)
+    constraints = []
+    for name, kind in wanted.constraints.items():
+        constraints.append(kind(job, getattr(wanted, name), sphere))
+        job.settings[name] = constraints[-1].setting
     read_start = starting_directions if sphere else starting_map
     start, given = (None, None) if init is None else read_start(d, init, job.dims)
     job.settings.update(landmarks=None, init=init is not None)
     problem, effort, sammon = posed(job, model, given_weights(job, model), None, init is not None)
+    solver, robust = solve_on_sphere if sphere else solve, None
 
-    free, robust = solve_on_sphere if sphere else solve, None
+    def ordinary_fit() -> Solution:
+        solution = solver(job, problem, effort, start)
+        warn_of_gross_errors(job, problem, solution, d.given_ids)
+        return solution
+
+    free = FreeFit(ordinary_fit, start)
     if wanted.robust:
-        robust = robust_fit(free, job, problem, effort, start)
-        problem, solution = robust.problem, robust.solution
-    elif external is None:
-        solution = free(job, problem, effort, start)
-        if warning := gross_error_warning(job, problem, solution, d.given_ids):
-            job.warn(warning)
-    if external is not None:
-        guess = start if robust is None or start is not None else solution.found.coords
-        solution = along_variables(job, problem, effort, guess, external)
-    if known is not None:
-        hold = around_fixed_on_sphere if sphere else around_fixed
-        solution = hold(job, problem, effort, solution, known)
+        job.settings["robust"], robust = True, robust_fit(solver, job, problem, effort, start)
+        problem, free = robust.problem, FreeFit.of(robust.solution, start)
+    for constraint in constraints:
+        free = FreeFit.of(constraint.fit(job, problem, effort, free))
+    solution = free.solution()
     if sphere:
         warn_of_poor_sphere(job, problem.level, solution)
     finish(job, solution, sammon, d.given_ids)
 
-    coords, placer = solution.found.coords, _placer(job, solution)
+    coords, placer = solution.found.coords, exact_placer(job.source, solution)
     own = ending(job, solution.found)
     if robust is not None:
         placer.noise = Judge.of(solution.rule, robust.judged, problem.level).noise
         own["_outliers"] = np.array([robust.outliers.second, robust.outliers.first])
         own["_outlying_values"] = robust.outliers.values
-        job.settings["robust"] = True
     if sphere:
         own["radius"], job.settings["geometry"] = float(np.linalg.norm(coords[0])), "sphere"
-    if known is not None:
-        own["_fixed"], job.settings["fixed"] = np.sort(known.samples), len(known.samples)
-    if external is not None:
-        own["_predictors"], own["_coefficients"] = (
-            external.predictors,
-            external.coefficients(coords),
-        )
-        job.settings["axes_from"] = external.predictors.names
+    for constraint in constraints:
+        own |= constraint.map_fields(coords)
     m = RestrictedMap(method, coords, solution.diagnosis, placer, **job.record(), **own)
-    return m if known is not None else m._moved(*_orientation(coords, start, given, sphere))
-
-
-def _placer(job: Job, solution: Solution) -> Placer:
-    """The rule's map is the final one, but for a size and a shift."""
-    anchors, coords = solution.rule.anchor_map.T, solution.found.coords
-    size = np.sqrt(coords.var(axis=0).sum() / anchors.var(axis=0).sum())
-    placer = Placer.of(solution.rule, anchors_in(job.source, np.arange(len(coords))), anchors)
-    shift = coords.mean(axis=0) - size * anchors.mean(axis=0)
-    return placer.resized(size).moved(np.eye(len(shift)), shift)
-
-
-def _orientation(
-    coords: Array, start: Array | None, given: Array | None, sphere: bool
-) -> tuple[Array, Array]:
-    if sphere:
-        rotation = facing(coords) if start is None else turned_onto(start[given], coords[given])
-        return rotation, np.zeros(len(rotation))
-    if start is None:
-        return to_principal_axes(coords)
-    rotation, _ = onto(start[given], coords[given])
-    return rotation, -coords.mean(axis=0) @ rotation
+    if any(constraint.sets_the_frame for constraint in constraints):
+        return m
+    if not sphere:
+        return m._moved(*orientation(coords, start, given))
+    rotation = facing(coords) if start is None else turned_onto(start[given], coords[given])
+    return m._moved(rotation, np.zeros(len(rotation)))

@@ -1,6 +1,5 @@
-"""A robust fit: Cauchy weights find the gross errors, and the other pairs are fitted as usual."""
+"""A robust fit: a map that resists gross errors finds them, and the rest are fitted as usual."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,24 +8,23 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.compute.list_kernels import spread_to_matrix
 from mdskit.compute.threads import each, spans
+from mdskit.fitting.collapse import collapse_warning
 from mdskit.fitting.job import Job
 from mdskit.fitting.judge import Judge
 from mdskit.fitting.problem import Problem, is_mappable
-from mdskit.fitting.stress_fit import Solution
+from mdskit.fitting.resistant import ResistantSearch
+from mdskit.fitting.stress_fit import Solution, Solver
 from mdskit.pairs.sources.source import typical_size
 from mdskit.pairs.sources.stored import KnownPairs, Square
 from mdskit.samples.ids import named
 from mdskit.solvers import tuning
-from mdskit.solvers.noise import cauchy_weights
 from mdskit.solvers.pair_list import PairList, list_pairs
-from mdskit.solvers.placement.gross_errors import residuals_at, without_outliers
 from mdskit.solvers.stress.search import Effort
 
-Solver = Callable[[Job, Problem, Effort, Array | None], Solution]
-
-_REWEIGHTINGS, _SEARCHES, _TRIMMINGS = 30, 4, 5
-_SETTLED = 0.1
-_JUDGED_AT_ONCE, _FREED_CELLS = 2**16, 2**17
+_ROUGH_STARTS, _SEARCHES, _TRIMMINGS = 4, 4, 5
+_JUDGED_AT_ONCE = 2**16
+_LEAST_SPARE_PAIRS, _EXACT = 24, 1e-6
+"""Beyond one for each coordinate. With fewer, one simulated map in ten came out wrong."""
 
 
 class Robust(NamedTuple):
@@ -44,25 +42,42 @@ def robust_fit(
     """`solve` is the fit for least squares, on a plane or a sphere."""
     pairs = list_pairs(problem.source, problem.weights)
     some = pairs.thinned(tuning.PARTNERS_WHEN_THINNED, job.rng)
-    solution = solve(job, _clipped(problem, pairs, some), replace(effort, tol=1e-4), init)
-    solution = _reweighted(solve, job, problem, some, solution)
-    searches = init is None and (problem.is_sparse or effort.starts > 2)
-    out, judged = np.zeros(0, bool), solution
-    for turn in range(_TRIMMINGS + _SEARCHES * searches):
-        before, out = out, _outlying(pairs, Judge.of(judged.rule, some, problem.level))
-        if turn and np.count_nonzero(out != before) <= 1e-2 * len(pairs) * (some is not pairs):
-            out = before
-            break
-        trimmed = _without(problem, pairs, out)
-        # Errors may have led the first search astray, so where minima are many there are more.
-        again = searches and turn < _SEARCHES and is_mappable(trimmed.source)
-        own = effort if again else replace(effort, starts=1, races=False)
-        judged = solution = solve(job, trimmed, own, judged.found.coords)
-        if again and problem.is_sparse:  # a part that has unfolded takes back its good pairs
-            judged = _reweighted(solve, job, problem, some, solution)
-    outliers = pairs.pick(np.flatnonzero(out))
-    _warn_of_doubtful_samples(job, pairs, outliers)
-    return Robust(trimmed, solution, outliers, some)
+    rough = replace(effort, tol=1e-4, starts=min(effort.starts, _ROUGH_STARTS), races=True)
+    first = solve(job, _clipped(problem, pairs, some), rough, init)
+    search = ResistantSearch(some, problem.level, first.rule, job.rng)
+    has_many_minima = init is None and (problem.is_sparse or effort.starts > 2)
+    if has_many_minima:
+        search.try_own_starts()
+        # Without the errors found so far, an ordinary search may unfold what is still folded.
+        for _ in range(_SEARCHES):
+            rest = _without(problem, pairs, _outlying(pairs, search.best, job.dims), job.dims)
+            if not is_mappable(rest.source):
+                break
+            if not search.try_from(solve(job, rest, rough, None).rule):
+                break
+
+    def fit_of_the_rest(judge: Judge, turns: int) -> Robust:
+        """Each turn leaves out the pairs that the last map cannot hold, until they settle."""
+        out, slack = np.zeros(len(pairs), bool), 0 if some is pairs else 0.01 * len(pairs)
+        for turn in range(turns):
+            before, out = out, _outlying(pairs, judge, job.dims)
+            if turn and np.count_nonzero(out != before) <= slack:
+                break
+            rest = _without(problem, pairs, out, job.dims)
+            # With gaps, a new search could lower the stress by folding. The map is kept instead.
+            anew = has_many_minima and not problem.source.missing and is_mappable(rest.source)
+            own = effort if anew else replace(effort, starts=1, races=False)
+            solution = solve(job, rest, own, judge.rule.anchor_map.T)
+            found = Robust(rest, solution, pairs.pick(np.flatnonzero(out)), some)
+            judge = Judge.of(solution.rule, some, problem.level)
+        return found
+
+    found = fit_of_the_rest(search.best, _TRIMMINGS)
+    if collapse_warning(found.solution.diagnosis, None):
+        # The pairs that keep groups from shrinking to points look like errors once they have.
+        found = fit_of_the_rest(Judge.of(first.rule, some, problem.level), 1)
+    _warn_of_doubts(job, pairs, found, search)
+    return found
 
 
 def _clipped(problem: Problem, pairs: PairList, some: PairList) -> Problem:
@@ -89,51 +104,11 @@ def _clipped(problem: Problem, pairs: PairList, some: PairList) -> Problem:
     return replace(problem, source=Square(matrix, source.missing), scale=scale)
 
 
-def _reweighted(
-    solve: Solver, job: Job, problem: Problem, pairs: PairList, solution: Solution
-) -> Solution:
-    """Short descents, each under the weights that the last one's residuals give."""
-    source = KnownPairs(pairs.size, pairs.first, pairs.second, pairs.values)
-    effort, weights = Effort(1, 20 if problem.is_sparse else 4, 1e-3), np.zeros(len(pairs))
-    for _ in range(_REWEIGHTINGS):
-        before, judge = weights, Judge.of(solution.rule, pairs, problem.level)
-        weights = cauchy_weights(judge.scores(pairs))
-        if np.mean(np.abs(weights - before) > _SETTLED) < 0.01:
-            if (moved := _freed(problem, judge, pairs, weights)) is None:
-                break
-            judge = replace(judge, rule=replace(judge.rule, anchor_map=moved))
-            weights = cauchy_weights(judge.scores(pairs))
-        own = replace(source, values=weights * (1 if pairs.weights is None else pairs.weights))
-        weighted = replace(problem, source=source, weights=own)
-        solution = solve(job, weighted, effort, judge.rule.anchor_map.T)
-    return solution
-
-
-def _freed(problem: Problem, judge: Judge, pairs: PairList, weights: Array) -> Array | None:
-    """The map with stuck samples placed afresh, if any then has fewer pairs against it."""
-    usual, rule = replace(pairs, weights=weights).sample_weights() / pairs.counts(), judge.rule
-    stuck = np.argsort(usual)[: np.count_nonzero(usual < 0.8 * np.median(usual))]
-    if not len(stuck := stuck[: 1 + _FREED_CELLS // pairs.size]):
-        return None
-    tile = problem.source.block(stuck, slice(0, pairs.size)).astype(float)
-    tile[np.arange(len(stuck)), stuck] = np.nan
-    points = rule.place(without_outliers(tile, rule, judge.noise))
-    old, new = (
-        np.nanmean(cauchy_weights(judge.noise.scores(*residuals_at(tile, at, rule))), axis=1)
-        for at in (rule.anchor_map.T[stuck], points)
-    )
-    if not (better := new > old + 0.1).any():
-        return None
-    moved = rule.anchor_map.copy()
-    moved[:, stuck[better]] = points[better].T
-    return moved
-
-
-def _outlying(pairs: PairList, judge: Judge) -> Array:
-    """A mask. Each sample keeps enough of its best pairs to be held in place."""
+def _outlying(pairs: PairList, judge: Judge, needed: int) -> Array:
+    """A mask. Each sample keeps the `needed` best of its pairs, so that it is held in place."""
     parts = spans(len(pairs), _JUDGED_AT_ONCE)
     scores = np.concatenate(each(lambda part: judge.scores(pairs.pick(part)), parts))
-    out, needed = scores > judge.noise.cutoff, len(judge.rule.anchor_map) + 1
+    out = scores > judge.noise.cutoff
     kept = pairs.counts() - pairs.pick(np.flatnonzero(out)).counts()
     for sample in np.flatnonzero(kept < needed):
         own = np.flatnonzero((pairs.first == sample) | (pairs.second == sample))
@@ -141,23 +116,41 @@ def _outlying(pairs: PairList, judge: Judge) -> Array:
     return out
 
 
-def _without(problem: Problem, pairs: PairList, out: Array) -> Problem:
+def _without(problem: Problem, pairs: PairList, out: Array, dims: int) -> Problem:
+    changed, values = np.flatnonzero(out), np.full(np.count_nonzero(out), np.nan)
+    is_loose = pairs.counts() - pairs.pick(changed).counts() <= dims
+    if problem.level == "ordinal" and is_loose.any():
+        # A sample that hangs by the longest pairs alone could leave, and take the stress to zero.
+        hanging = ~out & (is_loose[pairs.first] | is_loose[pairs.second])
+        if len(firm := pairs.values[~out & ~hanging]):
+            long = np.flatnonzero(hanging & (pairs.values > (most := np.quantile(firm, 0.9))))
+            changed, values = np.r_[changed, long], np.r_[values, np.full(len(long), most)]
+    if not len(changed):
+        return problem
     if problem.is_sparse:
-        kept = pairs.pick(~out)
+        kept = replace(pairs, values=pairs.values.copy())
+        kept.values[changed] = values
+        kept.drop_unknown()
         source = KnownPairs(kept.size, kept.first, kept.second, kept.values)
         weights = None if kept.weights is None else replace(source, values=kept.weights)
         return replace(problem, source=source, weights=weights)
-    if not out.any():
-        return problem
-    gone, matrix = pairs.pick(np.flatnonzero(out)), problem.source.square()
-    spread_to_matrix(gone.first, gone.second, np.full(len(gone), np.nan), matrix)
-    rest = Square(matrix, problem.source.missing + len(gone))
+    matrix = problem.source.square()
+    spread_to_matrix(pairs.first[changed], pairs.second[changed], values, matrix)
+    rest = Square(matrix, problem.source.missing + int(out.sum()))
     return replace(problem, source=rest, scale=1 / (typical_size(rest) or 1 / problem.scale))
 
 
-def _warn_of_doubtful_samples(job: Job, pairs: PairList, outliers: PairList) -> None:
-    if len(doubtful := np.flatnonzero(outliers.counts() > pairs.counts() / 2)):
+def _warn_of_doubts(job: Job, pairs: PairList, found: Robust, search: ResistantSearch) -> None:
+    _, diagnosis, rule = found.solution
+    outvoted = found.outliers.counts() > pairs.counts() / 2
+    if len(doubtful := np.flatnonzero(outvoted | search.doubtful(rule))):
         job.warn(
-            f"Most distances of sample {named(job.distances.given_ids, doubtful)} are outliers, "
-            "so its place is doubtful. Check it, or leave it out."
+            f"Too few distances agree on the place of {len(doubtful):,} of the {pairs.size:,} "
+            f"samples: {named(job.distances.given_ids, doubtful, 10)}. They may be far from where "
+            "they belong. Check their distances, add more, or leave them out."
+        )
+    if len(pairs) - rule.anchor_map.size < _LEAST_SPARE_PAIRS and diagnosis.stress > _EXACT:
+        job.warn(
+            f"Among only {len(pairs)} pairs, gross errors can pass for noise and true pairs for "
+            "errors, so the map may be wrong. Check its residuals, or add samples or distances."
         )

@@ -73,6 +73,10 @@ class Solution(NamedTuple):
     rule: StressPlacement
 
 
+Solver = Callable[[Job, Problem, Effort, Array | None], Solution]
+"""`solve`, or its like on a sphere."""
+
+
 def solve(job: Job, problem: Problem, effort: Effort, init: Array | None) -> Solution:
     executor = job.executor if problem.source.size == job.source.size else None
     if init is None and problem.level == "ordinal":

@@ -9,7 +9,7 @@ from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
 from mdskit.errors import InputError
 from mdskit.fitting.collapse import collapse_warning
-from mdskit.fitting.gross_errors import gross_error_warning
+from mdskit.fitting.gross_errors import warn_of_gross_errors
 from mdskit.fitting.init import starting_map
 from mdskit.fitting.job import Job
 from mdskit.fitting.pieces import is_in_pieces, map_by_pieces
@@ -25,7 +25,7 @@ from mdskit.results.map import Map
 from mdskit.samples.ids import GivenIds, ids_at
 from mdskit.solvers import tuning
 from mdskit.solvers.graph.components import loose_warning, require_connected
-from mdskit.solvers.orientation import onto, to_principal_axes
+from mdskit.solvers.orientation import Motion, onto, to_principal_axes
 from mdskit.solvers.placement.landmarks import Landmarks, choose_landmarks
 from mdskit.solvers.placement.least_stress import StressPlacement
 from mdskit.solvers.placement.placer import Placer
@@ -76,10 +76,15 @@ def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -
         sammon_rule = placer.rule.sammon_least, placer.rule.sammon_power
         diagnosis = SampledDiagnosis(job.source, coords, model.level, model.ties, *sammon_rule)
     fitted = Map(method, coords, diagnosis, placer, **ending(job, found), **job.record())
+    return fitted._moved(*orientation(coords, start, given))
+
+
+def orientation(coords: Array, start: Array | None, given: Array | None) -> Motion:
+    """To centred principal axes, or else turned like the samples that were `given` in a start."""
     if start is None:
-        return fitted._moved(*to_principal_axes(coords))
+        return to_principal_axes(coords)
     rotation, _ = onto(start[given], coords[given])
-    return fitted._moved(rotation, -coords.mean(axis=0) @ rotation)
+    return rotation, -coords.mean(axis=0) @ rotation
 
 
 def given_weights(job: Job, model: Model) -> Source | None:
@@ -142,25 +147,34 @@ def _fit(
     start = _from_landmarks(job, problem) if start is None else start
     found, diagnosis, rule = solution = solve(job, problem, effort, start)
     finish(job, solution, sammon, given_ids)
-    if warning := gross_error_warning(job, problem, solution, given_ids):
-        job.warn(warning)
-    placer = _placer(job.source, rule, chosen, diagnosis.stress)
-    return (
-        found,
-        diagnosis,
-        placer.resized(np.abs(found.coords).max() / np.abs(rule.anchor_map).max()),
-    )
+    warn_of_gross_errors(job, problem, solution, given_ids)
+    if chosen is None:
+        return found, diagnosis, exact_placer(job.source, solution)
+    placer = _landmark_placer(job.source, rule, chosen, diagnosis.stress)
+    return found, diagnosis, placer.resized(_size(solution))
 
 
-def _placer(
-    source: Source, rule: StressPlacement, chosen: Landmarks | None, stress: float
+def exact_placer(source: Source, solution: Solution) -> Placer:
+    """The rule's map is the final one, but for a size and a shift."""
+    anchors, size = solution.rule.anchor_map.T, _size(solution)
+    placer = Placer.of(solution.rule, anchors_in(source, np.arange(source.size)), anchors)
+    shift = solution.found.coords.mean(axis=0) - size * anchors.mean(axis=0)
+    return placer.resized(size).moved(np.eye(len(shift)), shift)
+
+
+def _size(solution: Solution) -> float:
+    """What takes the rule's map to the final one."""
+    final, own = solution.found.coords, solution.rule.anchor_map.T
+    return float(np.ptp(final, axis=0).max() / np.ptp(own, axis=0).max())
+
+
+def _landmark_placer(
+    source: Source, rule: StressPlacement, chosen: Landmarks, stress: float
 ) -> Placer:
-    if chosen is not None:
-        rule.anchor_weights = chosen.uneven_weights
-        # Long steps add noise as far as the distances disagree, and otherwise only speed.
-        rule.rough_step_size = 0.6 if stress < 0.05 else 0.1
-    samples = np.arange(source.size) if chosen is None else chosen.samples
-    return Placer.of(rule, anchors_in(source, samples), rule.anchor_map.T)
+    rule.anchor_weights = chosen.uneven_weights
+    # Long steps add noise as far as the distances disagree, and otherwise only speed.
+    rule.rough_step_size = 0.6 if stress < 0.05 else 0.1
+    return Placer.of(rule, anchors_in(source, chosen.samples), rule.anchor_map.T)
 
 
 def _from_landmarks(job: Job, problem: Problem) -> Array | None:
@@ -181,7 +195,7 @@ def _from_landmarks(job: Job, problem: Problem) -> Array | None:
     )
     if diagnosis.stress > tuning.LANDMARK_START_BELOW_STRESS:
         return None
-    placer = _placer(source, rule, chosen, diagnosis.stress)
+    placer = _landmark_placer(source, rule, chosen, diagnosis.stress)
     # Descent removes the noise of long steps, which it could not take itself. But it crawls
     # towards a perfect map, so on one of those the samples are placed in full.
     rule.rough_step_size = 1.0 if diagnosis.stress > tuning.PLACED_IN_FULL_BELOW_STRESS else None

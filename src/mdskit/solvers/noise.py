@@ -8,12 +8,12 @@ import numpy as np
 
 from mdskit.arrays import Array
 
-_CAUCHY = 2.4
+CAUCHY_WIDTH = 2.4
 """In standard deviations. Cauchy weights of this width lose 5% of efficiency on normal noise."""
 _MEDIAN_OF_NORMAL = 0.6745
 _CUTOFFS = np.arange(3.0, 6.01, 0.1)
 _TAILS = np.array([math.erfc(cutoff / math.sqrt(2)) for cutoff in _CUTOFFS])
-_FALSE_SHARE = 0.03
+_FALSE_SHARE, _MOST_SPENT = 0.03, 0.6
 _PAIRS_PER_BIN, _MOST_BINS, _STEPS = 150, 8, 256
 
 
@@ -44,44 +44,52 @@ class Noise:
         sizes, distances = sizes[told], distances[told]
         weights = None if weights is None else weights[told]
         reach = float(distances.max()) or 1.0
-        spreads = np.interp(np.linspace(0, reach, _STEPS), *_spreads_by(distances, sizes))
-        spreads = np.maximum(spreads / np.sqrt(max(1 - 1.5 * fitted_share, 0.1)), least)
-        noise = cls(spreads, reach)
+        spent = min(fitted_share, _MOST_SPENT)
+        spreads = np.interp(np.linspace(0, reach, _STEPS), *_spreads_by(distances, sizes, spent))
+        noise = cls(np.maximum(spreads, least), reach)
         if weights is not None:
             scores = noise.scores(sizes, distances)
-            curve = _spreads_by(weights, scores)
-            curve[1] = np.maximum(curve[1] / max(_spread(scores), 1e-300), 0.1)
+            curve = _spreads_by(weights, scores, spent)
+            curve[1] = np.maximum(curve[1] / max(_spread(scores, spent), 1e-300), 0.1)
             noise = replace(noise, weight_curve=curve)
         return replace(noise, cutoff=_cutoff(noise.scores(sizes, distances, weights)))
 
+    def deviations(self, distances: Array, weights: Array | None = None) -> Array:
+        """The standard deviation of each pair's residual."""
+        steps = (distances * ((len(self.spreads) - 1) / self.reach)).astype(np.intp)
+        spreads = self.spreads.take(steps, mode="clip")
+        if weights is None or self.weight_curve is None:
+            return spreads
+        return spreads * np.interp(weights, *self.weight_curve)
+
     def scores(self, residuals: Array, distances: Array, weights: Array | None = None) -> Array:
         """The residuals' sizes, in standard deviations."""
-        steps = (distances * ((len(self.spreads) - 1) / self.reach)).astype(np.intp)
-        scores = np.abs(residuals) / self.spreads.take(steps, mode="clip")
-        if weights is not None and self.weight_curve is not None:
-            scores /= np.interp(weights, *self.weight_curve)
-        return scores
+        return np.abs(residuals) / self.deviations(distances, weights)
 
 
 def cauchy_weights(scores: Array) -> Array:
     """Least squares under these, renewed until they settle, minimises the Cauchy loss."""
-    return 1 / (1 + np.minimum(scores / _CAUCHY, 1e12) ** 2)
+    return 1 / (1 + np.minimum(scores / CAUCHY_WIDTH, 1e12) ** 2)
 
 
-def _spread(sizes: Array) -> float:
-    """From the median of those within three deviations, since gross errors raise that of all."""
-    rising, count = np.sort(sizes), len(sizes)
+def _spread(sizes: Array, spent: float) -> float:
+    """From the median of those within three deviations, since gross errors raise that of all.
+
+    Each parameter of the fit can bring one residual to zero, so that share of them does not count.
+    """
+    rising = np.sort(sizes)[int(spent * len(sizes)) :]
+    count = len(rising)
     for _ in range(6):
         spread = float(rising[count // 2]) / _MEDIAN_OF_NORMAL
         count = int(rising.searchsorted(3 * spread, side="right"))
     return spread
 
 
-def _spreads_by(values: Array, sizes: Array) -> Array:
+def _spreads_by(values: Array, sizes: Array, spent: float) -> Array:
     """The middle value of each of a few equal bins, and below it the spread there."""
     count = int(np.clip(len(values) // _PAIRS_PER_BIN, 1, _MOST_BINS))
     bins = np.array_split(np.argsort(values), count)
-    return np.array([[values[own[len(own) // 2]], _spread(sizes[own])] for own in bins]).T
+    return np.array([[values[own[len(own) // 2]], _spread(sizes[own], spent)] for own in bins]).T
 
 
 def _cutoff(scores: Array) -> float:

@@ -65,14 +65,14 @@ class StressPlacement:
         inverse = inverse_of(tile, self.sammon_least) / (self.sammon_least * self.scale)
         return frozen(inverse**self.sammon_power)
 
-    def _ranges(self, tile: Array) -> tuple[Array, Array | None]:
+    def ranges(self, tile: Array) -> tuple[Array, Array | None]:
         """The least distance on the map that suits each pair and, if that is more, the greatest."""
         lows, highs = (tile, None) if self.curve is None else self.curve.ranges(tile)
         return frozen(lows), None if highs is None else frozen(highs)
 
     def _annealed(self, tile: Array, starts: Array, schedules: list[tuple[Array, Array]]) -> Array:
         """(tries, dims, samples) starts, each pulled by an anchors x samples tile in its way."""
-        (lows, highs), weights = self._ranges(tile), self._weights(tile)
+        (lows, highs), weights = self.ranges(tile), self._weights(tile)
         anchor_map, fused = self.anchor_map.astype(starts.dtype), fused_axes(len(self.anchor_map))
         limits = () if highs is None else (highs,)  # an explicit None would compile once more
         for points, schedule in zip(starts, schedules, strict=True):
@@ -84,9 +84,12 @@ class StressPlacement:
         start = np.ascontiguousarray(self.anchor_map[None, :, nearest], np.float32)
         return self._annealed(tile, start, self._schedules[-1:])[0].astype(float)
 
+    def measured(self, pairs: PairList) -> PairList:
+        """Pairs of anchors, with distances as this map measures them."""
+        return pairs
+
     def among_anchors(self, pairs: PairList) -> Array:
-        """The distances of some of their pairs."""
-        return pairs.distances(self.anchor_map[None])[0]
+        return self.measured(pairs).distances(self.anchor_map[None])[0]
 
     def distances(self, points: Array) -> Array:
         """A points x anchors tile."""
@@ -117,7 +120,7 @@ class StressPlacement:
         ).points
 
     def _objective(self, tile: Array, weights: Array | None) -> Objective:
-        lows, highs = self._ranges(tile)
+        lows, highs = self.ranges(tile)
         totals = np.sum(np.where(np.isnan(tile), 0, 1 if weights is None else weights), axis=1)
         (dims, count), stretch = self.anchor_map.shape, self.tie_stretch
 

@@ -13,8 +13,8 @@ from mdskit.solvers.stress.constraints import OnSphere
 class SpherePlacement(StressPlacement):
     """`anchor_map` is on the unit sphere, and distances on it are arcs."""
 
-    def among_anchors(self, pairs: PairList) -> Array:
-        return super().among_anchors(Arcs.of(pairs))
+    def measured(self, pairs: PairList) -> PairList:
+        return Arcs.of(pairs)
 
     def distances(self, points: Array) -> Array:
         return 2 * np.arcsin(np.minimum(super().distances(_directions(points)) / 2, 1))

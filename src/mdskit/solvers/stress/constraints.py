@@ -7,7 +7,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.solvers.lbfgs import Objective
-from mdskit.solvers.stress.objective import Loss, Stress
+from mdskit.solvers.stress.objective import Loss
 from mdskit.solvers.stress.search import Effort, SearchResult, best_descent
 
 
@@ -85,11 +85,11 @@ class OnSphere(Constraint):
 
 
 class Constrained(Loss):
-    """A stress, or one that is constrained already, as a function of a constraint's parameters."""
+    """A loss, which may be constrained already, as a function of a constraint's parameters."""
 
     def __init__(self, loss: Loss, constraint: Constraint) -> None:
         self.loss, self.constraint = loss, constraint
-        self.size, self.pair_count = loss.size, loss.pair_count
+        self.size, self.pair_count, self.is_sparse = loss.size, loss.pair_count, loss.is_sparse
         self.floor, self.rough_below = loss.floor, loss.rough_below
 
     @property
@@ -97,8 +97,7 @@ class Constrained(Loss):
         return self.constraint.preconditioner(self.loss.preconditioner)
 
     def objective(self, precision: type, coarse: bool = False) -> Objective:
-        near_pairs = isinstance(self.loss, Stress) and self.loss.is_sparse
-        free = self.loss.objective(np.float64 if near_pairs else precision, coarse)
+        free = self.loss.objective(precision, coarse)
 
         def evaluate(parameters: Array, active: Array) -> tuple[Array, Array]:
             loss, by_map = free(self.constraint.maps(parameters), active)

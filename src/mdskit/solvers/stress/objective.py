@@ -30,6 +30,7 @@ class Loss(ABC):
     size: int
     pair_count: int
     floor: float
+    is_sparse = False
     rough_below = 0.0
     """The loss below which a descent on the coarse objective needs finishing on the exact one."""
 
@@ -46,7 +47,6 @@ class Loss(ABC):
 class Stress(Loss):
     """The loss of one map against one set of dissimilarities."""
 
-    is_sparse = False
     is_ratio = True
 
     @property
@@ -65,6 +65,10 @@ class Stress(Loss):
 
     def release_guide(self) -> None:
         """No more starts are wanted."""
+
+    def sized(self, coords: Array) -> Array:
+        """A given map of unit size, at the size that a descent should start from."""
+        return coords
 
     @property
     def preconditioner(self) -> Array:
@@ -89,6 +93,13 @@ class BandStress(Stress):
         if self.passes.weights is None and not self.passes.source.missing:
             return np.full(self.size, self.size - 1.0)
         return self.passes.totals()[1]
+
+    def sized(self, coords: Array) -> Array:
+        """If only near pairs are known, the map is far larger than they. Growing would fold it."""
+        if not self.passes.source.missing:
+            return coords
+        rr, rt, tt, _ = self.passes.residual_sums(coords).sum(axis=1)
+        return coords * ((rt + tt) / (rr + 2 * rt + tt) if rt + tt > 0 else 1)
 
     def objective(self, precision: type, coarse: bool = False) -> Objective:
         total = self.sample_weights.sum() / 2

@@ -147,7 +147,7 @@ def _agreeing(loss: Loss, ends: Minima, lowest: float) -> int:
 def _precision(loss: Loss) -> type:
     """Of the starts' descents. float32 is no quicker on a list, and too coarse for near pairs."""
     listed = loss.pair_count < tuning.CODED_FROM_PAIRS
-    return np.float64 if listed or (isinstance(loss, Stress) and loss.is_sparse) else np.float32
+    return np.float64 if listed or loss.is_sparse else np.float32
 
 
 def _floor(loss: Loss) -> float:

@@ -66,7 +66,7 @@ class Starts:
         return wide if wide.any() else self.rng.standard_normal(wide.shape)
 
     def _given(self, init: Array) -> Array:
-        start = unit_sized(init)
+        start = self.stress.sized(unit_sized(init))
         flat = _flat_directions(start, 1e-14)
         if flat.size and self._losses(start[None])[0] > _NEARLY_PERFECT:
             start = _widened(start, flat, self._wide[: self.dims])
