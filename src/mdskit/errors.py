@@ -1,10 +1,11 @@
 """What mdskit raises and warns, and the checks on options that every layer shares."""
 
 import inspect
+import math
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parent)
@@ -71,3 +72,10 @@ def require_count(option: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def require_number(option: str, value: object, least: float = -math.inf) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value) or float(value) < least:
+        bound = f" of {least:g} or more" if math.isfinite(least) else ""
+        raise InputError(f"{option} must be a number{bound}, not {value!r}.")
+    return float(value)

@@ -7,6 +7,8 @@ import sys
 import threading
 import traceback
 
+from numba.core.dispatcher import Dispatcher
+
 from mdskit.cli.commands import app
 from mdskit.compute import progress, threads
 
@@ -21,10 +23,9 @@ def watch(event, details):
         return
     frames = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))]
     modules = [frame.f_globals.get("__name__", "") for frame in frames]
-    if "numba.core.compiler" in modules:  # a cold cache: numba compiles under its own lock
-        return
-    # Before tasks are shared among threads, numba is loaded and their bars are turned off.
-    prepared = {"numba.core.dispatcher", "mdskit.compute.progress"} & set(modules)
+    if any(frame.f_code is Dispatcher.compile.__code__ for frame in frames):
+        return  # numba loads and compiles kernels under its own lock
+    prepared = "mdskit.compute.progress" in modules  # tasks that share threads show no bars
     if (
         threading.current_thread() is not threading.main_thread()
         or any(frame.f_code is threads._unless_stopped.__code__ for frame in frames)

@@ -172,6 +172,30 @@ def test_similarity_rules():
         mk.from_similarity(likeness, top=0.01)
 
 
+def test_negated_distances_come_back_as_they_were():
+    assert_allclose(mk.from_similarity(-D).to_numpy(), D)
+    assert_allclose(mk.from_similarity(-squareform(D)).to_numpy(), D)
+
+
+@pytest.mark.parametrize(
+    ("s", "options", "words"),
+    [
+        (1 / (1 + D), {"top": np.nan}, "top must be a number"),
+        (1 / (1 + D), {"top": 2, "rule": "sqrt"}, "top would have no effect"),
+        (1 / (1 + D), {"tolerance": np.nan}, "tolerance must be a number of 0 or more"),
+        ([0.1, 0.2, 0.3, 0.4], {}, "4 fits no n"),
+    ],
+)
+def test_what_would_spoil_a_conversion_is_refused(s, options, words):
+    with pytest.raises(mk.InputError, match=words):
+        mk.from_similarity(s, **options)
+
+
+def test_no_tolerance_lets_any_asymmetry_pass():
+    with pytest.raises(mk.InputError, match="tolerance"):
+        mk.Distances([[0, 1], [5, 0]], tolerance=np.nan)
+
+
 @pytest.mark.parametrize(("largest", "top"), [(0.86, 1), (6.67, 7)])
 def test_without_a_diagonal_top_is_the_scales_likely_end(largest, top):
     d = mk.from_similarity([[np.nan, largest], [largest, np.nan]])

@@ -90,3 +90,13 @@ def test_the_output_says_how_low_p_can_go(test, groups, strata, least):
     apart = cloud(len(groups)) + 50 * np.array([ord(group) for group in groups])[:, None]
     got = test(square_distances(apart), list(groups), strata=strata and list(strata))
     assert f"cannot go below {least:.2g}" in repr(got) and least - 1e-9 <= got.p < least + 0.03
+
+
+@pytest.mark.parametrize("option", ["permutations", "seed"])
+def test_results_whose_tests_run_later_check_their_options_at_once(option):
+    points = cloud(12)
+    columns = {"a": points[:, 0], "b": points[:, 1]}
+    with pytest.raises(mk.InputError, match=option):
+        mk.procrustes(points, points, **{option: -1})
+    with pytest.raises(mk.InputError, match=option):
+        mk.varpart(square_distances(points), {"a": "a", "b": "b"}, data=columns, **{option: -1})

@@ -71,14 +71,18 @@ def checked_square(
     return Square(matrix, int(missing.sum()), average, bool(np.any(written != 0)))
 
 
-def checked_triangle(values: Array, given_ids: GivenIds, lower: bool = False) -> Triangle:
+def condensed_size(values: Array) -> int:
     size = count_samples(values)
     if size * (size - 1) // 2 != len(values):
         raise InputError(
             f"A condensed vector holds n(n-1)/2 distances, and {len(values):,} fits no n. "
             "For a table of features, use mk.distances(table)."
         )
-    source, parts = Triangle(values, size, lower), spans(len(values), TILE_CELLS)
+    return size
+
+
+def checked_triangle(values: Array, given_ids: GivenIds, lower: bool = False) -> Triangle:
+    source, parts = Triangle(values, condensed_size(values), lower), spans(len(values), TILE_CELLS)
 
     def count_missing(span: slice) -> int:
         part = source.values[span]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError
+from mdskit.errors import InputError, require_number
 from mdskit.inputs import ColumnLike, DistancesLike, PathLike
 from mdskit.pairs.asymmetry import Asymmetry
 from mdskit.pairs.checks import checked_pairs, checked_square, checked_triangle
@@ -106,6 +106,7 @@ class Distances:
         tolerance: float = 0.0,
     ) -> None:
         self.notes, self.warnings = [], []
+        tolerance = require_number("tolerance", tolerance, 0)
         if isinstance(matrix, Distances):
             if half is not None or negative is not None:
                 raise InputError("These distances are checked already. Omit half and negative.")

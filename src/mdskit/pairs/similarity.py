@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, require_choice
+from mdskit.errors import InputError, require_choice, require_number
 from mdskit.inputs import DistancesLike
+from mdskit.pairs.checks import condensed_size
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.mending import mended
 from mdskit.samples.containers import is_sparse, unwrap
@@ -40,7 +41,7 @@ def from_similarity(
     top : float, optional
         The similarity of identical samples. By default it is the largest value. Where there is no
         diagonal and that is above 0.5, it is rounded up to a whole number (0.86 gives 1, and 6.67
-        gives 7).
+        gives 7). It is 0 if all the values are negative.
     ids : list or str, optional
         The samples' ids, or the name of the frame's column that holds them.
     symmetrize : bool
@@ -63,6 +64,7 @@ def from_similarity(
            [0.25, 0.  ]])
     """
     require_choice("rule", rule, RULES)
+    tolerance = require_number("tolerance", tolerance, 0)
     values, given_ids = unwrap(s, ids)
     if rule == "confusion":
         if top is not None or half is not None:
@@ -72,6 +74,7 @@ def from_similarity(
     if values.ndim == 1:
         from scipy.spatial.distance import squareform
 
+        condensed_size(values)
         values = squareform(values)
     count = values.shape[0]
     diagonal = np.array(values.diagonal(), float)
@@ -86,11 +89,17 @@ def from_similarity(
     cells[rows == columns] = np.nan
     _refuse(np.isinf(cells), rows, columns, given_ids, "is infinite. Correct it")
     slack = _slack(cells, tolerance, rule)
-    top = _default_top(cells, diagonal) if top is None else float(top)
+    own = diagonal[~np.isnan(diagonal)]
+    if top is None:
+        top = _default_top(cells, diagonal)
+    else:
+        top = require_number("top", top)
+        if rule == "sqrt" and len(own) == count and not np.allclose(own, top, rtol=0.01):
+            raise InputError("top would have no effect: the sqrt rule uses the diagonal. Omit it.")
     formula = _convert(cells, rows, columns, diagonal, rule, top, given_ids)
     cells[rows == columns] = 0
     result = Distances(converted, ids=given_ids, symmetrize=symmetrize, tolerance=slack)
-    uneven = rule == "sqrt" and not np.allclose(diagonal[~np.isnan(diagonal)], top)
+    uneven = rule == "sqrt" and not np.allclose(own, top)
     result.similarity = {"rule": rule, "top": None if uneven else top}
     result.notes[:0] = [*notes, f"Similarities s were converted to distances as {formula}."]
     return result
@@ -141,7 +150,8 @@ def _default_top(cells: Array, diagonal: Array) -> float:
     largest = float(np.fmax.reduce(cells, axis=None, initial=-np.inf))
     if not np.isnan(diagonal).all():
         return max(largest, float(np.nanmax(diagonal)))
-    return math.ceil(largest) if largest > 0.5 else largest
+    # Scores that are all negative, such as negated distances, would be 0 for identical samples.
+    return math.ceil(largest) if largest > 0.5 else max(largest, 0.0)
 
 
 def _slack(cells: Array, tolerance: float, rule: str) -> float:

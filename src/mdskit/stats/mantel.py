@@ -112,7 +112,7 @@ def mantel(
 
     Notes
     -----
-    It needs memory for four n × n matrices.
+    It needs memory for four n x n matrices.
 
     Examples
     --------

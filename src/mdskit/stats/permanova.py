@@ -132,7 +132,7 @@ def permanova(
     -----
     A list, array or mapping names groups unless it has fractions. A term that the others already
     account for, or that never varies within a stratum, gets no p-value and a note. The other terms'
-    effects are estimated within any strata. Time grows as n² × `permutations`, and no n × n array
+    effects are estimated within any strata. Time grows as n² x `permutations`, and no n x n array
     is made.
 
     With `subject`, a term that is constant within subjects is tested on their centroids, against

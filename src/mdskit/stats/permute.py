@@ -15,6 +15,10 @@ _POOLED_CHUNKS = 64
 _TIE = 1e-8
 
 
+def require_permutations(permutations: object, seed: object) -> tuple[int, int]:
+    return require_count("permutations", permutations, 0), require_count("seed", seed, 0)
+
+
 def permuted(
     statistic: Callable[[Array], Array],
     count: int,
@@ -29,8 +33,7 @@ def permuted(
     `statistic` takes orders as rows and gives a row for each. Samples stay within their `strata`.
     A `pooled` statistic gets many orders at once, and shares its work among the threads itself.
     """
-    permutations = require_count("permutations", permutations, 0)
-    seed = require_count("seed", seed, 0)
+    permutations, seed = require_permutations(permutations, seed)
     strata = np.zeros(count, np.intp) if strata is None else strata
     members = np.argsort(strata, kind="stable")
     starts = np.searchsorted(strata[members], strata[members])

@@ -18,7 +18,7 @@ from mdskit.samples.ids import GivenIds, axis_names, frame_index, ids_of, overla
 from mdskit.samples.points import as_points
 from mdskit.solvers.orientation import onto
 from mdskit.stats.linear_algebra import centred
-from mdskit.stats.permute import p_values, permuted
+from mdskit.stats.permute import p_values, permuted, require_permutations
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -205,6 +205,7 @@ def procrustes(
     >>> round(fit.scale, 6), round(fit.disparity, 6)
     (0.5, 0.0)
     """
+    permutations, seed = require_permutations(permutations, seed)
     (fixed, fixed_ids), (moving, given_ids) = as_points(target), as_points(other)
     dims = max(fixed.shape[1], moving.shape[1])
     fixed, moving = (np.pad(a, [(0, 0), (0, dims - a.shape[1])]) for a in (fixed, moving))

@@ -18,6 +18,7 @@ from mdskit.stats.arguments import columns_for, strata_and_subject
 from mdskit.stats.design import Design, complete_design, too_few
 from mdskit.stats.pair_sums import observed_sums, require_variation
 from mdskit.stats.partition import partition
+from mdskit.stats.permute import require_permutations
 from mdskit.stats.spaces import Space, span
 from mdskit.stats.term_table import WHOLE_MODEL
 from mdskit.stats.terms import Term, formula_terms
@@ -70,6 +71,7 @@ def varpart(
     """
     if not isinstance(sets, Mapping) or not 2 <= len(sets) <= 4:
         raise InputError('varpart takes two to four sets, as in {"soil": "N + P", "space": "x"}.')
+    require_permutations(permutations, seed)  # here, since a test that fails is only a warning
     with workers(threads):
         d = as_distances(d)
         known = columns_for(d, data, *map(str, sets.values()), categorical=categorical)

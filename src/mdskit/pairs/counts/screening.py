@@ -7,13 +7,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, listing, require_count
+from mdskit.errors import InputError, listing, require_count, require_number
 from mdskit.pairs.counts.rarefaction import MOST_READS, rarefied
 from mdskit.pairs.counts.taxonomy import RANKS, cut_at, lineages_of, rank_level
 from mdskit.pairs.measures import needs
@@ -44,9 +43,7 @@ class Screening:
             self.rank = RANKS[rank_level(self.rank)]
         for option in ("min_depth", "min_prevalence"):
             if (value := getattr(self, option)) is not None:
-                if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-                    raise InputError(f"{option} must be a number of 0 or more, not {value!r}.")
-                setattr(self, option, float(value))
+                setattr(self, option, require_number(option, value, 0))
         self.rarefy_repeats = require_count("rarefy_repeats", self.rarefy_repeats)
         self.seed = require_count("seed", self.seed, 0)
         if self.rarefy is not None:
