@@ -1,5 +1,6 @@
 """Habits of people and programs that a reader could mistake. The values are invented."""
 
+import lzma
 import zipfile
 
 import numpy as np
@@ -128,7 +129,8 @@ def test_sizes_heavy_tails_and_ranks_are_not_sideways(file):
     random, ids = np.random.default_rng(0), [f"land {k}" for k in range(60)]
     sizes = random.lognormal(8, 2, (60, 1)) * random.uniform(0.8, 1.2, (60, 6))
     ranks = np.array([random.permutation(60) + 1 for _ in range(6)]).T
-    for values in (sizes, random.lognormal(0, 2, (60, 6)), ranks):
+    depths = random.poisson(10 * random.lognormal(0, 1, (60, 1)), (60, 6))
+    for values in (sizes, random.lognormal(0, 2, (60, 6)), ranks, depths):
         check(mk.read(file(pd.DataFrame(values, ids, list("uvwxyz")))), values, ids)
 
 
@@ -154,6 +156,23 @@ def test_numbers_of_rows_and_of_groups_are_no_features(file, numbers):
     check(mk.read(path, exclude="column 4"), POINTS, map(str, range(1, 13)))
 
 
+def test_the_advice_names_subtotals_and_a_column_of_ids(file):
+    parts = pd.DataFrame(np.random.default_rng(0).integers(1, 900, (12, 4)), columns=list("pqrs"))
+    sums = parts.assign(young=parts.p + parts.r, old=parts.q + parts.s, code=list("abcdefghijkl"))
+    path = file(sums.set_axis(["bay", "reef"] * 6))
+    with pytest.raises(mk.InputError, match="--id-column code"):
+        mk.read(path)
+    with pytest.raises(mk.InputError, match="--exclude young --exclude old"):
+        mk.read(path, id_column="code")
+    check(mk.read(path, id_column="code", exclude="young,old"), parts, sums["code"])
+
+
+def test_plinks_ids_are_found_beside_a_packed_matrix(tmp_path):
+    (tmp_path / "a.mibs.xz").write_bytes(lzma.compress(b"1 0.75\n0.75 1\n"))
+    (tmp_path / "a.mibs.id").write_text("F p\nF q\n")
+    check(mk.read(tmp_path / "a.mibs.xz"), [[0], [0.25]], "pq")
+
+
 def test_measurements_that_are_sometimes_equal_are_no_ids(file):
     values = np.c_[np.arange(12) // 2 + 0.5, np.arange(12) * 3 + 0.5, POINTS[:, 0]]
     path = file(lines([["paid", "owed", "value"], *values]))
@@ -164,8 +183,13 @@ def test_measurements_that_are_sometimes_equal_are_no_ids(file):
 @pytest.mark.parametrize("heading", ["range", "distance"])
 def test_a_log_of_ranges_is_not_several_subjects(file, name, heading):
     rows = [
-        [k + 0.25, name.format(ends[k % 2]), name.format(ends[1 - k % 2]), sum(ends) + k // 15]
-        for k, ends in enumerate(PAIRS * 3)
+        [
+            k + 0.25,
+            name.format(ends[k % 2]),
+            name.format(ends[1 - k % 2]),
+            sum(ends) + 2 * (k // 30),
+        ]
+        for k, ends in enumerate(PAIRS * 4)
     ]
     path = file(lines([["clock", "tx", "rx", heading], *rows]))
     with pytest.raises(mk.InputError, match="--id-column tx,rx") as refusal:

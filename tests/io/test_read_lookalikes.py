@@ -36,6 +36,7 @@ def file(tmp_path):
         ('id,words,vector\na,3,"[0.1, -2e-3, 0.5, 1]"\nb,9,"[1, 2, 3, 4]"\n', "written as text"),
         ("% x\n\n@RELATION r\n@attribute a numeric\n@data\n1,2\n", "ARFF"),
         ("+1 1:0.5 3:2\n-1 2:1 3:4\n", "LIBSVM"),
+        ("1,2,1,2\n,,,north\nInd,Pop,L1,\na,north,101,103\nb,north,99,101\n", "GenAlEx"),
         ("NAME : x\nTYPE : TSP\nDIMENSION : 2\n", "TSPLIB"),
         ('*Vertices 2\n1 "a"\n2 "b"\n*Edges\n1 2\n', "Pajek"),
         ("3 4\na 0.1 0.2 0.3 0.4\nb 0.2 0.1 0.0 0.4\n", "3 rows, and there are 2"),

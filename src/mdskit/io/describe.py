@@ -10,9 +10,9 @@ from mdskit.errors import InputError, listing
 from mdskit.inputs import PathLike
 from mdskit.io.read import checked, reading
 from mdskit.io.read_options import ReadOptions
-from mdskit.io.shapes.found import FeatureTable, Matrix
+from mdskit.io.shapes.file_data import FeatureTable, Matrix
 from mdskit.io.shapes.lists import GRAPH
-from mdskit.io.shapes.recognise import Found, recognise
+from mdskit.io.shapes.recognise import FileData, recognise
 from mdskit.pairs.distances import Distances
 from mdskit.samples.containers import count_samples, is_sparse
 from mdskit.samples.ids import GivenIds, ids_at
@@ -51,11 +51,12 @@ def description(path: PathLike, **given: Any) -> list[str]:
     lines += ["Columns:"] * bool(roles)
     lines += [f"  {role}: {listing(names, 12)}" for role, names in roles.items()]
     title = "Distances" if isinstance(result, Distances) else "Values"
-    lines += ["", f"{title}, first corner:", _printed(corner, ids, columns)]
+    if corner.size:
+        lines += ["", f"{title}, first corner:", _printed(corner, ids, columns)]
     return [*lines, *[""] * bool(result.notes), *result.notes, *verdict]
 
 
-def _format(found: Found) -> str:
+def _format(found: FileData) -> str:
     if isinstance(found, Distances):
         return "a tree or a binary PLINK matrix"
     return f"{found.description}, in {found.container}"

@@ -1,4 +1,7 @@
-"""The names that `format=` takes. Nothing numerical is imported, so `--help` can list them."""
+"""The names that `format=` takes, and how messages spell an option.
+
+Nothing numerical is imported, so `--help` can list them.
+"""
 
 import json
 import shlex

@@ -15,9 +15,9 @@ from mdskit.errors import InputError, concerning, listing
 from mdskit.inputs import ColumnLike, FrameLike, PathLike
 from mdskit.io.provenance import recorded
 from mdskit.io.read_options import FOR_MATRICES, ReadOptions
-from mdskit.io.shapes.found import FeatureTable, Matrix
-from mdskit.io.shapes.meaning import distances_of, finished
-from mdskit.io.shapes.recognise import Found, recognise
+from mdskit.io.shapes.file_data import FeatureTable, Matrix
+from mdskit.io.shapes.meaning import distances_of, with_fill_and_exclude
+from mdskit.io.shapes.recognise import FileData, recognise
 from mdskit.io.shapes.table_evidence import require_sound_table
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.from_features import distances
@@ -188,7 +188,7 @@ def measured(table: Table, given: dict[str, Any]) -> Distances:
     return distances(table, **ReadOptions(**given | {"metadata": None}).for_measuring)
 
 
-def checked(found: Found, options: ReadOptions) -> Distances | Table:
+def checked(found: FileData, options: ReadOptions) -> Distances | Table:
     """What was found, unless an option does not apply to it or evidence speaks against it."""
     if isinstance(found, FeatureTable):
         options.refuse_unused(found.description, options.for_measuring, "matrix")
@@ -197,7 +197,7 @@ def checked(found: Found, options: ReadOptions) -> Distances | Table:
     options.named("exclude", found.given_ids)  # a sample's name is no mistake
     if isinstance(found, Distances):
         options.refuse_unused("a tree or a binary PLINK matrix", ["fill"])
-        return finished(found, options)
+        return with_fill_and_exclude(found, options)
     applying = [name for name in FOR_MATRICES if name != "half" or found.kind == Matrix.kind]
     options.refuse_unused(found.description, applying, "table")
     return distances_of(found, options)

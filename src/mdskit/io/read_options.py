@@ -65,7 +65,7 @@ class ReadOptions:
         return {name: value for name, value in self._given.items() if name not in _FOR_READING}
 
     @property
-    def lean(self) -> str | None:
+    def preferred_shape(self) -> str | None:
         """The shape that the options imply, for a file that could be either."""
         if self.for_measuring or "samples" in self._given:
             return "table"

@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 from mdskit.errors import InputError, concerning, require_choice
 from mdskit.inputs import ColumnLike, FrameLike, PathLike
 from mdskit.io.formats import DELIMITERS
+from mdskit.io.parse.archive import unpacked_name
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read import checked, keywords, read, reading
 from mdskit.io.read_options import FOR_MATRICES, ReadOptions
 from mdskit.io.shapes.margins import trimmed
-from mdskit.io.shapes.names import require_one_spelling
-from mdskit.io.shapes.pair_lines import PairLines
+from mdskit.io.shapes.pair_lines import PairLines, require_one_spelling
 from mdskit.pairs.distances import Distances
 from mdskit.samples.ids import as_ids
 
@@ -140,7 +140,7 @@ def read_subjects(
 
 def subject_names(paths: list[Path]) -> list[str]:
     """The shortest of the stem, the name and the whole path that tells the files apart."""
-    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    stems = [Path(unpacked_name(path.name)).stem for path in paths]
     for names in (stems, [path.name for path in paths]):
         if len(set(names)) == len(names):
             return names

@@ -49,7 +49,7 @@ class Table:
     lineages : list of str or None
         Each feature's taxonomy, such as "k__Bacteria; p__Firmicutes", where the file has it.
     steps : tuple of str
-        What the file says was done to the table, as phrases such as "rarefied to 1,100".
+        What the file says was done to the table, as phrases such as "filtering samples".
 
     Examples
     --------

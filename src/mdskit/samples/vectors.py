@@ -5,13 +5,20 @@ from typing import Any
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError
+from mdskit.errors import InputError, listing
 
 
 def beside_vectors(numeric: Array, in_vector: Array) -> Array:
     """A few numbers beside an embedding, such as a year or a score, are about the samples."""
     single = numeric & ~in_vector
     return single & (single.sum() < in_vector.sum())
+
+
+def unequal_vectors(name: str) -> InputError:
+    return InputError(
+        f"Column {listing([name])} holds vectors of different lengths, or lacks some. Give every "
+        "sample one of the same length."
+    )
 
 
 def with_vectors_spread(frame: Any) -> tuple[Any, Array]:
@@ -27,10 +34,7 @@ def with_vectors_spread(frame: Any) -> tuple[Any, Array]:
         try:
             vectors = np.stack(column.to_list())
         except ValueError:
-            raise InputError(
-                f"Column {str(column.name)!r} holds vectors of different lengths, or lacks some. "
-                "Give every sample one of the same length."
-            ) from None
+            raise unequal_vectors(str(column.name)) from None
         spread = pd.DataFrame(vectors, frame.index).add_prefix(f"{column.name}_")
         frame = pd.concat([frame.iloc[:, :k], spread, frame.iloc[:, k + 1 :]], axis=1)
         in_vector = np.r_[in_vector[:k], np.ones(spread.shape[1], bool), in_vector[k + 1 :]]

@@ -13,10 +13,11 @@ from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.dialect import Dialect, individual_ids
 from mdskit.io.dialects.programs import DIALECTS
+from mdskit.io.parse.archive import unpacked_name
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
-from mdskit.io.shapes.found import Matrix
+from mdskit.io.shapes.file_data import Matrix
 from mdskit.io.shapes.layout import Sheet
 from mdskit.io.shapes.margins import trimmed
 from mdskit.io.shapes.matrix import matrix_of
@@ -41,7 +42,7 @@ def read_plink(name: str, options: ReadOptions) -> Matrix | Distances:
     """Binary distances come as `Distances`, since their checks must not load them."""
     people, notes = _read_ids(name, options)
     ids, dialect = list(people.index), _dialect(name)
-    if re.search(r"\.grm(\.gz)?$", name):
+    if unpacked_name(name).endswith(".grm"):
         raise InputError("This is GCTA's list of relationships. Write it with --make-grm-bin.")
     if not name.endswith(".bin"):
         matrix = matrix_of(Sheet(trimmed(_cells(name, options))), options, len(ids))
@@ -62,12 +63,12 @@ def read_plink(name: str, options: ReadOptions) -> Matrix | Distances:
 
 
 def _dialect(name: str) -> Dialect:
-    fits = (d for d in _MATRICES if re.search(rf"\.({d.extension})(\.bin|\.gz)?$", name))
+    fits = (d for d in _MATRICES if re.search(rf"\.({d.extension})\.id$", _id_file(name).name))
     return next(fits, _UNNAMED)
 
 
 def _id_file(name: str) -> Path:
-    return Path(re.sub(r"\.(bin|gz|zst)$", "", name) + ".id")
+    return Path(unpacked_name(name).removesuffix(".bin") + ".id")
 
 
 def _cells(name: str, options: ReadOptions) -> Grid:

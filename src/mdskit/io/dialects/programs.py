@@ -1,4 +1,7 @@
-"""Every program whose files need more than the general rules. To add one, declare it here."""
+"""Every program whose files need more than the general rules. To add one, declare it in DIALECTS.
+
+One that is not delimited text also needs a function in `cutting.py`.
+"""
 
 import re
 from dataclasses import replace

@@ -54,6 +54,10 @@ _UNREAD = {
         "mothur's compressed count table",
         "Write it in full with count.seqs(count=FILE, compress=f)",
     ),
+    rb"(\d+[,;\t]){3}[^\n]*\n[^\n]*\n[^\n,;\t]*[,;\t]\"?(?i:pop)": (
+        "a GenAlEx sheet of genotypes",
+        "Compute distances in GenAlEx or with poppr, and save them as a labelled square",
+    ),
     rb"%%MatrixMarket": (
         "a Matrix Market file",
         "Load it with scipy.io.mmread, and give it to mk.distances or mk.Distances",

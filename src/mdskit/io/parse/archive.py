@@ -35,6 +35,10 @@ def plain_file(name: str) -> Iterator[Path]:
         yield _unpacked(name, Path(scratch))
 
 
+def unpacked_name(name: str) -> str:
+    return re.sub(r"\.(gz|bz2|xz|zst)$", "", name)
+
+
 def qiime_texts(name: str, pattern: str) -> dict[str, str]:
     """A QIIME 2 archive's files whose paths under its one folder match. Other files have none."""
     if not Path(name).is_file() or not first_bytes(Path(name)).startswith(ZIP):

@@ -26,7 +26,7 @@ from mdskit.io.parse.grid import Grid
 from mdskit.io.parse.parquet import parquet_grid
 from mdskit.io.parse.workbook import workbook_grid
 from mdskit.io.read_options import ReadOptions
-from mdskit.io.shapes.found import FeatureTable, Matrix
+from mdskit.io.shapes.file_data import FeatureTable, Matrix
 from mdskit.pairs.distances import Distances
 from mdskit.samples.ids import as_ids
 

@@ -16,21 +16,16 @@ from mdskit.io.formats import option
 from mdskit.io.parse.cell_kinds import (
     ABSENT,
     COMMA,
-    COMMA_OR_GROUP,
     EMPTY,
-    GROUPED,
     NUMBER,
-    POINT_OR_GROUP,
     WORD,
     classify,
 )
 from mdskit.io.parse.cells import Cells, Row, parse
+from mdskit.io.parse.thousands import thousands_in
 
 if TYPE_CHECKING:
     from mdskit.io.parse.parquet import Columns
-
-_ONE_NOTATION = "Save the numbers with one decimal mark and no thousands separators"
-_DECIMAL_OR_THOUSANDS = f"could be a decimal or a number of thousands. {_ONE_NOTATION}"
 
 
 @dataclass(frozen=True)
@@ -135,11 +130,7 @@ class Grid:
                 "is not a number. Write it plainly, with no units; or if it marks a missing "
                 f"value, give {option('missing_values', marks)}{hint}",
             )
-        commas = mixed and np.any((self.kinds == COMMA) | (self.kinds == COMMA_OR_GROUP))
-        thousands = _thousands(self) if commas or self.delimiter == ";" else None
-        if not commas and self.delimiter not in (None, ";"):
-            corner = self[:200, :200]
-            corner.refuse(_dotted_among_hundreds(corner), _DECIMAL_OR_THOUSANDS)
+        thousands = thousands_in(self, mixed)
         values = self.cells.numbers_at(self.rows, self.columns, last)
         if thousands is not None:
             values[thousands] = np.round(1000 * values[thousands])
@@ -202,46 +193,3 @@ def grid_of(rows: Iterable[Row], *, all_text: bool = False, **facts: Any) -> Gri
     if len(widths) * widths.max() > 8 * len(cells.kinds) + 2**24:
         raise wrong_length(lines[widths.argmax()], widths.max(), int(np.median(widths)))
     return Grid.of(cells, **facts)
-
-
-def _thousands(grid: Grid) -> Array | None:
-    """Which cells such as 1,200 are thousands, going by the decimal mark that the others show."""
-    values, kinds = grid.peek(), grid.kinds
-    fractional = (values != np.round(values)) & (abs(values) >= 1e-3)  # 5e-04 has no mark
-    points = (kinds == GROUPED) | ((kinds == NUMBER) & fractional)
-    commas = kinds == COMMA
-    unlike = f"is written unlike the others. {_ONE_NOTATION}"
-    if commas.any() and points.any():
-        grid.refuse(min(commas, points, key=np.sum), unlike)
-    unclear = kinds == (POINT_OR_GROUP if commas.any() else COMMA_OR_GROUP)
-    if commas.any() or (points.any() and unclear.any()):
-        if not np.any(abs(values[~unclear]) >= 100):
-            grid.refuse(unclear, unlike)
-        return unclear
-    if grid.delimiter == ";" and not np.any(kinds == POINT_OR_GROUP) and unclear.any():
-        return None  # semicolons part the cells because commas are decimal
-    if grid.delimiter == ";" and not unclear.any():
-        unclear = _dotted_among_whole(grid, values, points | (kinds == POINT_OR_GROUP))
-    grid.refuse(unclear, _DECIMAL_OR_THOUSANDS)
-    return None
-
-
-def _dotted_among_hundreds(grid: Grid) -> Array:
-    """Cells such as 1.212, in columns whose other numbers are whole and often in the hundreds."""
-    values = np.nan_to_num(grid.peek())
-    points = values != np.round(values)
-    beside = values[:, points.any(axis=0)]
-    hundreds = (beside == np.round(beside)) & (beside >= 100)
-    if 5 * hundreds.sum() < points.sum() or beside.max(initial=0) >= 1000 or not hundreds.any():
-        return np.zeros_like(points)
-    return _dotted_among_whole(grid, values, points)
-
-
-def _dotted_among_whole(grid: Grid, values: Array, points: Array) -> Array:
-    """Cells such as 1.212, if no other has a point and some are as large as 587."""
-    sizes = abs(values[points])
-    if sizes.size and np.all((sizes >= 1) & (sizes < 1000) & (np.round(sizes, 3) == sizes)):
-        i, j = np.unravel_index(points.argmax(), points.shape)
-        if grid[i : i + 1, j : j + 1].text()[0][-4:-3] == "." and np.any(values[~points] >= 10):
-            return points
-    return np.zeros_like(points)

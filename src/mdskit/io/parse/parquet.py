@@ -16,7 +16,7 @@ from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError, listing
 from mdskit.io.parse.cell_kinds import CODED, EMPTY, LOGICAL, MISSING, WORD, classify
 from mdskit.io.parse.grid import Grid
-from mdskit.samples.vectors import beside_vectors
+from mdskit.samples.vectors import beside_vectors, unequal_vectors
 
 _UNNAMED = r"^(__index_level_\d+__)?$"
 
@@ -147,10 +147,7 @@ def _spread(name: str, column: Any) -> list[tuple[str, Any]]:
         return [(name, column)]
     lengths = pc.list_value_length(column)
     if column.null_count or len(lengths.unique()) > 1:
-        raise InputError(
-            f"Column {listing([name])} holds vectors of different lengths, or lacks some. Give "
-            "every sample one of the same length."
-        )
+        raise unequal_vectors(name)
     flat = pc.list_flatten(column)
     require_memory(24 * len(flat), f"Column {listing([name])}", "Save it as .npy instead.")
     by_place = np.ascontiguousarray(flat.to_numpy().reshape(len(column), -1).T)

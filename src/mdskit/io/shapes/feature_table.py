@@ -11,7 +11,8 @@ from mdskit.errors import InputError, listing
 from mdskit.io.formats import flag, option
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import names
-from mdskit.io.shapes.found import FeatureTable
+from mdskit.io.shapes.file_data import FeatureTable
+from mdskit.io.shapes.find_ids import is_key
 from mdskit.io.shapes.layout import Sheet, require_ids
 from mdskit.io.shapes.metadata_columns import metadata_of
 from mdskit.io.shapes.orientation import heads_taxa, holds_taxa, where_samples_are
@@ -76,7 +77,7 @@ def _noted(what: str, labels: GivenIds) -> list[str]:
 
 def _by_rows(data: Sheet, beside: Sheet, is_text: Array, notes: list[str]) -> Table:
     """Text is kept apart from other metadata, since Gower's distance counts it as features."""
-    ids, frames = _row_ids(data), []
+    ids, frames = _row_ids(data, beside), []
     for part in (beside.among(columns=is_text), beside.among(columns=~is_text)):
         frames.append(metadata_of(part.body, part.columns, ids) if part.columns else None)
     if ids is None:
@@ -149,19 +150,22 @@ def _rectangular(sheet: Sheet) -> Sheet:
     return replace(sheet, body=body[:, :width])
 
 
-def _row_ids(sheet: Sheet) -> list[str] | None:
+def _row_ids(sheet: Sheet, beside: Sheet) -> list[str] | None:
     if sheet.rows is None or sheet.has_distinct_rows:
         return sheet.rows
     require_ids(sheet.rows, sheet.body)
     try:
         return as_ids(sheet.rows)
     except InputError as error:
+        keys = [
+            name for j, name in enumerate(beside.column_names) if is_key(beside.body[:, j : j + 1])
+        ]
         long = (
             f"; if each line has a sample, a feature and a value, give {flag('long')}, with their "
             f"columns in {option('id_column', 'SAMPLE,FEATURE')} and {option('value_column')}"
         )
         raise InputError(
-            f"{error} If they are in another column, name it with {option('id_column')}"
+            f"{error} If they are in another column, name it with {option('id_column', *keys[:1])}"
             f"{long * (sheet.body.shape[1] <= 4)}; if the samples have none, use "
             f"{flag('table-no-ids')}."
         ) from None

@@ -49,9 +49,9 @@ def _has_family_and_id(grid: Grid) -> bool:
     if grid.shape[1] < 4 or grid.height < 5:
         return False
     family, id = grid[:, :1], grid[:, 1:2]
-    if not (_holds_labels(family) and _holds_labels(id) and _is_key(id)):
+    if not (_holds_labels(family) and _holds_labels(id) and is_key(id)):
         return False
-    if _is_key(family) and family.text() != id.text() and np.any(family.kinds == WORD):
+    if is_key(family) and family.text() != id.text() and np.any(family.kinds == WORD):
         return False  # the first column will do
     return bool(np.any(id.kinds == WORD)) or _are_measurements(grid[:, 2:])
 
@@ -119,18 +119,18 @@ def _likely_ids(body: Grid, names: list[str], known: set[str]) -> int | None:
     if known:
         for j in [0] * (not numbered) + later + [0] * numbered:
             column = body[:, j : j + 1]
-            if np.mean([id in known for id in column[:200, :].text()]) > 0.5 and _is_key(column):
+            if np.mean([id in known for id in column[:200, :].text()]) > 0.5 and is_key(column):
                 return j or None
     first = body[:, :1]
     # A few repeats among headed ids are a mistake to report, and no reason to look elsewhere.
     is_named = (0 in headed or (worded[0] and not is_date(first[:1, :].text()[0]))) and (
-        not later or _is_key(first, 0.6 if 0 in headed else 1)
+        not later or is_key(first, 0.6 if 0 in headed else 1)
     )
     if not numbered and (not names[0] or is_named):
         return None
     for j in later:
         labels_matrix = worded[j] and set(body[:50, j : j + 1].text()) <= set(names)
-        if (j in headed or labels_matrix) and _is_key(body[:, j : j + 1]):
+        if (j in headed or labels_matrix) and is_key(body[:, j : j + 1]):
             return j
     return None
 
@@ -143,7 +143,7 @@ def _is_numbered(body: Grid, names: list[str]) -> bool:
     return is_whole(first.peek()) and not any(map(is_code, first[:200, :].text()))
 
 
-def _is_key(column: Grid, distinct: float = 1) -> bool:
+def is_key(column: Grid, distinct: float = 1) -> bool:
     """Whether every row has a value, and at least this share of them differ."""
     if np.any(column.kinds >= EMPTY):
         return distinct < 1
@@ -188,7 +188,7 @@ def _has_ids(grid: Grid, header: bool, options: ReadOptions) -> bool:
     corner = grid[:1, :1].text()[0] if header else None
     known, names = options.known_ids, [corner or ""]
     if (options.named("exclude", names) or options.named("about", names)) and not (
-        np.any(column.kinds == WORD) and _is_key(column)
+        np.any(column.kinds == WORD) and is_key(column)
     ):
         return False
     if options.named("include", names):

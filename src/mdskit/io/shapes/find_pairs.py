@@ -127,7 +127,12 @@ def _never_equal_columns(body: Grid) -> list[int] | None:
         by_chance = uses[0] @ uses[1] / len(first)
         # Where one count rules the other out, as two species may, most of them are one value.
         even = max(map(np.max, uses)) < len(first) / 2
-        if len(labels) > 3 and even and by_chance >= 4 and not np.any(first == second):
+        if len(labels) < 4 or not even or by_chance < 8 or np.any(first == second):
+            continue
+        # A day's lowest and highest temperatures never agree, but they form few of the pairs.
+        pairs = np.unique(np.maximum(first, second) * len(labels) + np.minimum(first, second))
+        one_way = np.all(np.diff(body[:, j : j + 2].peek()) * [[1, -1]] > 0, axis=0).any()
+        if not one_way or len(pairs) > 0.45 * len(labels) * (len(labels) - 1):
             found.append([j, j + 1])
     return found[0] if len(found) == 1 else None
 

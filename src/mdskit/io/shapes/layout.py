@@ -18,7 +18,7 @@ _FIRST_ROWS = 50
 
 @dataclass(frozen=True)
 class Sheet:
-    """The cells that hold data, and the labels around them."""
+    """The cells that hold data, the names of their `rows` and `columns`, and the ids' heading."""
 
     body: Grid
     rows: GivenIds = None

@@ -11,10 +11,10 @@ from mdskit.io.parse.cell_kinds import COMMA, EMPTY, WORD
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import names
-from mdskit.io.shapes.found import FeatureTable, Matrix
+from mdskit.io.shapes.file_data import FeatureTable, Matrix
 from mdskit.io.shapes.layout import is_whole, without_row_numbers
 from mdskit.io.shapes.orientation import side_with_known_ids
-from mdskit.io.shapes.pair_lines import PairLines
+from mdskit.io.shapes.pair_lines import PairLines, require_one_spelling
 from mdskit.samples.containers import is_sparse
 from mdskit.samples.ids import ids_of
 from mdskit.samples.table import Table
@@ -34,7 +34,7 @@ def two_column_graph(grid: Grid, options: ReadOptions) -> FeatureTable:
     body.refuse(body.kinds >= EMPTY, "is no node. Fill it in")
     nodes = body.strings().dictionary_encode()
     ids, ends = nodes.dictionary.to_pylist(), nodes.indices.to_numpy().reshape(-1, 2).T
-    names.require_one_spelling(ids, options)
+    require_one_spelling(ids, options)
     edges = coo_array((np.ones(body.height), tuple(ends)), shape=(len(ids), len(ids)))
     table = Table(edges, ids, ids, notes=list(grid.notes))
     roles = {"ids": headings if header else ["1", "2"]}

@@ -15,8 +15,8 @@ from mdskit.io.parse.cell_kinds import COMMA, EMPTY, LOGICAL, WORD
 from mdskit.io.parse.delimited import row_lengths
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.file_data import Matrix
 from mdskit.io.shapes.find_matrix import GLANCE
-from mdskit.io.shapes.found import Matrix
 from mdskit.io.shapes.layout import Sheet, require_ids, require_rows
 from mdskit.io.shapes.meaning import printed_precision
 from mdskit.io.shapes.metadata_columns import metadata_of

@@ -8,7 +8,7 @@ import numpy as np
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import option
-from mdskit.io.shapes.found import Matrix
+from mdskit.io.shapes.file_data import Matrix
 from mdskit.samples.containers import is_sparse
 
 _SIMILARITY = re.compile(

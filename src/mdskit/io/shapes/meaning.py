@@ -10,7 +10,7 @@ from mdskit.errors import InputError, listing
 from mdskit.io.dialects.dialect import PLAIN, Dialect
 from mdskit.io.formats import option
 from mdskit.io.read_options import ReadOptions
-from mdskit.io.shapes.found import Matrix
+from mdskit.io.shapes.file_data import Matrix
 from mdskit.io.shapes.matrix_evidence import require_distances
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.scan import survey
@@ -48,7 +48,7 @@ def distances_of(matrix: Matrix, options: ReadOptions) -> Distances:
         values = matrix.values if rule is None else _without_diagonal(matrix)
         result = Distances(values, negative=negative, **checks)
     result.notes[:0], result.metadata = matrix.notes, matrix.metadata
-    return finished(result, options, dialect)
+    return with_fill_and_exclude(result, options, dialect)
 
 
 def _without_diagonal(matrix: Matrix) -> Any:
@@ -65,7 +65,9 @@ def _without_diagonal(matrix: Matrix) -> Any:
     return values
 
 
-def finished(result: Distances, options: ReadOptions, dialect: Dialect = PLAIN) -> Distances:
+def with_fill_and_exclude(
+    result: Distances, options: ReadOptions, dialect: Dialect = PLAIN
+) -> Distances:
     """With its gaps filled, and without the samples to `exclude`."""
     source, count = result.source, len(result) * (len(result) - 1) // 2
     fill = options.use("fill")

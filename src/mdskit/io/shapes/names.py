@@ -2,12 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
-
-from mdskit.errors import InputError, listing
-from mdskit.io.formats import option
-from mdskit.io.read_options import ReadOptions
-from mdskit.samples.spelling import spelled_twice
 
 
 def _any_case(pattern: str) -> re.Pattern[str]:
@@ -85,20 +79,6 @@ ENVIRONMENT = _any_case(
 
 def is_summary(name: str) -> bool:
     return bool(TOTAL.fullmatch(name) or _MEAN.fullmatch(name))
-
-
-def require_one_spelling(labels: list[str], options: ReadOptions) -> None:
-    """In a list, a name that is typed two ways would silently be two samples.
-
-    Many such are meant, as among the words of a text.
-    """
-    vouched = {labels[k] for k in options.named("include", labels)}
-    twins = [same for same in spelled_twice(labels) if vouched.isdisjoint(same)]
-    if 0 < len(twins) <= 10:
-        raise InputError(
-            f"{listing(chain(*twins), 8)} differ only in how they are typed. Spell each one way; "
-            f"or, if they do differ, give {option('include', [same[1] for same in twins])}."
-        )
 
 
 def share(pattern: re.Pattern[str], names: Sequence[str] | None) -> float:

@@ -10,8 +10,8 @@ from mdskit.io.formats import option
 from mdskit.io.parse.cell_kinds import COMMA, WORD
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import names
-from mdskit.io.shapes.found import FeatureTable
-from mdskit.io.shapes.layout import Sheet
+from mdskit.io.shapes.file_data import FeatureTable
+from mdskit.io.shapes.layout import Sheet, is_whole
 from mdskit.samples.ids import heads_ids
 
 _EDGE = 25
@@ -154,6 +154,9 @@ def _rows_differ_like_features(values: Array) -> bool:
     if height < max(15, width) or width < 3:
         return False
     down, across = (np.log(values.mean(axis=axis)).std() for axis in (1, 0))
+    expected = np.outer(values.sum(axis=1), values.sum(axis=0)) / values.sum()
+    if is_whole(values) and np.mean((values - expected) ** 2 / expected) < 2:
+        return False  # counts that differ only in depth, and by chance
     logs = np.log(values + values[values > 0].min() / 2)
     # Rows explain 1 / width of mere noise, and nearly all of a table of large and small countries.
     explained = logs.mean(axis=1).var() / logs.var()

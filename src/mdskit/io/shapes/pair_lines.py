@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ from mdskit.io.formats import option
 from mdskit.io.parse.cell_kinds import COMMA, EMPTY, WORD
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
-from mdskit.io.shapes.found import Matrix
+from mdskit.io.shapes.file_data import Matrix
 from mdskit.io.shapes.layout import without_row_numbers
 from mdskit.io.shapes.meaning import printed_precision
-from mdskit.io.shapes.names import is_summary, require_one_spelling
+from mdskit.io.shapes.names import is_summary
+from mdskit.samples.spelling import spelled_twice
 
 _VALUE_HEADING = re.compile(
     r"(?i)(?![pq][ _.-]?val)(.*[ _.-])?(dist(ance)?|(dis)?similarity|value)s?([ _.(].*)?"
@@ -147,6 +149,20 @@ class PairLines:
                 "This lists pairs, with several columns that could be their distance: "
                 f"{listing(self.rivals)}. Say which with {option('value_column')}."
             )
+
+
+def require_one_spelling(labels: list[str], options: ReadOptions) -> None:
+    """In a list, a name that is typed two ways would silently be two samples.
+
+    Many such are meant, as among the words of a text.
+    """
+    vouched = {labels[k] for k in options.named("include", labels)}
+    twins = [same for same in spelled_twice(labels) if vouched.isdisjoint(same)]
+    if 0 < len(twins) <= 10:
+        raise InputError(
+            f"{listing(chain(*twins), 8)} differ only in how they are typed. Spell each one way; "
+            f"or, if they do differ, give {option('include', [same[1] for same in twins])}."
+        )
 
 
 def _subject_first(body: Grid, columns: list[int], names: list[str] | None) -> list[int]:

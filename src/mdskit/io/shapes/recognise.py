@@ -10,29 +10,30 @@ from mdskit.io.dialects.dialect import PLAIN
 from mdskit.io.dialects.plink import is_plink, read_plink
 from mdskit.io.dialects.programs import with_dialect
 from mdskit.io.formats import DELIMITERS, TABLES, flag
+from mdskit.io.parse.archive import unpacked_name
 from mdskit.io.parse.cell_kinds import WORD
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import lists
 from mdskit.io.shapes.feature_table import table_of
+from mdskit.io.shapes.file_data import FeatureTable, Matrix
 from mdskit.io.shapes.find_ids import has_header, keyed_sheet, table_sheet
 from mdskit.io.shapes.find_matrix import GLANCE, find_matrix, holds_distances, squarest
 from mdskit.io.shapes.find_pairs import find_pairs, refuse_later_pairs, refuse_subjects
-from mdskit.io.shapes.found import FeatureTable, Matrix
 from mdskit.io.shapes.layout import Sheet, lacks_corner, without_row_numbers
 from mdskit.io.shapes.margins import require_one_table, trimmed
 from mdskit.io.shapes.matrix import matrix_of
 from mdskit.io.shapes.pair_lines import PairLines
+from mdskit.io.shapes.table_options import with_table_options
 from mdskit.io.shapes.unheaded import counted_matrix, listed_matrix
-from mdskit.io.shapes.whole_table import completed
 from mdskit.pairs.distances import Distances
 from mdskit.pairs.faults import refuse_peaked_diagonal
 from mdskit.pairs.measures.catalog import SHORTEST_PATH, usual_name
 from mdskit.samples.containers import real_array
 from mdskit.samples.table import as_table
 
-Found = Matrix | FeatureTable | Distances
+FileData = Matrix | FeatureTable | Distances
 """Only a tree and PLINK's mapped binaries come as `Distances`."""
 
 _IF_FEATURES = "If they are a table of features, name a distance (--distance). "
@@ -42,9 +43,9 @@ _SQUARE_DOUBT = (
 )
 
 
-def recognise(name: str, options: ReadOptions, lean: str | None = None) -> Found:
-    """`lean` is "table" or "matrix", for a file that could be either. Or the options tell."""
-    format, lean = options.format, lean or options.lean
+def recognise(name: str, options: ReadOptions, preferred: str | None = None) -> FileData:
+    """`preferred` is "table" or "matrix", for a file that could be either. Or the options tell."""
+    format, preferred = options.format, preferred or options.preferred_shape
     if is_plink(name, format):
         return read_plink(name, options)
     distance = options.peek("distance")
@@ -54,16 +55,16 @@ def recognise(name: str, options: ReadOptions, lean: str | None = None) -> Found
     )
     found = contents(name, options, counted)
     if not isinstance(found, Grid):
-        found = _from_stored(found, options, "matrix" if is_graph else lean)
+        found = _from_stored(found, options, "matrix" if is_graph else preferred)
     elif is_graph:
         found = _graph(_prepared(found, format), options)
     else:
-        found = _from_grid(_prepared(found, format), name.removesuffix(".gz"), options, lean)
+        found = _from_grid(_prepared(found, format), unpacked_name(name), options, preferred)
     if is_graph and options.peek("exclude"):
         raise InputError("exclude (--exclude) does not apply to a graph. Remove those lines.")
     if is_graph:
         return lists.graph_of(found) if isinstance(found, Matrix) else found
-    return completed(found, options) if isinstance(found, FeatureTable) else found
+    return with_table_options(found, options) if isinstance(found, FeatureTable) else found
 
 
 def recognise_table(name: str, options: ReadOptions) -> FeatureTable:
@@ -81,7 +82,7 @@ def recognise_table(name: str, options: ReadOptions) -> FeatureTable:
         found = _from_stored(found, options, "table")
     if not isinstance(found, FeatureTable):
         raise InputError("This holds distances, and not a table. Read it with mk.read.")
-    return completed(found, options)
+    return with_table_options(found, options)
 
 
 def _prepared(grid: Grid, format: str | None) -> Grid:
@@ -96,7 +97,7 @@ def _prepared(grid: Grid, format: str | None) -> Grid:
     return grid if stated is None else replace(grid, has_ids=stated, dialect=PLAIN)
 
 
-def _from_stored(found: Found | Array, options: ReadOptions, lean: str | None) -> Found:
+def _from_stored(found: FileData | Array, options: ReadOptions, preferred: str | None) -> FileData:
     format = options.format
     allowed = {FeatureTable: ("table",), Matrix: ("matrix",), Distances: ()}
     if format not in (None, *allowed.get(type(found), ("table", "table-no-ids", "matrix"))):
@@ -111,11 +112,11 @@ def _from_stored(found: Found | Array, options: ReadOptions, lean: str | None) -
     values = real_array(found)
     if format in TABLES or (format is None and values.ndim == 2 and len(set(values.shape)) == 2):
         return _array_table(values, options)
-    if format or lean == "matrix" or values.ndim != 2:
+    if format or preferred == "matrix" or values.ndim != 2:
         return Matrix(values)
     if holds_distances(values[:GLANCE, :GLANCE], *values.shape):
         return Matrix(values)
-    if lean is None:
+    if preferred is None:
         raise InputError(_SQUARE_DOUBT)
     return _array_table(values, options)
 
@@ -140,7 +141,7 @@ def _graph(grid: Grid, options: ReadOptions) -> Matrix | FeatureTable:
     return pairs.matrix(pairs.numbers(options))
 
 
-def _from_grid(grid: Grid, name: str, options: ReadOptions, lean: str | None) -> Found:
+def _from_grid(grid: Grid, name: str, options: ReadOptions, preferred: str | None) -> FileData:
     format, shape = None if options.format in DELIMITERS else options.format, grid.dialect.shape
     if grid.count is not None:
         return counted_matrix(grid, name, options)
@@ -149,7 +150,7 @@ def _from_grid(grid: Grid, name: str, options: ReadOptions, lean: str | None) ->
     is_listed = shape == "pairs" or format in ("pairs", "mothur", "fastani", "skani")
     if shape != "table" and (is_listed or options.peek("value_column") is not None):
         return listed_matrix(PairLines.of(grid, options), name, options)
-    if shape is None and "," in str(options.peek("id_column")) and lean != "table":
+    if shape is None and "," in str(options.peek("id_column")) and preferred != "table":
         return listed_matrix(PairLines.of(grid, options), name, options)
     keyed = keyed_sheet(grid, options)
     if format in TABLES or shape == "table":
@@ -159,27 +160,27 @@ def _from_grid(grid: Grid, name: str, options: ReadOptions, lean: str | None) ->
     if format == "mash":
         return listed_matrix(PairLines.of(grid, options), name, options)
     if options.peek("id_column") is None and (
-        lean != "table" or np.any(grid.kinds[1:, :2] == WORD)
+        preferred != "table" or np.any(grid.kinds[1:, :2] == WORD)
     ):
         refuse_subjects(grid)
         if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):
             return listed_matrix(pairs, name, options)
         lists.refuse_long(grid)
-        if lean != "table":
+        if preferred != "table":
             refuse_later_pairs(grid)
-    if lean != "table":
+    if preferred != "table":
         lists.refuse_edges(grid)
-    return _table_unless_square(grid, keyed, options, lean)
+    return _table_unless_square(grid, keyed, options, preferred)
 
 
 def _table_unless_square(
-    grid: Grid, keyed: Sheet | None, options: ReadOptions, lean: str | None
+    grid: Grid, keyed: Sheet | None, options: ReadOptions, preferred: str | None
 ) -> Matrix | FeatureTable:
-    if lean != "table" and abs(grid.shape[0] - grid.shape[1]) <= 2:
+    if preferred != "table" and abs(grid.shape[0] - grid.shape[1]) <= 2:
         sheet = keyed or squarest(grid)
         height, width = sheet.body.shape
         if height == width > 1 and np.mean(sheet.body.kinds == WORD) < 0.1:
-            if lean == "matrix":
+            if preferred == "matrix":
                 return matrix_of(sheet, options)
             corner = sheet.body[:GLANCE, :GLANCE].peek()
             refuse_peaked_diagonal(corner, uneven=True, otherwise=_IF_FEATURES)
@@ -190,18 +191,18 @@ def _table_unless_square(
     if grid.height == 2 and (
         lacks_corner(grid) or has_header(grid, options.known_ids) or squarest(grid).columns
     ):
-        _require_rows(grid[1:, :])
+        _refuse_single_row(grid[1:, :])
     sheet = table_sheet(grid, keyed, options)
-    if lean != "table" and grid.shape[1] == 1 and sheet.columns is None:
+    if preferred != "table" and grid.shape[1] == 1 and sheet.columns is None:
         raise InputError(
             "One column of numbers could be distances or a feature. Save distances as a square, "
             "or as a condensed vector in .npy; for a feature, name a distance (--distance)."
         )
-    _require_rows(sheet.body)
+    _refuse_single_row(sheet.body)
     return table_of(sheet, options)
 
 
-def _require_rows(body: Grid) -> None:
+def _refuse_single_row(body: Grid) -> None:
     if body.height == 1:
         raise InputError(
             f"Line {body.lines[0]} is the only row of data. Check that the file is whole."

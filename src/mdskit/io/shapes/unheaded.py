@@ -12,9 +12,9 @@ from mdskit.io.formats import DELIMITERS, flag
 from mdskit.io.parse.cell_kinds import MISSING
 from mdskit.io.parse.grid import Grid
 from mdskit.io.read_options import ReadOptions
+from mdskit.io.shapes.file_data import Matrix
 from mdskit.io.shapes.find_matrix import GLANCE
 from mdskit.io.shapes.find_pairs import is_fastani, is_mash
-from mdskit.io.shapes.found import Matrix
 from mdskit.io.shapes.layout import Sheet, is_whole
 from mdskit.io.shapes.matrix import matrix_of
 from mdskit.io.shapes.pair_lines import PairLines

@@ -7,16 +7,16 @@ from mdskit.io.dialects.dialect import PLAIN, Dialect
 from mdskit.samples.ids import GivenIds
 from mdskit.samples.table import Table
 
-Roles = dict[str, list[str]]
-"""The names of a file's columns, by what they are taken to be."""
-
 
 @dataclass(kw_only=True)
 class Origin:
+    """How it lay in its file, for messages and for `mdskit inspect`."""
+
     kind: str
     dialect: Dialect = PLAIN
     container: str = "a NumPy array"
-    roles: Roles = field(default_factory=dict)
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    """The names of the file's columns, by what they are taken to be."""
 
     @property
     def description(self) -> str:

@@ -10,7 +10,7 @@ from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.formats import option
 from mdskit.io.read_options import ReadOptions
-from mdskit.io.shapes.found import FeatureTable
+from mdskit.io.shapes.file_data import FeatureTable
 from mdskit.pairs.counts.taxonomy import RANKS, rank_level
 from mdskit.samples.containers import is_sparse
 from mdskit.samples.ids import ids_among
@@ -19,7 +19,7 @@ from mdskit.samples.table import Table
 _LETTERS = {rank[0]: rank for rank in RANKS} | {"d": RANKS[0]}
 
 
-def completed(found: FeatureTable, options: ReadOptions) -> FeatureTable:
+def with_table_options(found: FeatureTable, options: ReadOptions) -> FeatureTable:
     table = _excluded(found.table, options) if found.is_stored else found.table
     table = _one_rank(table, options)
     if (fill := options.use("fill")) is not None:
