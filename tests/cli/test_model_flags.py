@@ -23,6 +23,11 @@ def test_varpart_has_no_use_for_a_taxonomy_without_a_rank(refused):
     refused(f"varpart counts.csv {sets} --taxonomy taxa.tsv", "--taxonomy would have no effect")
 
 
+def test_a_set_needs_a_name_and_weights_need_numbers(refused):
+    refused("varpart counts.csv --metadata sites.csv --set =soil --set pH", "different names")
+    refused("pcoa counts.csv --metadata sites.csv --sample-weights soil", "sample_weights.*'peat'")
+
+
 def test_axes_follow_numbers_that_name_groups(command):
     sites = pd.read_csv("sites.csv")
     sites.assign(plot=sites.index % 3).to_csv("plots.csv", index=False)

@@ -112,3 +112,14 @@ def test_the_varpart_and_mantel_commands(d, tmp_path):
 def test_bad_options(d, options, message):
     with pytest.raises(mk.InputError, match=message):
         mk.study(mk.classical(d), metadata=SITES, **options)
+
+
+def test_options_for_tests_that_do_not_run_are_not_ignored(d, tmp_path):
+    m = mk.classical(d)
+    with pytest.raises(mk.InputError, match="test=False"):
+        mk.study(m, groups=SITES["soil"], also="anosim", test=False)
+    with pytest.warns(mk.MDSWarning, match="'permutations' had no effect"):
+        m.save(tmp_path / "m.json", **QUICK)
+    with pytest.raises(mk.InputError, match="data would have no effect"):
+        model = mk.dbrda(d, "pH + moisture", data=SITES, permutations=0)
+        model.transform(mk.read_table(EXAMPLES / "counts.csv"), data=SITES)

@@ -51,6 +51,11 @@ def test_auto_finds_the_planted_dimensions(method, dims):
     assert m.dims == m.settings["dims"] == dims and "held-out pairs" in m.notes[-1]
 
 
+def test_classical_drops_an_axis_that_only_mends_the_one_before():
+    m = mk.classical(planted(3, 40, seed=17), dims="auto")
+    assert m.dims == 3 and "gains nothing beyond 3-D" in m.notes[-1]
+
+
 def test_isomap_finds_that_an_arc_is_a_line():
     angles = np.linspace(0, 4, 30)
     arc = mk.distances(np.c_[np.cos(angles), np.sin(angles)])

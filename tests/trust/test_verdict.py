@@ -62,16 +62,36 @@ def test_it_is_about_the_axes_that_are_shown():
         assert f"MDS{axes[1]}" in verdict(m, axes=axes) and f"r = {r:.2f}" in verdict(m, axes=axes)
 
 
-def test_a_collapsed_map_is_not_graded():
+def test_a_collapsed_map_is_not_graded(tmp_path):
     clumps = np.random.default_rng(0).normal(size=(16, 8)) + 4 * (np.arange(16) % 2)[:, None]
     with pytest.warns(mk.MDSWarning, match="collapsed"):
         m = mk.nonmetric(pdist(clumps), starts=2)
     assert verdict(m).startswith("The map has collapsed")
+    m.save(tmp_path / "map.npz")
+    assert verdict(mk.load(tmp_path / "map.npz")) == verdict(m)
+
+
+def test_a_warning_comes_before_any_praise():
+    with pytest.warns(mk.MDSWarning, match="converge"):
+        m = mk.metric(pdist(cloud(12, 3)), starts=1, max_iter=1)
+    assert verdict(m).startswith("Read the warning") and PRAISE not in verdict(m)
+
+
+def test_it_says_what_a_robust_fit_left_out():
+    matrix = square_distances(cloud(20, 2))
+    matrix[0, 1] = matrix[1, 0] = 30
+    assert "without 1 outlying pair)" in verdict(mk.metric(matrix, robust=True, starts=1))
+
+
+def test_a_high_stress_is_not_praised():
+    d = mk.read(shared("reference", "data", "dune.csv"), distance="braycurtis")
+    assert "Its stress is high" in verdict(mk.nonmetric(d, dims=1))
 
 
 def test_every_kind_of_map_has_one():
     matrix = square_distances(cloud(12, 2))
-    assert PRAISE in verdict(mk.indscal([matrix, 2 * matrix], starts=1))
+    of_two = verdict(mk.indscal([matrix, 2 * matrix], starts=1))
+    assert PRAISE in of_two and "bootstrap" not in of_two  # which takes more subjects
     assert "keeps the known distances (r = 1.00)" in verdict(mk.metric(with_gaps(matrix, 0.2)))
     assert "along the surface" in verdict(mk.isomap(matrix))
     arcs = np.arccos(1 - pdist(cloud(12, 3), "cosine"))

@@ -18,6 +18,8 @@ _TEST_COLUMNS = {
 def comparison(maps: Mapping[str, "Map"], studies: Mapping[str, "Study"]) -> list[str]:
     """A row for each distance and term, to show whether a conclusion survives the choice."""
     rows = [row for name, m in maps.items() for row in _rows(name, m, studies.get(name))]
+    if len({m.dims for m in maps.values()}) == 1:  # they differ only under --dims auto
+        rows = [{key: cell for key, cell in row.items() if key != "Axes"} for row in rows]
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
     table = [headings, *([row.get(heading, "-") for heading in headings] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
@@ -31,7 +33,7 @@ def _rows(name: str, m: "Map", study: "Study | None") -> list[dict[str, str]]:
     from mdskit.results.constrained_map import ConstrainedMap
     from mdskit.stats.term_table import WHOLE_MODEL
 
-    row = {"Distance": name, "Samples": f"{len(m):,}"}
+    row = {"Distance": name, "Samples": f"{len(m):,}", "Axes": str(m.dims)}
     if m.explained is None:
         row["Stress-1"] = f"{m.stress:.4f}"
     else:

@@ -1,4 +1,4 @@
-"""`MDS` and `smacof`, as in scikit-learn."""
+"""`MDS`, as in scikit-learn."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from mdskit.arrays import Array
 from mdskit.compute.threads import workers
 from mdskit.errors import InputError, require_choice, require_count, warn
 from mdskit.estimators.map_estimator import MapEstimator, threads_for
-from mdskit.inputs import DistancesLike, PointsLike, TableLike
+from mdskit.inputs import PointsLike, TableLike
 from mdskit.methods.metric import metric
 from mdskit.methods.nonmetric import nonmetric
 from mdskit.pairs.distances import Distances
@@ -243,85 +243,6 @@ class MDS(MapEstimator):
     def dissimilarity_matrix_(self) -> Array:
         """The dissimilarities that were fitted, as a square matrix."""
         return self._input_matrix()
-
-
-def smacof(
-    dissimilarities: DistancesLike,
-    *,
-    metric: bool = True,
-    n_components: int = 2,
-    init: PointsLike | None = None,
-    n_init: int = 1,
-    n_jobs: int | None = None,
-    max_iter: int = 300,
-    verbose: int = 0,
-    eps: float = EPS,
-    random_state: int | np.random.RandomState | None = None,
-    return_n_iter: bool = False,
-    normalized_stress: bool | Literal["auto"] = "auto",
-) -> tuple[Array, float] | tuple[Array, float, int]:
-    """Metric or non-metric scaling of a matrix, with scikit-learn's parameters.
-
-    Parameters
-    ----------
-    dissimilarities : array or frame
-        A square matrix. NaN is a missing pair, and so is zero in a non-metric fit.
-    metric : bool, default True
-        Fit the dissimilarities themselves or, if False, only their order.
-    n_components : int, default 2
-        The number of axes.
-    init : array or frame, optional
-        Coordinates to start from, which also set the number of axes. A frame is joined by id.
-    n_init : int, default 1
-        The least number of starts. Small problems get more.
-    max_iter : int, default 300
-        The most iterations from one start. Reaching it gives a warning.
-    verbose : int, default 0
-        Above 0, show progress bars.
-    eps : float, default 1e-6
-        The relative gain in squared stress at which to stop. The default leaves it to the fit,
-        and a smaller value never stops it sooner.
-    n_jobs : int, optional
-        How many threads to use; by default, one for each core. It never changes the result.
-    random_state : int or RandomState, optional
-        Seeds the starts. None is seed 0.
-    return_n_iter : bool, default False
-        Also return the number of iterations.
-    normalized_stress : bool or "auto", default "auto"
-        Report Stress-1 rather than raw stress. "auto" does so for non-metric fits.
-
-    Returns
-    -------
-    embedding : array of shape (n_samples, n_components)
-        The coordinates.
-    stress : float
-        Their stress, by scikit-learn's conventions.
-    n_iter : int
-        The iterations that the best start took, if `return_n_iter`.
-
-    Examples
-    --------
-    >>> import mdskit as mk
-    >>> embedding, stress = mk.smacof([[0, 3, 4], [3, 0, 5], [4, 5, 0]])
-    >>> embedding.shape, round(stress, 6)
-    ((3, 2), 0.0)
-    """
-    model = MDS(
-        n_components,
-        metric="precomputed",
-        metric_mds=metric,
-        init="random",
-        n_init=n_init,
-        n_jobs=n_jobs,
-        max_iter=max_iter,
-        verbose=verbose,
-        eps=eps,
-        random_state=random_state,
-        normalized_stress=normalized_stress,
-    ).fit(dissimilarities, init=init)
-    if return_n_iter:
-        return model.embedding_, model.stress_, model.n_iter_
-    return model.embedding_, model.stress_
 
 
 def _is_bool(value: object) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.errors import InputError, require_choice
+from mdskit.errors import InputError, concerning, require_choice
 from mdskit.fitting.eigen_fit import (
     leading_axes,
     ratio_diagnosis,
@@ -136,7 +136,8 @@ def _sample_weights(job: Job, given: Any) -> Array | None:
         given = list(given.values())
     else:
         theirs = index_ids(given.index) if hasattr(given, "iloc") else None
-    weights, given_ids = real_array(given).astype(float), job.distances.given_ids
+    with concerning("sample_weights"):
+        weights, given_ids = real_array(given).astype(float), job.distances.given_ids
     if weights.ndim != 1:
         raise InputError(f"sample_weights needs one number a sample, not shape {weights.shape}.")
     weights = weights[join(given_ids, job.source.size, theirs, len(weights), "sample_weights")]

@@ -18,7 +18,8 @@ from mdskit.plots.placed import Placed, placed_samples
 from mdskit.results.map import Map
 from mdskit.results.options import chosen_axes, named_options, picked
 from mdskit.results.unfolding_map import UnfoldingMap
-from mdskit.studies.study import Study, as_study, study
+from mdskit.studies.study import as_study, study
+from mdskit.studies.study_result import Study
 
 STUDY_OPTIONS = {"study", *named_options(study)} - {"pairwise", "also"}
 _NAMING_COLUMNS = {"groups", "formula", "arrows", *LOOK_OPTIONS}

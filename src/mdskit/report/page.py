@@ -24,7 +24,8 @@ from mdskit.results.subjects_map import SubjectsMap
 from mdskit.results.summary import summary_lines
 from mdskit.samples.variables import Variable
 from mdskit.stats.outlines import outlyingness
-from mdskit.studies.study import Study, as_study
+from mdskit.studies.study import as_study
+from mdskit.studies.study_result import Study
 
 FIGURES = {
     "shepard": "Shepard diagram. In a perfect map, every pair lies on the line.",

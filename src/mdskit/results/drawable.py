@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from mdskit.results.map import Map
-    from mdskit.studies.study import Study
+    from mdskit.studies.study_result import Study
     from mdskit.trust.regions import Bootstrap
 
 PaletteLike = str | Sequence[str] | Mapping[str, str]

@@ -23,7 +23,6 @@ from mdskit.studies.group_tests import Request, requested, run_tests
 from mdskit.studies.species import Species
 from mdskit.studies.study_result import Study
 
-__all__ = ["Study", "as_study", "study"]
 _FOR_TESTS = ("strata", "subject", "covariates", "permutations", "seed")
 
 

@@ -103,7 +103,7 @@ def varpart(
     inputs = file, selecting.metadata, options.get("tree"), options.get("taxonomy")
     check_outputs(paths, tables.suffixes(), *inputs)
     formulas = {text.partition("=")[0].strip(): text.split("=", 1)[-1].strip() for text in sets}
-    if not 2 <= len(formulas) == len(sets) <= 4:
+    if "" in formulas or not 2 <= len(formulas) == len(sets) <= 4:
         raise InputError('Give --set two to four times with different names: --set "soil=N + P".')
     require_one_distance(options)
     options["about"] = _named([*formulas.values()], strata, subject)
