@@ -20,6 +20,7 @@ ALWAYS_UNPACKED = 2**26
 ZIP = b"PK\x03\x04"
 
 _COMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh[1-9]1AY": bz2, b"\xfd7zXZ": lzma}
+_PACKED = re.compile(b"|".join([*_COMPRESSORS, ZIP]))
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}  # Excel's and OpenDocument's
 _QIIME_DATA = (
     r"[^/]+/data/(distance-matrix\.tsv|feature-table\.biom|metadata\.tsv|taxonomy\.tsv|"
@@ -30,6 +31,10 @@ _QIIME_DATA = (
 @contextmanager
 def plain_file(name: str) -> Iterator[Path]:
     """A file with the data: the named one itself, unless it is packed or is "-", for a pipe."""
+    path = Path(name)
+    if name != "-" and path.is_file() and not _PACKED.match(first_bytes(path)):
+        yield path
+        return
     # A mapped file outlives its name, except on Windows, where it cannot be removed.
     with TemporaryDirectory(prefix="mdskit-", ignore_cleanup_errors=True) as scratch:
         yield _unpacked(name, Path(scratch))

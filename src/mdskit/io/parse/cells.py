@@ -66,7 +66,7 @@ class Cells:
         if dropped.any():
             numbers = pa.array(self.numbers[places], from_pandas=True).cast(texts.type)
             texts = pc.if_else(dropped, numbers.fill_null(""), texts)
-        return pc.if_else(inside, texts, "")
+        return texts if inside.all() else pc.if_else(inside, texts, "")
 
     def typed(self, rows: Array, column: int) -> None:
         """Text has no types of its own."""

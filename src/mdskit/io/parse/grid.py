@@ -106,6 +106,7 @@ class Grid:
         numbers, kinds = classify(texts)
         self.cells.mark_missing(texts, numbers[kinds <= COMMA])
 
+    @cached_property
     def header(self) -> list[str]:
         """The first row as written, up to its last filled cell."""
         top = self[:1, :]

@@ -74,7 +74,7 @@ def keyed_sheet(grid: Grid, options: ReadOptions, header: bool | None = None) ->
         header = lacks_corner(grid) or bool(has_header(grid, options.known_ids))
     if header is False:
         return _keyed_by_number(grid, options)
-    names = [""] * lacks_corner(grid) + grid.header()
+    names = [""] * lacks_corner(grid) + grid.header
     body, dialect, notes = grid[1:, :], grid.dialect, list(grid.notes)
     named_count = len(names)
     names = (names + [""] * body.shape[1])[: body.shape[1]]

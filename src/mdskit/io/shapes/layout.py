@@ -14,6 +14,7 @@ from mdskit.io.parse.grid import Grid, as_texts
 from mdskit.samples.ids import GivenIds
 
 _FIRST_ROWS = 50
+_WORTH_A_THREAD = 20_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Sheet:
         body = grid[header:, ids:]
         if not header:
             return cls(body, rows, has_distinct_rows=distinct)
-        names = grid.header()
+        names = list(grid.header)
         corner = names.pop(0) if ids and not lacks_corner(grid) else ""
         return cls(body, rows, names, corner, has_distinct_rows=distinct)
 
@@ -64,7 +65,8 @@ def row_names(column: Grid) -> tuple[list[str], bool]:
     Arrow checks that while Python makes its strings, which is half of reading a Parquet table.
     """
     texts = column.strings()
-    distinct, names = each(operator.call, [texts.unique, partial(as_texts, texts)])
+    run = each if len(texts) > _WORTH_A_THREAD else map
+    distinct, names = run(operator.call, [texts.unique, partial(as_texts, texts)])
     return names, len(distinct) == len(names) and not np.any(column.kinds >= EMPTY)
 
 
@@ -76,7 +78,7 @@ def lacks_corner(grid: Grid) -> bool:
     """Whether the first row is a header with no cell above the row labels, as R writes it."""
     if grid.has_header is not None or grid.height < 2 or grid.kinds[0, 0] == EMPTY:
         return False
-    names, given_ids = grid.header(), grid[1 : _FIRST_ROWS + 1, :1].text()
+    names, given_ids = grid.header, grid[1 : _FIRST_ROWS + 1, :1].text()
     if len(set(names)) < len(names):
         return False
     if len(names) == grid.height - 1 > 1 and grid.ends[1] == 2 and names[1] == given_ids[0]:
