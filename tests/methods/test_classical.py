@@ -59,14 +59,15 @@ def test_a_weight_of_two_is_the_sample_twice(wrap):
     assert_allclose(m.explained, twice.explained)
 
 
-@pytest.mark.parametrize("dims", [1, 2, 3, 10])
 @pytest.mark.parametrize("make", [data.bray_curtis, data.ratings, data.graph_hops])
-def test_the_iterative_solver_is_exact(make, dims):
+def test_the_iterative_solver_is_exact(make):
     matrix = make(701)
-    m, (values, coords) = mk.classical(matrix, dims=dims), by_lapack(matrix, dims)
-    assert m.converged and m.n_iter > 0
-    assert_allclose(m.eigenvalues, values[:dims], rtol=1e-8)
-    assert_allclose(np.abs(m.coords), np.abs(coords), atol=1e-6 * np.abs(coords).max())
+    values, axes = by_lapack(matrix, 10)
+    for dims in (1, 2, 3, 10):
+        m, coords = mk.classical(matrix, dims=dims), np.abs(axes[:, :dims])
+        assert m.converged and m.n_iter > 0
+        assert_allclose(m.eigenvalues, values[:dims], rtol=1e-8)
+        assert_allclose(np.abs(m.coords), coords, atol=1e-6 * coords.max())
 
 
 def test_pure_noise_converges_through_restarts():

@@ -84,7 +84,8 @@ def test_threads_and_global_random_state_do_not_matter(name, n):
 @every_method
 @pytest.mark.parametrize("dims", [1, 2, 3, 5])
 def test_the_map_is_centred_on_principal_axes_with_positive_signs(name, dims):
-    m = METHODS[name](square_distances(cloud(40, 8)), dims=dims)
+    quick = {} if name in ("classical", "isomap") else {"starts": 4}
+    m = METHODS[name](square_distances(cloud(40, 8)), dims=dims, **quick)
     spread = m.coords.T @ m.coords
     assert m.coords.shape == (40, dims) and m.coords.dtype == np.float64
     assert_allclose(m.coords.mean(axis=0), 0, atol=1e-10)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdskit.arrays import Array
 from mdskit.errors import listing
 from mdskit.notebook import as_html
 from mdskit.results.map import Map
@@ -17,19 +16,18 @@ from mdskit.results.options import chosen_axes
 from mdskit.samples.metadata import Metadata
 from mdskit.samples.variables import Variable
 from mdskit.stats.envfit import EnvFit
-from mdskit.stats.outlines import outline, outline_name
 from mdskit.stats.permanova import Permanova
 from mdskit.stats.permdisp import Permdisp
 from mdskit.stats.term_table import plain_json
 from mdskit.studies import wording
-from mdskit.studies.arrows import fit_to_axes, overlay
 from mdskit.studies.group_tests import GroupTests
+from mdskit.studies.marks_on_axes import MarksOnAxes
 from mdskit.studies.species import Species
 from mdskit.studies.table_of_tests import table_of_tests
 
 
 @dataclass(eq=False, repr=False)
-class Study:
+class Study(MarksOnAxes):
     """A map with its metadata and tests, as `study` returns it.
 
     Pass it to `Map.plot` or `Map.save` as `study=`, so that the tests run only once.
@@ -133,20 +131,6 @@ class Study:
         """Their places on the map, the most abundant first."""
         return None if self._species is None else self._species.scores
 
-    def species_shown(self, axes: list[int]) -> pd.DataFrame | None:
-        """The places of the species that best follow some axes, the best first.
-
-        Parameters
-        ----------
-        axes : list of int
-            Positions of the axes, from 0.
-
-        Returns
-        -------
-        DataFrame or None
-        """
-        return None if self._species is None else self._species.shown(axes)
-
     @property
     def named_columns(self) -> list[str]:
         """The columns of `metadata` that the study, or its dbRDA, names."""
@@ -156,76 +140,6 @@ class Study:
 
     def _drawn(self, axes: Sequence[int] | None = None) -> list[int]:
         return chosen_axes(None, self.m.dims, 3) if axes is None else list(axes)
-
-    def arrow_fit(self, axes: Sequence[int]) -> EnvFit | None:
-        """The fit of `arrows` to some axes alone.
-
-        Parameters
-        ----------
-        axes : list of int
-            Positions of the axes, from 0.
-
-        Returns
-        -------
-        EnvFit or None
-            None if there are no arrows, or the axes are flat.
-        """
-        key, blocks = tuple(axes), (self.strata, self.subject)
-        if key not in self._fits and self.arrows and np.ptp(self.m.coords[:, key], axis=0).any():
-            counts = self.permutations, self.seed
-            self._fits[key] = fit_to_axes(self.m, list(key), self.arrows, *blocks, *counts)
-        return self._fits.get(key)
-
-    def outlines(self, axes: list[int]) -> dict[int, Array | None]:
-        """Each group's outline, for drawing.
-
-        Parameters
-        ----------
-        axes : list of int
-            Positions of one to three axes, from 0.
-
-        Returns
-        -------
-        dict
-            A line for each group's number. None if the group is too small or flat.
-        """
-        if self.groups is None or self.ellipse == "none":
-            return {}
-        points = self.m.coords[:, axes]
-        return {
-            group: outline(points[members], self.ellipse, self.coverage)
-            for group, members in enumerate(self.groups.members())
-            if group != self.not_outlined
-        }
-
-    def outline_name(self, dims: int) -> str:
-        """What the outlines are, in words.
-
-        Parameters
-        ----------
-        dims : int
-            How many axes are shown.
-
-        Returns
-        -------
-        str
-        """
-        return outline_name(self.ellipse, self.coverage, dims)
-
-    def fitted(self, axes: list[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Arrows and centroids for some axes, in their units. A dbRDA's own come first.
-
-        Parameters
-        ----------
-        axes : list of int
-            Positions of the axes, from 0.
-
-        Returns
-        -------
-        tips, centroids : DataFrame
-            Lengths are in proportion to the correlations, and as long as fits among the samples.
-        """
-        return overlay(self.m, list(axes), self.arrow_fit(axes))
 
     def notes(self) -> list[str]:
         """What became of the samples and groups."""

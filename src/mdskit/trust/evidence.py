@@ -60,11 +60,12 @@ def evidence_for(m: Map, source: Source, shown: list[int]) -> Evidence:
         halves = lengths[1] / (2 * np.linalg.norm(coords[0]))
         lengths = [np.arcsin(halves.clip(max=1))] * 2
     both = [_correlation(given, _ranks(own) if by_rank else own, weights) for own in lengths]
-    found = Evidence(both[0], both[1], len(samples))
+    # Rounded as they are shown, so that a grade never contradicts the figure beside it.
+    found = Evidence(round(both[0], 2), round(both[1], 2), len(samples))
     if matrix is None or len(samples) < 5:
         return found
     found.neighbors = int(np.clip(len(samples) // 5, 2, NEIGHBORS))
-    found.recall = _recall(matrix, coords[samples][:, shown], found.neighbors)
+    found.recall = round(_recall(matrix, coords[samples][:, shown], found.neighbors), 2)
     if m.settings.get("robust"):  # gross errors would hide the structure from classical scaling
         return found
     few = np.sort(rng.permutation(len(samples))[:_MOST_SHUFFLED])
