@@ -8,12 +8,15 @@ from colorsys import hsv_to_rgb
 from io import BytesIO
 from itertools import product
 from pathlib import Path
+from shutil import which
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from make_data import CITIES, DATA
 from matplotlib import pyplot
 from PIL import Image
+from playwright.sync_api import sync_playwright
 from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits, make_s_curve
 from sklearn.manifold import TSNE
@@ -158,7 +161,7 @@ def robust():
     ranges *= rng.normal(1, 0.01, len(ranges))
     ranges += (rng.random(len(ranges)) < 1 / 25) * rng.uniform(4, 10, len(ranges))
     maps = {"Plain": mk.metric(ranges), "robust=True": mk.metric(ranges, robust=True)}
-    return mk.panels(maps, labels=False, figsize=(WIDTH, 3.8))
+    return mk.panels(maps, labels=False, figsize=WIDTH)
 
 
 def globe():
@@ -175,17 +178,46 @@ def globe():
     return m.plot(figsize=(WIDTH, 3.9)).figure
 
 
-def save(figure, name):
-    """A palette of 256 colours makes the file a third of the size."""
-    figure.savefig(drawn := BytesIO(), format="png", dpi=DPI)
+def panels():
+    counts, sites = mk.read_table(DATA / "counts.csv"), mk.read_metadata(DATA / "sites.csv")
+    names = {"(a) Bray-Curtis": "braycurtis", "(b) Jaccard": "jaccard"}
+    maps = {title: mk.classical(mk.distances(counts, name)) for title, name in names.items()}
+    return mk.panels(maps, metadata=sites, groups="soil", figsize=WIDTH)
+
+
+def report():
+    """A screenshot, with one sample found. It needs Chromium."""
+    m = mk.nonmetric(mk.read(DATA / "counts.csv", distance="braycurtis"))
+    sites = mk.read_metadata(DATA / "sites.csv")
+    with TemporaryDirectory() as folder, sync_playwright() as playwright:
+        m.save(file := Path(folder, "report.html"), metadata=sites, groups="soil", arrows="pH")
+        flags = ["--disable-lcd-text", "--disable-background-networking"]
+        browser = playwright.chromium.launch(executable_path=which("chromium"), args=flags)
+        page = browser.new_page(offline=True, viewport={"width": 1060, "height": 610})
+        page.goto(file.as_uri())
+        page.fill("#search", m.ids[-1])
+        page.wait_for_selector("#card h2")
+        map_box = page.locator("#workspace").bounding_box()
+        top = {"x": 0, "y": 0, "width": 1060, "height": map_box["y"] + map_box["height"]}
+        return page.screenshot(full_page=True, clip=top)
+
+
+def png_of(figure):
+    figure.savefig(file := BytesIO(), format="png", dpi=DPI)
     pyplot.close(figure)
-    picture = Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
+    return file.getvalue()
+
+
+def save(drawn, name):
+    """A palette of 256 colours makes the file a third of the size."""
+    picture = Image.open(BytesIO(drawn if isinstance(drawn, bytes) else png_of(drawn)))
+    picture = picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
     picture.save(PICTURES / f"{name}.png", optimize=True)
 
 
 DRAWINGS = (
     classical, metric, nonmetric, isomap, indscal, unfolding, community, dbrda, unifrac, graph,
-    alternatives, regions, robust, globe,
+    alternatives, regions, robust, globe, panels, report,
 )  # fmt: skip
 
 if __name__ == "__main__":

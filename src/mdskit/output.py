@@ -6,12 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from mdskit.errors import InputError, listing
+from mdskit.errors import InputError, listing, warn
 from mdskit.io.write import write_map, write_tables
 from mdskit.io.write.atomic import Writer, require_writable, write_all
 from mdskit.pairs.sources.features import Features
 from mdskit.results.map import Map
-from mdskit.results.options import named_options, picked
+from mdskit.results.options import chosen_axes, named_options, picked
 from mdskit.results.unfolding_map import UnfoldingMap
 
 FIGURES = (".png", ".svg", ".pdf", ".tif", ".tiff", ".eps")
@@ -117,11 +117,13 @@ def require_shown(paths: list[Path], options: dict[str, Any]) -> None:
 
 
 def _takers(name: str) -> str:
+    """The files that would show an option, in words."""
     from mdskit.plots.kinds import KINDS
 
-    kinds = [kind for kind in KINDS if name in _options_of(".png", kind)]
-    figure = "a figure, such as map.png" if len(kinds) == len(KINDS) else "a figure of kind "
-    takers = [figure + listing(kinds) * (len(kinds) < len(KINDS))] * bool(kinds)
+    takers = []
+    if kinds := [kind for kind in KINDS if name in _options_of(".png", kind)]:
+        any_kind = len(kinds) == len(KINDS)
+        takers = ["a figure, such as map.png" if any_kind else f"a figure of kind {listing(kinds)}"]
     others = {".html": "a report (.html)", ".json": "a .json file"}
     takers += [words for suffix, words in others.items() if name in _options_of(suffix, "map")]
     return ", or ".join(takers)
@@ -138,10 +140,11 @@ def apostrophe_notes(ids: Iterable[str], suffixes: set[str]) -> list[str]:
 def _fitted_rows_notes(m: Map) -> list[str]:
     """A saved map keeps the rows that new samples are measured against."""
     anchors = m._placer and m._placer.anchors
-    count = len(anchors) if isinstance(anchors, Features) else 0
     held = []
-    if count := m.row_count if isinstance(m, UnfoldingMap) else count:
-        held.append(f"{count:,} fitted rows of the table")
+    if isinstance(m, UnfoldingMap):
+        held.append(f"{m.row_count:,} fitted rows of the table")
+    elif isinstance(anchors, Features):
+        held.append(f"{len(anchors):,} fitted rows of the table")
     if m.method == "dbrda":
         held.append("the model's fitted values, which can give away its variables")
     advice = "Share it only where you would share the data."
@@ -161,6 +164,8 @@ def _write(m: Map, suffix: str, options: dict[str, Any], file: BinaryIO) -> None
     elif suffix == ".json":
         regions = own.pop("bootstrap", None)
         tests = _tests(m, own | picked(options, ["axes"])) if own else {}
+        if "metadata" in own and not tests:
+            warn("metadata has no effect on a .json file until groups or arrows name a column.")
         if regions is not None:
             tests["bootstrap"] = regions._record()
         file.write(write_map.as_json(write_map.record(m, tests)) + b"\n")
@@ -187,6 +192,4 @@ def drawn_axes(m: Map, axes: Any) -> list[int] | None:
     """Their positions, if they were chosen. Arrows are tested on the axes that are drawn."""
     if axes is None:
         return None
-    from mdskit.results.options import chosen_axes
-
     return chosen_axes(axes, m.dims, 3)

@@ -3,13 +3,15 @@
 import inspect
 import io
 from dataclasses import fields
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
+from support import cloud
 
 import mdskit as mk
 from mdskit.cli.flags.drawing import Drawing
@@ -156,3 +158,23 @@ def test_a_long_title_is_wrapped_and_never_read_as_tex(m):
 def test_saving_refuses_what_the_file_would_not_show(name, options, m, tmp_path):
     with pytest.raises(mk.InputError, match=f"{list(options)[-1]} .* no effect"):
         m.save(tmp_path / name, **options)
+
+
+@pytest.mark.parametrize("step", ["30D", "h"])
+def test_dates_on_a_narrow_figure_are_told_in_full(step, m):
+    dates = pd.Series(pd.date_range("2024-01-01", periods=24, freq=step), m.ids, name="when")
+    _, bar = m.plot(color=dates, figsize="85mm").figure.axes
+    first, _, last = (text.get_text() for text in bar.get_xticklabels())
+    assert (pd.Timestamp(first), pd.Timestamp(last)) == (dates.iloc[0], dates.iloc[-1])
+
+
+@pytest.mark.parametrize("figsize", ["85mm", "85x60mm"])
+def test_numbers_and_names_on_narrow_axes_keep_apart(figsize):
+    m = mk.classical(mk.distances(2e4 * cloud(30)))
+    for axis in (
+        m.plot(figsize=figsize, labels=False).xaxis,
+        m.plot("stress", figsize=figsize).yaxis,
+    ):
+        axis.figure.draw_without_rendering()
+        boxes = [text.get_window_extent().shrunk(1, 0.8) for text in axis.get_ticklabels()]
+        assert not any(one.overlaps(other) for one, other in pairwise(boxes))

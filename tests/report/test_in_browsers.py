@@ -288,3 +288,13 @@ def test_a_subject_can_be_found(browser):
     rows = dict(page.table("#card"))
     assert float(rows["Weight on MDS2"]) == pytest.approx(m.subject_weights[1, 1], rel=1e-3)
     assert rows["Rank by fit"] == "8 of 8"
+
+
+def test_a_sphere_has_lines_and_no_box_and_its_fixed_samples_are_marked(browser):
+    places = pd.DataFrame({"lat": [0, 10, 40, -20, 5], "lon": [0, 50, 20, 30, -15]}, list("abcde"))
+    m = mk.metric(mk.distances(places, "great-circle"), geometry="sphere", fixed=places[:3])
+    page = browser.open(report_html(m))
+    assert page.rings("guide") and not page.each("#box *")
+    np.testing.assert_allclose(page.centres("#overlay .fixed"), page.centres(POINTS)[:3], atol=1)
+    page.click('[data-hides="Fixed"]')
+    assert not page.rings("fixed")

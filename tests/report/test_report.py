@@ -59,6 +59,12 @@ def test_columns_that_came_with_the_table_stay_out_too():
     assert "Secret" not in report_html(mk.classical(mk.distances(table)))
 
 
+def test_a_column_that_is_shown_in_several_ways_is_held_once(m, options):
+    html = report_html(m, **options, color="dose", shape=SOIL, size="dose")
+    names = [column["name"] for column in data_in(html)["columns"]]
+    assert names == ["dose", SOIL, "pH", "trustworthiness"]
+
+
 def test_values_are_as_they_were_read():
     ids = list("abcd")
     columns = {

@@ -56,15 +56,25 @@ class Canvas:
     @property
     def scale(self) -> float:
         """Less than 1 for a narrow figure, whose markers shrink."""
-        width = _room(self.given)[0] if self.given else self._width or _USUAL_WIDTH
+        width = room_of(self.given)[0] if self.given else self._width or _USUAL_WIDTH
         return float(np.clip(width / _USUAL_WIDTH, 0.45, 1))
 
-    def axes(self, width: float = _USUAL_WIDTH, height: float = 4.6, solid: bool = False) -> Any:
-        """The sizes are in inches, and give way to `figsize`."""
+    def axes(
+        self,
+        width: float = _USUAL_WIDTH,
+        height: float = 4.6,
+        solid: bool = False,
+        rows: bool = False,
+    ) -> Any:
+        """The sizes are in inches, and give way to `figsize`.
+
+        `solid` axes have three dimensions. Those for `rows` keep their height at any width.
+        """
         ax: Any = self.given
         if ax is None:
             wide = self._width or width
-            high = self._height or MARGIN + (height - MARGIN) * min(wide / width, 1.5)
+            stretch = 1 if rows else min(wide / width, 1.5)
+            high = self._height or MARGIN + (height - MARGIN) * stretch
             figure = new_figure(wide, high, self.dpi, self.pyplot)
             ax = figure.add_subplot(projection="3d" if solid else None)
         if solid != (ax.name == "3d"):
@@ -82,19 +92,19 @@ class Canvas:
             self.captions.append(caption)
             self._grow(ax, 0, caption.height())
         if self.title:
-            size, width = FONT_SIZE + 2 - narrow, _room(ax)[0] - MARGIN
+            size, width = FONT_SIZE + 2 - narrow, room_of(ax)[0] - MARGIN
             add_title(ax, str(self.title), self.captions, size, width)
             self._grow(ax, 0, text_height(ax.title))
 
     def fit_frame(self, ax: Any) -> None:
         """Give a map's frame the proportions of what is in it."""
-        width, height = _room(ax)
+        width, height = room_of(ax)
         self._grow(ax, 0, frame_shape([ax]) * (width - MARGIN) + BELOW_FRAME - height)
 
     def explain_inside(self, ax: Axes, marks: dict[str, Artist], loc: str) -> None:
         """A small legend, for a figure with a corner that is sure to be empty."""
         if self.legend:
-            upright(Key({"": marks}), _room(ax)[1], wrap=2.6).draw(
+            upright(Key({"": marks}), room_of(ax)[1], wrap=2.6).draw(
                 ax.legend, loc=loc, frameon=True, edgecolor="none"
             )
 
@@ -102,23 +112,23 @@ class Canvas:
         """The legend goes beside the frame, or below it if the figure is too narrow for that."""
         if not self.legend:
             return
-        beside = bool(key.sections) and self._place_legend(ax, key)
+        if key.sections:
+            self._place_legend(ax, key)
         if key.gradient:
-            draw_colour_bar([ax], *key.gradient, below=beside)
-            self._grow(ax, *((0, _COLOUR_BAR) if beside else (_COLOUR_BAR, 0)))
+            narrow = self.given is None and room_of(ax)[0] - _COLOUR_BAR < _LEAST_WIDTH
+            draw_colour_bar([ax], *key.gradient, below=(below := bool(key.sections) or narrow))
+            self._grow(ax, *((0, _COLOUR_BAR) if below else (_COLOUR_BAR, 0)))
 
-    def _place_legend(self, ax: Any, key: Key) -> bool:
-        """Returns whether it went beside the frame."""
-        (width, height), solid = _room(ax), ax.name == "3d"
+    def _place_legend(self, ax: Any, key: Key) -> None:
+        (width, height), solid = room_of(ax), ax.name == "3d"
         free = self.given is None and self._height is None
         legend = upright(key, max(height - BELOW_FRAME, 5) if free else height - 2 * BELOW_FRAME)
         gap = 0.35 if solid else 0.04
-        beside = self._grow(ax, gap + legend.width, 0) or width - legend.width >= _LEAST_WIDTH
-        if beside:
+        if self._grow(ax, gap + legend.width, 0) or width - legend.width >= _LEAST_WIDTH:
             self._grow(ax, 0, max(0, legend.height + BELOW_FRAME - height))
             corner, shift = (1, 1), (gap, 0.0)
         else:
-            legend = lying(key, width - 0.2 - _COLOUR_BAR * bool(key.gradient))
+            legend = lying(key, width - 0.2)
             self._grow(ax, 0, legend.height)
             corner, shift = (0, 0), (0, -0.2) if solid else (-0.45, -0.42)
         anchor = ax.transAxes + ScaledTranslation(*shift, ax.figure.dpi_scale_trans)
@@ -129,7 +139,6 @@ class Canvas:
             bbox_transform=anchor,
             borderaxespad=0,
         )
-        return beside
 
     def _grow(self, ax: Any, wider: float, taller: float) -> bool:
         """Enlarge the figure, unless its user chose that side. Returns whether it grew."""
@@ -150,7 +159,7 @@ def frame_shape(drawn: list[Axes]) -> float:
     return float(np.clip(np.median(shapes), 0.55, 1))
 
 
-def _room(ax: Any) -> tuple[float, float]:
+def room_of(ax: Any) -> tuple[float, float]:
     """The inches that some axes have for their frame and all around it."""
     width, height = ax.figure.bbox.size / ax.figure.dpi
     if (cell := ax.get_subplotspec()) is None:

@@ -37,7 +37,7 @@ def map_caption(study: Study, shown: int, title: str | None = None) -> list[str]
     fit = stress_text(m) if m.explained is None else ""
     if m.explained is not None and m.aligned:  # otherwise the axes say it
         fit = f"{about(m)}{m.explained.sum():.1%} explained"
-    where = f", on all {m.dims} axes" if fit and shown < m.dims else ""
+    where = f" in {m.dims} dimensions" if fit and shown < m.dims else ""
     described = "; ".join(filter(None, [method_text(m, title), fit + where]))
     return [described, "; ".join(tests)] if (tests := study.caption()) else [described]
 

@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from mdskit.plots import style
-from mdskit.plots.canvas import Canvas
+from mdskit.plots.canvas import Canvas, room_of
 from mdskit.plots.captions import outlier_count, stress_text
 from mdskit.plots.palette import COLOURS
 from mdskit.plots.text import lettering, told_apart
@@ -17,6 +17,8 @@ from mdskit.results.map import Map
 from mdskit.results.restricted_map import RestrictedMap
 
 _MOST_BARS, _MOST_CURVES = 25, 50
+_BAR, _AROUND_BARS = 0.125, 1.1
+"""Heights, in inches."""
 _MOST_STRETCH = 3
 """Outliers may widen the Shepard diagram this many times. Those beyond are drawn at its edge."""
 _BLUE, _RED = COLOURS[:2]
@@ -72,14 +74,15 @@ def _draw_outliers(ax: Axes, m: RestrictedMap, edge: float) -> dict[str, Artist]
 
 def draw_point_stress(m: Map, canvas: Canvas) -> Axes:
     worst = 100 * m.worst_samples(_MOST_BARS)
-    ax = canvas.axes(5.2, max(2.4, 1.1 + 0.125 * len(worst)))
+    ax = canvas.axes(5.2, max(2.4, _AROUND_BARS + _BAR * len(worst)), rows=True)
+    worst = worst.iloc[: max(3, round((room_of(ax)[1] - _AROUND_BARS) / _BAR))]
     ax.barh(range(len(worst)), worst, 0.65, color=_BLUE)
     even = ax.axvline(100 / len(m), color=_RED, linewidth=1, linestyle="--")
-    names, literal = lettering(*told_apart(map(str, worst.index)))
+    names, literal = lettering(*told_apart(map(str, worst.index), round(30 * canvas.scale)))
     ax.set_yticks(range(len(worst)), names, **literal)
     ax.set_ylim(len(worst) + 0.3 + 0.04 * len(worst), -0.7)
     canvas.explain_inside(ax, {"An equal share": even}, "lower right")
-    style.name_axes(ax, "Share of the squared residuals (%)")
+    style.name_axes(ax, "Share of the stress (%)")
     some = f"; the worst {len(worst)} of {len(m):,} samples" * (len(worst) < len(m))
     canvas.head(ax, [stress_text(m) + some])
     return ax

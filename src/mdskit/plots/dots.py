@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mdskit.arrays import Array
 from mdskit.plots import style
-from mdskit.plots.legend import Key
+from mdskit.plots.legend import Key, date_steps
 from mdskit.plots.looks import NO_VALUE_AREA, Looks
 from mdskit.plots.palette import MISSING, MISSING_SHAPE, SHAPE_AREAS
 from mdskit.samples.variables import Variable
@@ -91,8 +91,8 @@ def _size_steps(size: Variable, low: float, high: float) -> dict[str, float]:
     if size.levels is not None:
         return {level: number for number, level in enumerate(size.levels)}
     if size.is_date:
-        return {str(np.datetime64(round(day), "D")): day for day in np.linspace(low, high, 3)}
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3).tick_values(low, high)
+        return date_steps(low, high)
+    ticks = MaxNLocator(5, steps=style.ROUND_STEPS, min_n_ticks=3).tick_values(low, high)
     inside = [tick for tick in ticks if low <= tick <= high] if low < high else [low]
     return {f"{tick + 0.0:,.10g}": tick for tick in inside}
 

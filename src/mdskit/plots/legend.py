@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.cm import ScalarMappable
-from matplotlib.dates import AutoDateFormatter, AutoDateLocator
 from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.transforms import ScaledTranslation
@@ -35,6 +34,11 @@ class Key:
 
     def add(self, mark: Artist, name: str, section: str = "") -> None:
         self.sections.setdefault(section, {}).setdefault(name, mark)
+
+    def remove(self, names: list[str], section: str) -> None:
+        marks = self.sections.pop(section, {})
+        if rest := {name: mark for name, mark in marks.items() if name not in names}:
+            self.sections[section] = rest
 
     def include(self, other: "Key") -> None:
         self.gradient = self.gradient or other.gradient
@@ -141,16 +145,29 @@ def _side_by_side(sections: list[_Section], depth: int) -> Arrangement:
 
 def draw_colour_bar(axes: list[Any], shown: Variable, scale: ScalarMappable, below: bool) -> None:
     solid = axes[0].name == "3d"
-    shape = {"location": "bottom", "shrink": 0.5} if below else {"pad": 0.1 if solid else 0.03}
-    shape = {"shrink": 0.7 if len(axes) == 1 else 0.5, "pad": 0.03, "aspect": 25} | shape
-    bar = axes[0].figure.colorbar(scale, ax=axes, **shape)
+    bar = axes[0].figure.colorbar(
+        scale,
+        ax=axes,
+        location="bottom" if below else "right",
+        shrink=0.7 if len(axes) == 1 else 0.5,
+        pad=0.1 if solid and not below else 0.03,
+        aspect=25,
+    )
     bar.outline.set_visible(False)
     bar.ax.tick_params(labelsize=_SIZE, color=FAINT)
     if shown.is_date:
-        bar.locator = AutoDateLocator(minticks=2, maxticks=4 if below else 7)
-        bar.formatter = AutoDateFormatter(bar.locator)
+        dates = date_steps(*scale.get_clim())
+        bar.set_ticks(list(dates.values()), labels=list(dates))
     name = shortened(shown.name)
     name_axes(bar.ax, *([name] if below else ["", name]))
+
+
+def date_steps(first: float, last: float) -> dict[str, float]:
+    """The first, middle and last of some days since 1970, with the time if they are close."""
+    days = np.linspace(first, last, 3)
+    times = np.round(1440 * days).astype("datetime64[m]")
+    texts = np.datetime_as_string(times, "m" if 0 < last - first < 2 else "D")
+    return {text.replace("T", "\n"): day for text, day in zip(texts, days, strict=True)}
 
 
 def _sections(key: Key, wrap: float) -> list[_Section]:

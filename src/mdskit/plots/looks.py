@@ -135,11 +135,18 @@ def _variables(study: Study, color: Any, shape: Any, size: Any) -> Looks:
     for variable in (looks.color, looks.shape, looks.size):
         if variable is not None and not variable.known.any():
             raise InputError(f"No sample on the map has a value of {variable.name!r}.")
-    if looks.color is None or same_variable(looks.color, groups):
-        looks.color = groups
-    if same_variable(looks.shape, looks.color):
-        looks.shape = looks.color
+    # A variable that is shown in several ways is one object, so that it is listed once.
+    looks.color = _first_alike(looks.color or groups, groups)
+    looks.shape = _first_alike(looks.shape, looks.color, groups)
+    namesakes = [
+        v for v in (looks.color, looks.shape) if v and looks.size and v.name == looks.size.name
+    ]
+    looks.size = _first_alike(looks.size, *namesakes)
     return looks
+
+
+def _first_alike(variable: Variable | None, *earlier: Variable | None) -> Variable | None:
+    return next((other for other in earlier if same_variable(variable, other)), variable)
 
 
 def _choose_shapes(found: list[Looks], studies: Sequence[Study]) -> None:

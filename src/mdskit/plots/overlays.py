@@ -15,8 +15,10 @@ from mdskit.plots.arrows import draw_arrows
 from mdskit.plots.picture import Picture
 from mdskit.plots.regions import draw_regions
 from mdskit.plots.restrictions import draw_restrictions
-from mdskit.plots.text import capitalised
+from mdskit.plots.text import capitalised, shortened
 
+_MOST_LETTERS = 350
+"""Longer names of groups would bury the map, so they are left to the legend if it can tell them."""
 _MOST_HEADS = 600
 """Paths with more steps get a ring at their start, in place of arrowheads."""
 
@@ -51,8 +53,12 @@ def name_groups(picture: Picture) -> None:
     groups = picture.study.groups
     if groups is None or not groups.levels or not groups.name or len(picture.shown) == 1:
         return
-    by_colour = groups is picture.looks.color and len(groups.levels) <= style.MANY_GROUPS
-    if by_colour or len(groups.levels) > style.MOST_GROUPS:
+    looks, count = picture.looks, len(groups.levels)
+    letters = sum(len(shortened(level)) for level in groups.levels)
+    too_long = looks.shape is groups and letters > _MOST_LETTERS * picture.canvas.scale**2
+    if count > style.MOST_GROUPS or (
+        looks.color is groups and (count <= style.MANY_GROUPS or too_long)
+    ):
         return
     members = groups.members()
     middles = np.array([np.median(picture.points[own], axis=0) for own in members])

@@ -37,7 +37,7 @@ class Picture:
         self.shown, self.canvas, self.placed = shown, canvas, placed
         self.bootstrap = bootstrap
         self.points = self._sample_places()
-        self.ax = canvas.axes(*self._size(), solid=self.points.shape[1] == 3)
+        self.ax = canvas.axes(*self._size(), solid=self.points.shape[1] == 3, rows=len(shown) == 1)
         self.labels = Labeller(self.ax, self.points)
         self.key = draw_samples(self.ax, self.points, looks, canvas.scale)
         self.extent = [self.points]
@@ -127,9 +127,7 @@ class Strip(Picture):
         if (rows := self._rows) is not None and self.last_row < style.MOST_GROUPS:
             names = told_apart([*(rows.levels or ()), "No value"][: self.last_row + 1])
             write(self.ax.yaxis.label, shortened(rows.name), fontsize=style.FONT_SIZE)
-            keyed = rows.name and rows in (self.looks.color, self.looks.shape)
-            if keyed and not (self.placed and self.placed.new_levels):
-                del self.key.sections[rows.name]  # the rows name them
+            self.key.remove([*(rows.levels or ()), "No value"], rows.name)  # the rows name them
         texts, literal = lettering(*names)
         self.ax.set_yticks(range(len(texts)), texts, **literal)
         extent = np.concatenate(self.extent)

@@ -42,6 +42,8 @@ def draw_regions(picture: Picture) -> None:
             rasterized=many,
         )
         picture.ax.add_collection(shapes)
+    if len(picture.shown) == 1:
+        picture.labels.avoid(np.concatenate(rings[0]))
     picture.extent.append(np.concatenate(rings).reshape(-1, points.shape[1]))
     mark = Patch(facecolor=(style.FAINT, 0.15), edgecolor=style.FAINT, linewidth=0.5)
     picture.key.add(mark, f"{100 * found.level:g}% region, resampling {found.resample}")

@@ -22,6 +22,8 @@ CROWD = 1000
 """Beyond this many, points overlap too much for edges, or for lines to show beneath them."""
 MANY_POINTS = 5_000
 """Beyond this, a vector file holds the points as one image. Its text and lines stay editable."""
+ROUND_STEPS = [1, 2, 5, 10]
+"""Between ticks. Matplotlib's 2.5 would take a further digit."""
 BACKING = {"boxstyle": "round,pad=0.15", "facecolor": (1, 1, 1, 0.8), "linewidth": 0}
 """Behind a label that must be read over points and lines."""
 
@@ -45,6 +47,16 @@ def marker(colour: str, shape: str = "o", size: float = 5.5) -> Line2D:
     return Line2D([], [], linestyle="", marker=shape, color=colour, markersize=size, mew=0)
 
 
+class _RoomyTicks(MaxNLocator):
+    """Matplotlib allows each number about five characters, so longer ones would collide."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        axis: Any = self.axis
+        characters = min(len(f"-{max(abs(vmin), abs(vmax)):.0f}"), 7)
+        self.set_params(nbins=np.clip(axis.get_tick_space() * min(1, 4.5 / characters), 2, 9))
+        return super().tick_values(vmin, vmax)
+
+
 def dress(ax: Any) -> None:
     ax.tick_params(labelsize=FONT_SIZE - 1, color=FAINT)
     if ax.name == "3d":
@@ -53,11 +65,11 @@ def dress(ax: Any) -> None:
         for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
             axis.labelpad = 1
             axis.set_pane_color((0.975, 0.975, 0.975))
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))
         return
     ax.spines[:].set(color=FAINT, linewidth=0.7, in_layout=False)  # measuring them is slow
-    for axis in (ax.xaxis, ax.yaxis):  # steps of 2.5 take a further digit, and then collide
-        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(_RoomyTicks(steps=ROUND_STEPS))
+    ax.yaxis.set_major_locator(MaxNLocator("auto", steps=ROUND_STEPS))
     ax.xaxis.get_offset_text().set(size=FONT_SIZE - 1)
     # A power of ten stays clear of the caption.
     ax.yaxis.get_offset_text().set(size=FONT_SIZE - 1, ha="right", x=-0.015)

@@ -71,5 +71,5 @@ def restriction_marks(m: Map, rows: Array) -> dict[str, Any]:
             runs = np.split(within, 1 + np.flatnonzero(np.diff(within) > 1))
             marks["guides"] += [(m.radius * curve[run]).tolist() for run in runs if len(run) > 1]
         tilt = np.clip(cap.latitude, -25, 25) if cap.is_whole else cap.latitude
-        marks["facing"] = {"turn": np.radians(cap.longitude), "tilt": np.radians(tilt)}
+        marks["facing"] = {"turn": np.radians(cap.longitude), "tilt": np.radians(tilt), "zoom": 1.3}
     return marks

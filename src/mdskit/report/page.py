@@ -21,7 +21,7 @@ from mdskit.results.map import Map
 from mdskit.results.options import chosen_axes, given_options
 from mdskit.results.restricted_map import RestrictedMap
 from mdskit.results.subjects_map import SubjectsMap
-from mdskit.results.summary import summary_lines
+from mdskit.results.summary import heading, summary_lines
 from mdskit.samples.variables import Variable
 from mdskit.stats.outlines import outlyingness
 from mdskit.studies.study import as_study
@@ -86,7 +86,7 @@ def report_html(
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     folder = files(__package__)
     return environment.from_string((folder / "page.html").read_text("utf-8")).render(
-        title=title or words.heading(m),
+        title=title or heading(m),
         verdict=m.verdict(axes, study),
         warnings=m.warnings,
         contents=words.contents(study, page.data),
@@ -126,11 +126,11 @@ def _tests(study: Study, axes: list[int]) -> Section:
     section = Section("Tests", study.findings(axes, pairs=False))
     if (test := study.permanova) is not None:
         section.add_table("PERMANOVA", test.table.reset_index(names="term"))
-    if study.pairwise is not None:
-        section.add_table("Pairwise PERMANOVA", study.pairwise)
     if study.permdisp is not None:
         spreads = study.permdisp.group_means.rename("mean distance to the median")
         section.add_table("PERMDISP", spreads.rename_axis("group").reset_index())
+    if study.pairwise is not None:
+        section.add_table("Pairwise PERMANOVA", study.pairwise)
     return section
 
 

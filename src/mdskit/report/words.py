@@ -1,4 +1,4 @@
-"""The report's prose: its heading, what it holds, and a paragraph for a paper's methods."""
+"""The report's prose: what it holds, and a paragraph for a paper's methods."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.results.neighborhoods import MEASURES
 from mdskit.results.restricted_map import RestrictedMap
-from mdskit.results.unfolding_map import UnfoldingMap
+from mdskit.results.summary import heading
 from mdskit.studies.study_result import Study
 
 _UNLISTED = {
@@ -20,22 +20,11 @@ _UNLISTED = {
 """Settings that the methods give in words, or that only the code needs."""
 
 
-def heading(m: Map) -> str:
-    if isinstance(m, UnfoldingMap):
-        return f"{m.title} of {m.row_count:,} rows and {len(m) - m.row_count:,} columns"
-    method, on, shape = m.title.partition(" on a ") if _on_sphere(m) else (m.title, "", "")
-    return f"{method} of {len(m):,} samples{on}{shape}"
-
-
-def _on_sphere(m: Map) -> bool:
-    return m.settings.get("geometry") == "sphere"
-
-
 def contents(study: Study, data: dict[str, Any]) -> str:
     """What whoever gets the file gets with it."""
     held = ["ids", "coordinates"]
     held += ["nearest neighbours"] * ("neighbours" in data) + ["rankings"] * ("rankings" in data)
-    names = [column["name"] for column in data["columns"] if column["name"]]
+    names = [*dict.fromkeys(column["name"] for column in data["columns"] if column["name"])]
     names = [name for name in names if name in study.metadata.columns or name not in MEASURES]
     columns = f"these columns: {listing(names, len(names))}" if names else "no metadata"
     sentences = [f"This file holds the samples' {', '.join(held)}, and {columns}."]
@@ -64,7 +53,8 @@ def methods(study: Study, shown: int, bootstrap: Any = None) -> str:
         for name, value in used.items()
         if value is not None and value is not False and name not in _UNLISTED
     )
-    done, dims = "assessed" if m.method == "assess" else "computed", m.dims - _on_sphere(m)
+    done = "assessed" if m.method == "assess" else "computed"
+    dims = m.dims - (m.settings.get("geometry") == "sphere")  # those along its surface
     sentences = [
         f"{heading(m)} was {done} in {dims} dimension{'s' * (dims > 1)}{_input(m)} with mdskit "
         f"{__version__}{f' ({settings})' * bool(settings)}.",

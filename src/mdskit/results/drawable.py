@@ -111,10 +111,11 @@ class Drawable:
             The result of `mk.bootstrap`, drawn as each sample's confidence region.
         labels : bool or list of ids, optional
             Which samples to name. By default, all on a map of up to 50 that shows no groups.
+            True names up to 400, the most remote first.
         axes : int or list of int, optional
             One, two or three axes, numbered from 1. By default all of up to three, or else two.
         placed : (ndarray, list of str), optional
-            The result of `place`, drawn as stars.
+            The result of `place`, drawn as stars. They are coloured if `metadata` has their ids.
         title : str, optional
             A title above the figure.
         legend, caption : bool, default True

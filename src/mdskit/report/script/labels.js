@@ -10,11 +10,12 @@ function placedLabels(wanted) {
   const seen = wanted.length ? inView(visibility().shown) : [];
   // In a crowd, every side of a point covers another.
   const dots = (seen.length > MOST_LABELS ? [] : seen).map((row) => pixels()[row]).map(([x, y]) => ({ left: x - 3, right: x + 3, top: y - 3, bottom: y + 3 }));
-  return wanted.flatMap(({ text, at: [x, y], gap = dotSize() / 2 + 3, colour = look.ink, weight, style }) => {
+  return wanted.flatMap(({ text, at: [x, y], gap = dotSize() / 2 + 3, colour = look.ink, weight, style, leftwards }) => {
     if (!isWithin([x, y], area)) return [];
     const [width, height] = [textWidth(text, LABEL_SIZE, weight) + 2, LABEL_SIZE + 2];
     const centred = Math.max(area.left, Math.min(x - width / 2, area.right - width));
-    const corners = [[x + gap, y - height / 2], [x - gap - width, y - height / 2], [centred, y - gap - height], [centred, y + gap]];
+    const sides = [[x + gap, y - height / 2], [x - gap - width, y - height / 2]];
+    const corners = [...(leftwards ? sides.toReversed() : sides), [centred, y - gap - height], [centred, y + gap]];
     const free = corners
       .map(([left, top]) => ({ left, top, right: left + width, bottom: top + height }))
       .filter((own) => isWithin([own.left, own.top], area) && isWithin([own.right, own.bottom], area) && !taken.some((other) => overlap(own, other)));

@@ -16,7 +16,8 @@ function levelEntries(k) {
 
 function sizeEntries(column) {
   const key = (share) => () => svg("circle", { r: sizeAt(share) / 2, fill: look.faint });
-  const entries = numbersOf(column).ends.map((text, share) => ({ text, key: key(share) }));
+  const steps = column.levels?.length <= look.mostGroups ? column.shortLevels : numbersOf(column).ends;
+  const entries = steps.map((text, k) => ({ text, key: key(k / (steps.length - 1 || 1)) }));
   return column.values.includes(null) ? [...entries, { text: "No value", key: () => svg("circle", { r: 0.3 * sizeAt(0), fill: look.faint }) }] : entries;
 }
 

@@ -26,8 +26,9 @@ function markParts() {
     points.flatMap((point, k) => {
       const at = project(...point);
       if (Number.isNaN(at[0])) return [];
-      const drawing = tails ? arrow(project(...tails[k]), at, colour, dashed) : symbolMark(symbol, colour, { transform: `translate(${at[0]},${at[1]}) scale(0.85)` });
-      return { drawing, label: { text: texts[k], at, gap: 6, colour, ...(italic ? { style: "italic" } : { weight: dashed ? "normal" : "bold" }) } };
+      const tail = tails && project(...tails[k]);
+      const drawing = tail ? arrow(tail, at, colour, dashed) : symbolMark(symbol, colour, { transform: `translate(${at[0]},${at[1]}) scale(0.85)` });
+      return { drawing, label: { text: texts[k], at, gap: 6, colour, leftwards: tail && at[0] < tail[0], ...(italic ? { style: "italic" } : { weight: dashed ? "normal" : "bold" }) } };
     }),
   );
 }
