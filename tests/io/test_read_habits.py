@@ -85,6 +85,11 @@ def test_settings_and_grouped_headings_above_the_header(file, above):
     pd.testing.assert_frame_equal(mk.read_metadata(path), COUNTS.rename_axis("spot").astype(float))
 
 
+def test_two_whole_features_are_no_family_and_id(file):
+    values = np.c_[np.arange(12) % 3 + 20, np.arange(12) * 5 % 12 + 900, POINTS]
+    check(mk.read(file(lines(values.tolist()).replace(".0,", ","))), values, map(str, range(1, 13)))
+
+
 def test_factors_after_a_column_of_na(file):
     frame = COUNTS.iloc[:, :3].assign(gap=np.nan, zone=list("aabbcc"), visit=[1, 2] * 3, tide=2)
     path = file(frame.rename(columns={"gap": ""}).to_csv(na_rep="NA"))

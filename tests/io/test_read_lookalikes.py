@@ -37,6 +37,8 @@ def file(tmp_path):
         ("% x\n\n@RELATION r\n@attribute a numeric\n@data\n1,2\n", "ARFF"),
         ("+1 1:0.5 3:2\n-1 2:1 3:4\n", "LIBSVM"),
         ("1,2,1,2\n,,,north\nInd,Pop,L1,\na,north,101,103\nb,north,99,101\n", "GenAlEx"),
+        ("Cats\nL1\nL2\nPop\na, 0101 0203\nb, 0102 0303\n", "Genepop"),
+        ("1 2 3 2\nL1\nL2\n1 0101 0203\n1 0102 0303\n", "FSTAT"),
         ("NAME : x\nTYPE : TSP\nDIMENSION : 2\n", "TSPLIB"),
         ('*Vertices 2\n1 "a"\n2 "b"\n*Edges\n1 2\n', "Pajek"),
         ("3 4\na 0.1 0.2 0.3 0.4\nb 0.2 0.1 0.0 0.4\n", "3 rows, and there are 2"),

@@ -5,6 +5,7 @@ import re
 from mdskit.errors import InputError
 
 _FROM_ALIGNMENT = "Compute distances from it with snp-dists, or with MEGA or PHYLIP's dnadist"
+_FROM_GENOTYPES = "Compute distances with adegenet or poppr, and save their square as CSV"
 _FROM_R = "Save the matrix or table from R with write.csv(as.matrix(x), file)"
 _AS_CSV = "Save its table as CSV or Parquet"
 
@@ -56,8 +57,10 @@ _UNREAD = {
     ),
     rb"(\d+[,;\t]){3}[^\n]*\n[^\n]*\n[^\n,;\t]*[,;\t]\"?(?i:pop)": (
         "a GenAlEx sheet of genotypes",
-        "Compute distances in GenAlEx or with poppr, and save them as a labelled square",
+        _FROM_GENOTYPES,
     ),
+    rb"([^\n]*\n){2,}?(?i:pop) *\r?\n[^\n,]*,\s+\d{4}": ("a Genepop file", _FROM_GENOTYPES),
+    rb"\s*(\d+[ \t]+){3}[123]\s*\n\S+\s*\n\S+\s*\n": ("an FSTAT file", _FROM_GENOTYPES),
     rb"%%MatrixMarket": (
         "a Matrix Market file",
         "Load it with scipy.io.mmread, and give it to mk.distances or mk.Distances",

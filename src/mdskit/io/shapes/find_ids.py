@@ -53,7 +53,11 @@ def _has_family_and_id(grid: Grid) -> bool:
         return False
     if is_key(family) and family.text() != id.text() and np.any(family.kinds == WORD):
         return False  # the first column will do
-    return bool(np.any(id.kinds == WORD)) or _are_measurements(grid[:, 2:])
+    if np.any(id.kinds == WORD):
+        return True
+    rising = np.all(np.diff(id.peek()[:, 0]) > 0)
+    numbered = rising or family.text() == id.text() or any(map(is_code, id.text()))
+    return bool(numbered) and _are_measurements(grid[:, 2:])
 
 
 def _holds_labels(column: Grid) -> bool:

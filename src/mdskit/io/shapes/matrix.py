@@ -73,7 +73,7 @@ def _without_other_columns(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, A
     if not other.any():
         return sheet, None
     beside = sheet.among(columns=other)
-    return sheet.among(columns=~other), metadata_of(beside.body, beside.columns or [], rows)
+    return sheet.among(columns=~other), metadata_of(beside.body, beside.column_names, rows)
 
 
 def _size(sheet: Sheet) -> int:

@@ -34,15 +34,14 @@ def where_samples_are(sheet: Sheet, options: ReadOptions) -> str | None:
 def side_with_known_ids(
     rows: Sequence[str] | None, columns: Sequence[str] | None, known: set[str]
 ) -> str | None:
-    """The side that has most of its names among the metadata's ids, or that alone has any."""
+    """The one side whose names are mostly the metadata's ids, or that has most of those."""
     if not known:
         return None
     down, across = (
-        sum(map(known.__contains__, side or ())) / len(side or [""]) for side in (rows, columns)
+        sum(map(known.__contains__, side)) > min(len(side), len(known)) / 2
+        for side in (rows or (), columns or ())
     )
-    if (down > 0.5) != (across > 0.5) or (down > 0) != (across > 0):
-        return "rows" if down > across else "columns"
-    return None
+    return None if down == across else "rows" if down else "columns"
 
 
 def heads_taxa(sheet: Sheet) -> bool:
