@@ -75,7 +75,10 @@ def sums_by_code(
     at cells[c, 0]. That column then takes each cell's weight.
     """
     real, split = maps.dtype.type, sums.shape[2] > 1
-    distances, shares = np.empty(codes.shape[1], maps.dtype), np.empty(codes.shape[1], np.uint32)
+    distances, slots = np.empty(codes.shape[1], maps.dtype), np.empty(codes.shape[1], np.uint32)
+    bits, packed = np.uint32(13), np.empty(len(cells) * split, np.uint32)  # one look-up, not two
+    for code in range(len(packed)):
+        packed[code] = cells[code, 0] << bits | cells[code, 1]
     for m in range(len(maps)):
         coords, own = maps[m], sums[m].reshape(-1)
         for r in range(len(codes)):
@@ -86,13 +89,16 @@ def sums_by_code(
                     own[row[j]] += real(1 if weights is None else weights[r, j]) * d[j]
                 continue
             for j in range(len(d)):
-                share = d[j] / (real(1) + d[j]) * real(2**16)  # maps are of about unit size
-                shares[j] = np.int32(share if share < real(2**16 - 1) else real(2**16 - 1))
+                slots[j] = packed[row[j]]
+            for j in range(len(d)):  # by itself, this loop vectorises
+                share = d[j] / (real(1) + d[j])  # maps are of about unit size
+                share = share if share < real(0.9999) else real(0.9999)
+                within = np.int32(share * real(np.int32(slots[j] & np.uint32(2**13 - 1))))
+                slots[j] = np.uint32(slots[j] >> bits) + np.uint32(within)
+            both = own.view(np.complex128)  # so that one addition does for a cell's two sums
             for j in range(len(d)):
                 weight = real(1 if weights is None else weights[r, j])
-                cell = cells[row[j], 0] + (cells[row[j], 1] * shares[j] >> np.uint64(16))
-                own[cell + cell] += weight * d[j]
-                own[cell + cell + np.uint64(1)] += weight
+                both[slots[j]] += complex(weight * d[j], weight)
 
 
 @kernel

@@ -9,8 +9,7 @@ from mdskit.compute.jit import allocating_kernel, kernel
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, each, spans
 
-_LANES = 32
-_EDGES_PER_CALL = 20_000_000
+_LANES, _WINDOW = 32, 256
 
 
 def shortest_paths(graph: Any, origins: Array | None = None) -> Array:
@@ -42,7 +41,7 @@ def _from_some(graph: Any, origins: Array, paths: Array) -> None:
     ends = number[ends]
 
     def solve(row: int) -> None:
-        _spread(offsets, ends, lengths, number[origins[row]]).take(number, out=paths[row])
+        _spread(offsets, ends, lengths, number[origins[[row]]]).take(number, out=paths[row])
 
     each(solve, range(len(origins)), "Finding shortest paths")
 
@@ -50,14 +49,14 @@ def _from_some(graph: Any, origins: Array, paths: Array) -> None:
 def _from_all(offsets: Array, ends: Array, lengths: Array, paths: Array) -> None:
     """Neighbouring origins go through the graph together, as lanes of one vector."""
     n, origins = len(paths), _neighbourhoods(offsets, ends)
-    sweeps = max(2, _EDGES_PER_CALL // max(len(ends), 1) // 2 * 2)
 
     def solve(group: slice) -> None:
         best = np.full((n, _LANES), np.inf)
         best[origins[group], np.arange(len(origins[group]))] = 0
-        order = _breadth_first(offsets, ends, origins[group])
-        stale = np.ones(n, np.bool_)
-        while _relax(offsets, ends, lengths, order, sweeps, best, stale):
+        from_group = _spread(offsets, ends, lengths, origins[group])
+        order = np.argsort(from_group)[: np.count_nonzero(from_group < np.inf)]
+        changed = from_group == 0
+        while _relax(offsets, ends, lengths, order, best, changed):
             checkpoint()
         _unpack(best, origins[group], paths)
 
@@ -65,7 +64,7 @@ def _from_all(offsets: Array, ends: Array, lengths: Array, paths: Array) -> None
 
 
 @allocating_kernel
-def _spread(offsets: Array, ends: Array, lengths: Array, origin: int) -> Array:
+def _spread(offsets: Array, ends: Array, lengths: Array, origins: Array) -> Array:
     """Dijkstra's search without a heap: each round advances about the nearer half of the front.
 
     A node that went too early joins the front again when a shorter path reaches it.
@@ -73,7 +72,9 @@ def _spread(offsets: Array, ends: Array, lengths: Array, origin: int) -> Array:
     n = len(offsets) - 1
     best, waiting = np.full(n, np.inf), np.zeros(n, np.bool_)
     front, later = np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32)
-    best[origin], front[0], count = 0, origin, 1
+    count = len(origins)
+    for k in range(count):
+        best[origins[k]], front[k] = 0, origins[k]
     while count:
         a, b, c = best[front[0]], best[front[count // 2]], best[front[count - 1]]
         limit, kept = max(min(a, b), min(max(a, b), c)), 0
@@ -101,7 +102,7 @@ def _spread(offsets: Array, ends: Array, lengths: Array, origin: int) -> Array:
 def _neighbourhoods(offsets: Array, ends: Array) -> Array:
     """All nodes, in an order in which each run of `_LANES` is close together."""
     n = len(offsets) - 1
-    order, queue = np.empty(n, np.int64), np.empty(n, np.int64)
+    order, queue = np.empty(n, np.uint32), np.empty(n, np.int64)
     taken, visitor = np.zeros(n, np.bool_), np.full(n, -1)
     count = 0
     for seed in range(n):
@@ -122,59 +123,35 @@ def _neighbourhoods(offsets: Array, ends: Array) -> Array:
     return order
 
 
-@allocating_kernel
-def _breadth_first(offsets: Array, ends: Array, origins: Array) -> Array:
-    n = len(offsets) - 1
-    order, seen = np.empty(n, np.int64), np.zeros(n, np.bool_)
-    head, tail = 0, len(origins)
-    for k in range(tail):
-        order[k], seen[origins[k]] = origins[k], True
-    while head < tail:
-        for e in range(offsets[order[head]], offsets[order[head] + 1]):
-            if not seen[ends[e]]:
-                seen[ends[e]], order[tail] = True, ends[e]
-                tail += 1
-        head += 1
-    return order[:tail]
-
-
-@allocating_kernel
+@kernel
 def _relax(
-    offsets: Array,
-    ends: Array,
-    lengths: Array,
-    order: Array,
-    sweeps: int,
-    best: Array,
-    stale: Array,
+    offsets: Array, ends: Array, lengths: Array, order: Array, best: Array, changed: Array
 ) -> bool:
-    """Sweep outwards and back, updating nodes whose neighbours changed. True if not finished."""
-    lanes = np.empty(_LANES)
-    for sweep in range(sweeps):
-        changed = False
-        for k in range(len(order)):
-            node = order[k if sweep % 2 == 0 else len(order) - 1 - k]
-            if not stale[node]:
-                continue
-            stale[node], own = False, best[node]
-            for lane in range(_LANES):
-                lanes[lane] = own[lane]
-            for e in range(offsets[node], offsets[node + 1]):
-                other, length = best[ends[e]], lengths[e]
-                for lane in range(best.shape[1]):
-                    through = other[lane] + length
-                    lanes[lane] = through if through < lanes[lane] else lanes[lane]
-            shorter = 0
-            for lane in range(best.shape[1]):
-                shorter += lanes[lane] < own[lane]
-                own[lane] = lanes[lane]
-            if shorter:
-                changed = True
+    """Pass on the paths of the nodes that have `changed`. False if there were none.
+
+    It settles a window of the order before it moves on, or each late correction near the origins
+    would travel through the whole graph.
+    """
+    any_changed = False
+    for start in range(0, len(order), _WINDOW):
+        window = order[max(start - _WINDOW, 0) : start + _WINDOW]
+        unsettled, outwards = True, True
+        while unsettled:
+            unsettled = False
+            for k in range(len(window)):
+                node = window[k if outwards else len(window) - 1 - k]
+                if not changed[node]:
+                    continue
+                changed[node], unsettled, any_changed, own = False, True, True, best[node]
                 for e in range(offsets[node], offsets[node + 1]):
-                    stale[ends[e]] = True
-        if not changed:
-            return False
-    return True
+                    other, length, shorter = best[ends[e]], lengths[e], 0
+                    for lane in range(best.shape[1]):
+                        through, old = own[lane] + length, other[lane]
+                        shorter |= np.int64(through < old)
+                        other[lane] = through if through < old else old
+                    changed[ends[e]] |= shorter > 0
+            outwards = not outwards
+    return any_changed
 
 
 @kernel

@@ -37,6 +37,9 @@ ANNEALING_FROM_SHARE = 0.01
 GROWING_UP_TO_KNOWN = 1_000
 """With more known pairs a sample, growing a map is slow, and descent straightens a bent one."""
 
+UNFOLDED_BELOW_STRESS = 3e-4
+"""A grown map that fits so well has no fold, so no second try at it is needed."""
+
 LINE_REORDERING_UP_TO = 10_000
 """In one dimension descent cannot swap samples. The search that can needs the matrix in memory."""
 

@@ -90,10 +90,16 @@ def _bridges(source: Source, component: Array, ranked: bool) -> tuple[Edges, int
     return (tails, heads, lengths), int(enough)
 
 
-def _spanning_tree(costs: Array) -> Array:
-    from scipy.sparse.csgraph import minimum_spanning_tree
-
-    # SciPy reads zero as no edge, so add a constant, which leaves the tree as it is.
-    finite = np.isfinite(costs)
-    tree = minimum_spanning_tree(np.where(finite, costs + (costs[finite].max() or 1), 0))
-    return np.transpose(tree.nonzero())
+def _spanning_tree(costs: Array) -> list[tuple[int, int]]:
+    """The cheapest links that join all, by Prim's method. SciPy's would sort the whole matrix."""
+    costs, links = np.minimum(costs, costs.T), []
+    nearest, cheapest = np.zeros(len(costs), int), costs[0].copy()
+    outside = np.arange(1, len(costs))
+    while len(outside):
+        new = outside[cheapest[outside].argmin()]
+        outside = outside[outside != new]
+        if cheapest[new] < np.inf:
+            links.append((int(nearest[new]), int(new)))
+        nearest[costs[new] < cheapest] = new
+        np.minimum(cheapest, costs[new], out=cheapest)
+    return links

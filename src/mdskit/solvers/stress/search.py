@@ -89,17 +89,19 @@ def _race(starts: Starts, effort: Effort) -> tuple[Minima, bool]:
     """Descend from rounds of starts that double. Also says whether no others are needed."""
     stress, wanted = starts.stress, starts.wanted
     rounds, taken, lowest = [], 0, np.inf
-    if effort.races and wanted == 1 and starts.init is None and starts.grow:
-        wanted = 2  # only a descent can choose between the grown map and the classical one
+    # Only a descent can choose between a grown map and the classical one, so one start gets both.
+    second_opinion = effort.races and wanted == 1 and starts.init is None and starts.grow
     while True:
         count = min(max(taken, _FIRST_ROUND) if effort.races else wanted, wanted - taken)
         maps, taken = starts.take(count), taken + count
-        if taken >= effort.starts:
-            stress.release_guide()
         if len(maps):  # they may all have been copies
+            if taken >= effort.starts and not second_opinion:
+                stress.release_guide()
             rounds.append(_descend(stress, maps, effort, lowest))
         ends = _joined(rounds)
         lowest = ends.loss.min()
+        if second_opinion and lowest > tuning.UNFOLDED_BELOW_STRESS**2:
+            wanted = 2
         enough = _agreeing(stress, ends, lowest) >= max(min(_ENOUGH_AGREEING, wanted), taken / 2, 2)
         settled = starts.is_exact or (effort.races and enough)
         if settled or taken == wanted:
@@ -160,7 +162,7 @@ def _descend(loss: Loss, starts: Array, effort: Effort, rival: float | None = No
     groups = spans(len(starts), 1 + 200_000 // loss.pair_count)
     in_turn = loss.size > tuning.FLOAT32_COPY_UP_TO
 
-    def descend(group: slice) -> Minima:
+    def descend(group: slice, rival: float | None = rival) -> Minima:
         return minimize(
             loss.objective(_precision(loss), coarse=True),
             starts[group],
@@ -173,10 +175,13 @@ def _descend(loss: Loss, starts: Array, effort: Effort, rival: float | None = No
             label="Fitting" if len(groups) == 1 or in_turn else None,
         )
 
-    if in_turn:
-        # The passes fill the threads, and have memory enough for one start only.
-        return _joined([descend(group) for group in groups])
-    return _joined(each(descend, groups, "Trying starts"))
+    if not in_turn:
+        return _joined(each(descend, groups, "Trying starts"))
+    ends = []  # the passes fill the threads, and have memory enough for one start only
+    for group in groups:
+        ends.append(descend(group, rival))
+        rival = None if rival is None else min(rival, ends[-1].loss.min())
+    return _joined(ends)
 
 
 def _joined(batches: list[Minima]) -> Minima:

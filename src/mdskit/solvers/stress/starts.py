@@ -1,11 +1,11 @@
 """The maps that descents start from."""
 
-from functools import cached_property
-from operator import itemgetter
+from functools import cached_property, partial
 
 import numpy as np
 
 from mdskit.arrays import Array
+from mdskit.compute.threads import each
 from mdskit.solvers import tuning
 from mdskit.solvers.stress.objective import Stress
 from mdskit.solvers.stress.trilateration import grown_map
@@ -112,17 +112,17 @@ class Starts:
 
     def _grown(self) -> Array:
         """The best of a few, since one sample on the wrong side can fold all that follow it."""
-        guide = self.stress.guide
-        tries: list[tuple[float, Array]] = []
-        while len(tries) < _GROWTHS and not self.is_exact:
-            start = grown_map(guide.known_pairs, self.dims, self.rng) * guide.scale
-            loss = self.stress.objective(np.float64, coarse=True)(start[None], np.arange(1))[0][0]
-            tries.append((np.nan_to_num(loss, nan=np.inf), start))
-            self.is_exact = bool(loss < _EXACT)
-        return min(tries, key=itemgetter(0))[1]
+        pairs, scale = self.stress.guide.known_pairs, self.stress.guide.scale
+        tries = [grown_map(pairs, self.dims, self.rng) * scale]
+        if not self._losses(np.array(tries), np.float64)[0] < tuning.UNFOLDED_BELOW_STRESS**2:
+            more = each(partial(grown_map, pairs, self.dims), self.rng.spawn(_GROWTHS - 1))
+            tries += [start * scale for start in more]
+        losses = np.nan_to_num(self._losses(np.array(tries), np.float64), nan=np.inf)
+        self.is_exact = bool(losses.min() < _EXACT)
+        return tries[np.argmin(losses)]
 
-    def _losses(self, maps: Array) -> Array:
-        return self.stress.objective(np.float32, coarse=True)(maps, np.arange(len(maps)))[0]
+    def _losses(self, maps: Array, precision: type = np.float32) -> Array:
+        return self.stress.objective(precision, coarse=True)(maps, np.arange(len(maps)))[0]
 
     def _is_new(self, start: Array) -> bool:
         """A copy may be turned, mirrored or resized, so compare distances from the centre."""

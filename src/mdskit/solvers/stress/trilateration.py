@@ -99,7 +99,7 @@ def _place(edges: Edges, samples: Array, directions: Array, points: Array, place
     for i in samples:
         near = _placed_edges(edges, i, placed, own)
         best = 0.8 * _linearise(edges, near, points, points[i], system) if placed[i] else np.inf
-        placed[i], found = True, False
+        is_new, placed[i], found = not placed[i], True, False
         for attempt in range(_TRIES if len(near) else 0):
             e = near[attempt // 2 % len(near)]
             direction = directions[(i * _TRIES + attempt) % len(directions)]
@@ -110,6 +110,9 @@ def _place(edges: Edges, samples: Array, directions: Array, points: Array, place
                 beside = points[ends[e], a] + targets[e] * direction[a]
                 spot[a] = 2 * centre[a] - spot[a] if attempt % 2 else beside
             stress = _settle(edges, near, points, spot, system, np.int64(_STEPS))
+            same = abs(stress - best) < 0.01 * best + (1e-9 * targets[e]) ** 2
+            if same and attempt == 1 and is_new and len(near) > 2 * dims:
+                break  # from both sides of many neighbours it came to one spot
             if stress < best:
                 best, found, moved = stress, True, True
                 for a in range(dims):
