@@ -14,6 +14,13 @@ def closed_figures():
 
 
 @pytest.fixture
+def small_font():
+    """Embedding the usual font in a PDF or EPS takes a second."""
+    with pyplot.rc_context({"font.family": "cmss10", "axes.unicode_minus": False}):
+        yield
+
+
+@pytest.fixture
 def mice():
     """Six mice on four days, in an order of their own."""
     ids = [f"s{i}" for i in range(24)]

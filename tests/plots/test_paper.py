@@ -98,7 +98,7 @@ def test_a_tiff_has_the_size_that_was_asked_for(m):
     assert image.info["dpi"] == (120, 120) and image.info["compression"] == "tiff_lzw"
 
 
-def test_an_eps_keeps_faint_fills_faint(m, mice, caplog):
+def test_an_eps_keeps_faint_fills_faint(m, mice, caplog, small_font):
     figure = m.plot(metadata=mice, groups="sex", test=False, palette=["black", "red"]).figure
     figure.savefig(file := io.BytesIO(), format="eps")
     assert b"0.94 setgray" in file.getvalue() and b"/FontType 42" in file.getvalue()

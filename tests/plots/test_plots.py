@@ -158,7 +158,7 @@ def test_a_large_map_makes_a_small_vector_file():
     assert len(figure_bytes(fitted(30_000), ".svg", groups=np.arange(30_000) % 3)) < 2e6
 
 
-def test_files_are_repeatable_and_leave_the_settings_alone():
+def test_files_are_repeatable_and_leave_the_settings_alone(small_font):
     m, before = fitted(7), dict(matplotlib.rcParams)
     for suffix, start in [
         (".png", b"\x89PNG"),
@@ -166,8 +166,8 @@ def test_files_are_repeatable_and_leave_the_settings_alone():
         (".eps", b"%!PS"),
         (".PDF", b"%PDF"),
     ]:
-        content = figure_bytes(m, suffix)
-        assert content.startswith(start) and content == figure_bytes(m, suffix)
+        content = figure_bytes(m, suffix, dpi=50)
+        assert content.startswith(start) and content == figure_bytes(m, suffix, dpi=50)
     assert b"/FontFile2" in content and b"/Type3" not in content
     assert dict(matplotlib.rcParams) == before
 
