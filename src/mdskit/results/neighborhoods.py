@@ -36,7 +36,7 @@ def neighborhood_scores(m: Map, neighbors: int | None = None) -> tuple[Array, Ar
     n, source = len(m), m._input("Comparing neighbourhoods").source
     if source.missing:
         raise InputError(
-            f"Neighbourhoods need every pair, and {source.missing:,} are unknown. See each "
+            f"Neighbourhoods need every pair, and some ({source.missing:,}) are unknown. See each "
             "sample's share of the stress instead (point_stress, or --kind stress)."
         )
     most = (n - 1) // 2
