@@ -143,7 +143,7 @@ def _fitted_rows_notes(m: Map) -> list[str]:
     held = []
     if isinstance(m, UnfoldingMap):
         held.append(f"{m.row_count:,} fitted rows of the table")
-    elif isinstance(anchors, Features):
+    elif isinstance(anchors, Features) and len(anchors):
         held.append(f"{len(anchors):,} fitted rows of the table")
     if m.method == "dbrda":
         held.append("the model's fitted values, which can give away its variables")

@@ -296,5 +296,8 @@ def test_a_sphere_has_lines_and_no_box_and_its_fixed_samples_are_marked(browser)
     page = browser.open(report_html(m))
     assert page.rings("guide") and not page.each("#box *")
     np.testing.assert_allclose(page.centres("#overlay .fixed"), page.centres(POINTS)[:3], atol=1)
+    assert page.plotted("data[0].marker.opacity") == [0.9] * 5
+    page.drag((400, 500), (400 + 150 * np.pi, 500))  # half a turn
+    assert page.plotted("data[0].marker.opacity") == [0.25] * 5
     page.click('[data-hides="Fixed"]')
     assert not page.rings("fixed")

@@ -129,8 +129,15 @@ def _has(family: str, character: str) -> bool:
     """Matplotlib is asked for the file, since it may list a font that it can no longer use."""
     try:
         file = font_manager.findfont(FontProperties(family=[family]), fallback_to_default=False)
+    except ValueError:
+        return False
+    return _file_has(file, character)
+
+
+def _file_has(file: Any, character: str) -> bool:
+    try:
         return font_manager.get_font(file).get_char_index(ord(character)) != 0
-    except (OSError, RuntimeError, ValueError):
+    except (OSError, RuntimeError):  # it was removed since Matplotlib listed it
         return False
 
 
@@ -144,5 +151,5 @@ def _family_with(character: str) -> str | None:
         if not font.name.startswith("Last Resort")
     ]
     fonts.sort(key=lambda f: (not f.fname.lower().endswith(".ttf"), "Sans" not in f.name, f.name))
-    families = dict.fromkeys(font.name for font in fonts)
+    families = (font.name for font in fonts if _file_has(font.fname, character))
     return next((family for family in families if _has(family, character)), None)

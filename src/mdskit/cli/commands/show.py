@@ -12,7 +12,6 @@ from mdskit.cli.flags.studying import Studying
 from mdskit.cli.flags.writing import Writing
 from mdskit.errors import InputError, listing
 
-SavedMap = Annotated[Path, typer.Argument(metavar="MAP.npz", help="A map that was saved with -o.")]
 _WITH_STRESS = (".html", ".json", ".npz")
 
 

@@ -7,7 +7,8 @@ const everyone = ids.map((_, row) => row);
 const crowded = ids.length > look.many;
 const FONT = "system-ui, Arial, sans-serif";
 
-const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+const withCommas = (count) => count.toLocaleString("en");
+const counted = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
 const dot = (a, b) => a.reduce((sum, value, k) => sum + value * b[k], 0);
 const brief = (number) => String(Number(number.toPrecision(4)));
 
@@ -42,6 +43,8 @@ function filled(node, attributes, children) {
 }
 const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) => filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const note = (text) => html("p", { class: "note" }, text);
 
 function fill(node, ...children) {
   node.replaceChildren();

@@ -22,14 +22,16 @@ function edgeTexts(k, along, ends, ticks, inside) {
   const depth = Math.abs(outwards[0]) * limits(texts.map((text) => textWidth(text, 11)))[1] + Math.abs(outwards[1]) * 11;
   const every = Math.ceil((22 * ticks.length) / length);
   const slope = (Math.atan((to[1] - from[1]) / (to[0] - from[0])) * 180) / Math.PI;
+  const turn = `rotate(${(slope > 70 ? slope - 180 : slope).toFixed(1)})`;
+  const number = (tick, place) => svg("text", { transform: beside(along(tick), 4 + depth / 2), y: 4, "font-size": 11 }, texts[place]);
   return [
-    ticks.map((tick, place) => place % every === 0 && svg("text", { transform: beside(along(tick), 4 + depth / 2), y: 4, "font-size": 11 }, texts[place])),
-    svg("text", { transform: `${beside(middle, 16 + depth)} rotate(${(slope > 70 ? slope - 180 : slope).toFixed(1)})`, y: 4, "font-size": 13, class: "title" }, data.titles[state.axes[k]]),
+    ticks.map((tick, place) => place % every === 0 && number(tick, place)),
+    svg("text", { transform: `${beside(middle, 16 + depth)} ${turn}`, y: 4, "font-size": 13, class: "title" }, data.titles[state.axes[k]]),
   ];
 }
 
 function drawBox() {
-  if (!isSolid() || guides().length) return fill(element("box"));
+  if (!isSolid() || isGlobe()) return fill(element("box"));
   const [{ centre, sides }, { project, eye }] = [extent(), lens()];
   const ends = centre.map((middle, k) => [middle - sides[k] / 2, middle + sides[k] / 2]);
   const [far, near] = [0, 1].map((side) => ends.map((own, k) => own[eye[k] > centre[k] ? side : 1 - side]));
@@ -37,7 +39,8 @@ function drawBox() {
   const ticks = ends.map((own) => roundNumbers(...own));
   const walls = [[0, 1], [1, 2], [2, 0]].map(([a, b]) => {
     const line = pathThrough([{}, { [a]: near[a] }, { [a]: near[a], [b]: near[b] }, { [b]: near[b] }].map((changes) => at(far, changes)));
-    const grid = [[a, b], [b, a]].flatMap(([k, across]) => ticks[k].map((tick) => pathThrough([at(far, { [k]: tick }), at(far, { [k]: tick, [across]: near[across] })])));
+    const gridLine = (k, across, tick) => pathThrough([at(far, { [k]: tick }), at(far, { [k]: tick, [across]: near[across] })]);
+    const grid = [...ticks[a].map((tick) => gridLine(a, b, tick)), ...ticks[b].map((tick) => gridLine(b, a, tick))];
     return [line && svg("path", { d: `${line}Z`, fill: "#fafafa", stroke: "#bbb" }), stroked(grid.join(""), "#e2e2e2", 1)];
   });
   const [floorX, floorY] = [[far[0], near[1], far[2]], [near[0], far[1], far[2]]];

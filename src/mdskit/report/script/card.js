@@ -15,12 +15,12 @@ const mapDistance = (a, b) => Math.hypot(...state.axes.map((axis) => coords[axis
 /** Where each of `others` comes, from 1, when `rivals` are ordered by distance on the axes shown. */
 function ranksOnMap(row, others, rivals) {
   const gaps = rivals.filter((rival) => rival !== row).map((rival) => mapDistance(row, rival));
-  return others.map((other) => mapDistance(row, other)).map((gap) => (1 + gaps.filter((own) => own < gap).length).toLocaleString("en"));
+  return others.map((other) => mapDistance(row, other)).map((gap) => withCommas(1 + gaps.filter((own) => own < gap).length));
 }
 
 function neighbourPart(row) {
   const near = data.neighbours?.rows[row];
-  if (!near?.length) return html("p", { class: "note" }, near ? "It has no known distance to another sample." : data.noNeighbours);
+  if (!near?.length) return note(near ? "It has no known distance to another sample." : data.noNeighbours);
   const ranks = ranksOnMap(row, nearestTo(row), everyone);
   // One that a sampled map leaves out has an id, and no row.
   const cells = (other, distance) => (Number.isInteger(other) ? [sampleButton(other), distance, ranks.shift()] : [other, distance, "not drawn"]);
@@ -34,7 +34,7 @@ function sampleCard(row) {
   const whole = table([], [...values, ...place]);
   return [
     html("h2", {}, ids[row]),
-    !visibility().isShown[row] && html("p", { class: "note" }, "Its group is hidden. The legend shows it again."),
+    !visibility().isShown[row] && note("Its group is hidden. The legend shows it again."),
     data.rankings ? [rankingPart(row), whole] : [whole, neighbourPart(row)],
   ];
 }
@@ -46,7 +46,7 @@ const drawCard = remembered(
     const hadFocus = card.contains(document.activeElement);
     if (state.current !== null) fill(card, sampleCard(state.current));
     else if (state.subject !== null) fill(card, subjectCard(state.subject));
-    else fill(card, html("p", { class: "note" }, INVITATION));
+    else fill(card, note(INVITATION));
     if (hadFocus) card.focus({ preventScroll: true });
   },
 );

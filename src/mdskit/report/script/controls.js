@@ -22,7 +22,8 @@ function connectControls() {
   const axes = data.axisNames.map((name, axis) => [name, axis]);
   AXIS_MENUS.forEach((id, place) => offer(id, axes.length > Math.max(place, 1) ? axes : [], (axis) => chooseAxis(place, axis), place ? [NONE] : []));
   offer("colour", columnsThat(() => true), (colour) => change({ colour }));
-  offer("shape", columnsThat((column) => column.ownSymbols || column === columns[data.start.shape]), (shape) => change({ shape }), [["as colour", SAME_AS_COLOUR], NONE]);
+  const shapeable = columnsThat((column) => column.ownSymbols || column === columns[data.start.shape]);
+  offer("shape", shapeable, (shape) => change({ shape }), [["as colour", SAME_AS_COLOUR], NONE]);
   offer("size", columnsThat((column) => !column.levels || column === columns[data.start.size]), (size) => change({ size }));
   offer("outline", columnsThat((column) => column.spreads), (outline) => change({ outline }));
   const on = (id, type, action) => element(id).addEventListener(type, action);

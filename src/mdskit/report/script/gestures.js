@@ -25,6 +25,13 @@ function zoomToBox([x0, y0], [x1, y1]) {
   change({ view: zoomed(panned(state.view, middle[0] - (x0 + x1) / 2, middle[1] - (y0 + y1) / 2), factor) });
 }
 
+/** One finger has gone from `last` to `pixel`, while the `other` stayed. */
+function pinched(last, pixel, other) {
+  const moved = panned(state.view, (pixel[0] - last[0]) / 2, (pixel[1] - last[1]) / 2);
+  const middle = other.map((value, k) => (value + pixel[k]) / 2);
+  return zoomed(moved, apart(pixel, other) / apart(last, other) || 1, middle);
+}
+
 function onPointerDown(event) {
   if (event.button !== 0) return;
   frame.setPointerCapture(event.pointerId);
@@ -40,7 +47,7 @@ function onPointerMove(event) {
   if (trail.length) trail.push(pixel);
   if (trail.length && !hasMoved()) return;
   pointers.set(event.pointerId, pixel);
-  if (other) change({ view: zoomed(panned(state.view, (pixel[0] - last[0]) / 2, (pixel[1] - last[1]) / 2), apart(pixel, other) / apart(last, other) || 1, other.map((value, k) => (value + pixel[k]) / 2)) });
+  if (other) change({ view: pinched(last, pixel, other) });
   else if (state.tool === "move") change({ view: dragged(pixel[0] - last[0], pixel[1] - last[1], event.shiftKey) });
   else if (trail.length) element("trail").setAttribute("d", `${pathThrough(draggedShape())}Z`);
 }
@@ -97,5 +104,14 @@ function onKey(event) {
   action();
 }
 
-filled(frame, { pointerdown: onPointerDown, pointermove: onPointerMove, pointerup: onPointerUp, pointercancel: onPointerUp, pointerleave: (event) => event.pointerType !== "touch" && showTip(null), dblclick: resetView, keydown: onKey }, []);
-frame.addEventListener("wheel", onWheel, { passive: false });
+const listeners = {
+  pointerdown: onPointerDown,
+  pointermove: onPointerMove,
+  pointerup: onPointerUp,
+  pointercancel: onPointerUp,
+  pointerleave: (event) => event.pointerType !== "touch" && showTip(null),
+  dblclick: resetView,
+  keydown: onKey,
+  wheel: onWheel,
+};
+for (const [type, listener] of Object.entries(listeners)) frame.addEventListener(type, listener, { passive: false });

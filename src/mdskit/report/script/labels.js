@@ -9,7 +9,8 @@ function placedLabels(wanted) {
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   const seen = wanted.length ? inView(visibility().shown) : [];
   // In a crowd, every side of a point covers another.
-  const dots = (seen.length > MOST_LABELS ? [] : seen).map((row) => pixels()[row]).map(([x, y]) => ({ left: x - 3, right: x + 3, top: y - 3, bottom: y + 3 }));
+  const boxAround = ([x, y]) => ({ left: x - 3, right: x + 3, top: y - 3, bottom: y + 3 });
+  const dots = seen.length > MOST_LABELS ? [] : seen.map((row) => boxAround(pixels()[row]));
   return wanted.flatMap(({ text, at: [x, y], gap = dotSize() / 2 + 3, colour = look.ink, weight, style, leftwards }) => {
     if (!isWithin([x, y], area)) return [];
     const [width, height] = [textWidth(text, LABEL_SIZE, weight) + 2, LABEL_SIZE + 2];
@@ -23,11 +24,12 @@ function placedLabels(wanted) {
     if (!box) return [];
     taken.push(box);
     const halo = { stroke: "#fff", "stroke-width": 3, "stroke-opacity": 0.8, "stroke-linejoin": "round", "paint-order": "stroke" };
-    return svg("text", { x: (box.left + 1).toFixed(1), y: (box.bottom - 3).toFixed(1), fill: colour, "font-weight": weight, "font-style": style, ...halo }, text);
+    const font = { fill: colour, "font-weight": weight, "font-style": style };
+    return svg("text", { x: (box.left + 1).toFixed(1), y: (box.bottom - 3).toFixed(1), ...font, ...halo }, text);
   });
 }
 
-const idLabel = (row, rest) => ({ text: shortId(row), at: pixels()[row], ...rest });
+const idLabel = (row, rest) => ({ text: shortId(row), at: pixels()[row], colour: farSide().has(row) ? look.link : look.ink, ...rest });
 
 /** The samples that were asked for by name, or else any that are in view. */
 function idLabels(except) {

@@ -9,24 +9,25 @@ function levelEntries(k) {
   };
   const listed = (column.levels ?? []).slice(0, look.mostGroups);
   const entries = listed.map((text, level) => ({ text, short: column.shortLevels[level], hides: levelKey(k, level), key: () => key(level) }));
-  if (column.levels?.length > listed.length) entries.push({ text: `and ${(column.levels.length - listed.length).toLocaleString("en")} more` });
+  if (column.levels?.length > listed.length) entries.push({ text: `and ${withCommas(column.levels.length - listed.length)} more` });
   if (column.values.includes(null)) entries.push({ text: "No value", hides: levelKey(k, null), key: () => key(null) });
   return entries;
 }
 
 function sizeEntries(column) {
-  const key = (share) => () => svg("circle", { r: sizeAt(share) / 2, fill: look.faint });
+  const key = (size) => () => svg("circle", { r: size / 2, fill: look.faint });
   const steps = column.levels?.length <= look.mostGroups ? column.shortLevels : numbersOf(column).ends;
-  const entries = steps.map((text, k) => ({ text, key: key(k / (steps.length - 1 || 1)) }));
-  return column.values.includes(null) ? [...entries, { text: "No value", key: () => svg("circle", { r: 0.3 * sizeAt(0), fill: look.faint }) }] : entries;
+  const entries = steps.map((text, k) => ({ text, key: key(sizeAt(k / (steps.length - 1 || 1))) }));
+  return column.values.includes(null) ? [...entries, { text: "No value", key: key(sizeOfNoValue()) }] : entries;
 }
 
 function layerEntries() {
   const line = (colour, dashed) => () => stroked("M-8,0H8", colour, 1.5, { "stroke-dasharray": dashed ? "4 3" : undefined });
+  const layer = (name, key) => ({ text: name, hides: name, key });
   const entries = [
-    ...data.links.map(({ name, colour }) => ({ text: name, hides: name, key: line(colour ?? look.link) })),
-    ...(data.fixed.length ? [{ text: FIXED, hides: FIXED, key: () => fixedMark([0, 0], 6) }] : []),
-    ...marks().map(({ name, colour, symbol, tails, dashed }) => ({ text: name, hides: name, key: tails ? line(colour, dashed) : () => symbolMark(symbol, colour) })),
+    ...data.links.map(({ name, colour }) => layer(name, line(colour ?? look.link))),
+    ...(data.fixed.length ? [layer(FIXED, () => fixedMark([0, 0], 6))] : []),
+    ...marks().map(({ name, colour, symbol, tails, dashed }) => layer(name, tails ? line(colour, dashed) : () => symbolMark(symbol, colour))),
   ];
   const outlined = { text: data.outlineNames[state.axes.length - 1], hides: "outlines", key: line(look.faint, state.outline !== state.colour) };
   return ellipses().some(Boolean) ? [outlined, ...entries] : entries;
@@ -76,7 +77,7 @@ const buildLegend = remembered(
     ];
     const bare = columns[state.outline]?.levels.filter((_, level) => !ellipses()[level] && level !== columns[state.outline].notOutlined) ?? [];
     const names = bare.slice(0, 5).join(", ") + (bare.length > 5 ? ` and ${bare.length - 5} more` : "");
-    fill(element("legend"), legendParts().map(part), bare.length > 0 && html("p", { class: "note" }, `Too small or flat to outline: ${names}.`));
+    fill(element("legend"), legendParts().map(part), bare.length > 0 && note(`Too small or flat to outline: ${names}.`));
   },
 );
 

@@ -1,6 +1,7 @@
 // Each sample's colour, symbol and size.
 
 const DOT_OPACITY = crowded ? 0.6 : 0.9;
+const opacityOf = (row) => (isGlobe() && farSide().has(row) ? 0.25 : DOT_OPACITY);
 
 /** A symbol centred on the origin and ten pixels wide, wherever Plotly does not draw it. */
 const symbolMark = (symbol, colour, attributes = {}) => svg("path", { d: look.symbols[symbol], fill: colour, ...attributes });
@@ -36,7 +37,8 @@ function shareOf(column, row) {
 }
 
 /** A sample with no value is smaller than any that has one. */
-const sizeOf = (row) => (state.size === null ? dotSize() : sizeAt(shareOf(columns[state.size], row)) || 0.6 * sizeAt(0));
+const sizeOfNoValue = () => 0.6 * sizeAt(0);
+const sizeOf = (row) => (state.size === null ? dotSize() : sizeAt(shareOf(columns[state.size], row)) || sizeOfNoValue());
 
 /** Rings would bury a large set of found or selected samples, so all the others fade instead. */
 const MOST_RINGED = 200;
@@ -49,7 +51,11 @@ const batches = remembered(
   () => {
     const [column, shapes] = [columns[state.colour], shapeColumn()];
     const picked = new Set([...(manyFound() || []), ...(manySelected() || [])]);
-    const colourOf = (row) => (!column ? look.plain : column.values[row] === null ? look.missing : column.levels ? column.colours[column.values[row]] : null);
+    const colourOf = (row) => {
+      if (!column) return look.plain;
+      if (column.values[row] === null) return look.missing;
+      return column.levels ? column.colours[column.values[row]] : null;
+    };
     const paintOf = (row) => (picked.size && !picked.has(row) ? FADED : colourOf(row));
     const symbolAt = (row) => symbolOf(shapes?.levels && shapes.values[row]);
     const found = [...Map.groupBy(visibility().shown, (row) => paintOf(row) + symbolAt(row)).values()];

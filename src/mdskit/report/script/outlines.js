@@ -25,7 +25,11 @@ function unitSphere(dims) {
   });
 }
 
-const outlineRow = (level) => (state.outline === state.colour ? stripRow(level) - 0.3 : stripRow(columns[state.colour]?.levels?.length ?? 1) - 0.4 * level);
+/** On one axis, an outline lies just under its colour's row, or else under all the rows. */
+function outlineRow(level) {
+  if (state.outline === state.colour) return stripRow(level) - 0.3;
+  return stripRow(columns[state.colour]?.levels?.length ?? 1) - 0.4 * level;
+}
 
 /** For each group, points on its ellipse: none for a hull, and null if it is too small or flat. */
 const ellipses = remembered(
@@ -82,7 +86,8 @@ const marks = remembered(
     let row = 1;
     return (data.marks[rising.join()] ?? []).map((mark) => {
       const arranged = (point, height) => [...state.axes.map((axis) => point[rising.indexOf(axis)]), ...(rising.length > 1 ? [] : [height])];
-      const heights = mark.places.map((_, k) => (row += mark.tail || k === 0 ? 0.5 : 0));
+      const ownRows = mark.tail || mark.places.length <= look.manyGroups;
+      const heights = mark.places.map((_, k) => (row += ownRows || k === 0 ? 0.5 : 0));
       const tails = mark.tail && heights.map((height) => arranged(mark.tail, height));
       return { ...mark, points: mark.places.map((point, k) => arranged(point, heights[k])), tails };
     });

@@ -1,6 +1,11 @@
 // What lies over the plot, the same for one, two and three axes: outlines, marks, rings and labels.
 
-const pathThrough = (points) => (points.flat().some(Number.isNaN) ? "" : points.map(([x, y], k) => `${k ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join(""));
+/** Empty if a point is behind the eye. */
+function pathThrough(points) {
+  if (points.flat().some(Number.isNaN)) return "";
+  return points.map(([x, y], k) => `${k ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join("");
+}
+
 const stroked = (d, stroke, width, rest) => svg("path", { d, fill: "none", stroke, "stroke-width": width, ...rest });
 
 function outlineLines() {
@@ -28,7 +33,8 @@ function markParts() {
       if (Number.isNaN(at[0])) return [];
       const tail = tails && project(...tails[k]);
       const drawing = tail ? arrow(tail, at, colour, dashed) : symbolMark(symbol, colour, { transform: `translate(${at[0]},${at[1]}) scale(0.85)` });
-      return { drawing, label: { text: texts[k], at, gap: 6, colour, leftwards: tail && at[0] < tail[0], ...(italic ? { style: "italic" } : { weight: dashed ? "normal" : "bold" }) } };
+      const font = italic ? { style: "italic" } : { weight: dashed ? "normal" : "bold" };
+      return { drawing, label: { text: texts[k], at, gap: 6, colour, leftwards: tail && at[0] < tail[0], ...font } };
     }),
   );
 }
@@ -37,7 +43,7 @@ function markParts() {
 function guideLines() {
   const { project, eye } = lens();
   const steps = guides().flatMap((curve) => curve.slice(1).map((point, k) => [curve[k], point]));
-  const sides = Map.groupBy(steps, ([point]) => !eye || dot(point, eye) > dot(point, point));
+  const sides = Map.groupBy(steps, ([point]) => !eye || facesEye(point, eye));
   const line = (step) => pathThrough(step.map((point) => project(...point)));
   return [...sides].map(([near, own]) => stroked(own.map(line).join(""), look.faint, 0.7, { class: "guide", opacity: near ? 0.5 : 0.12 }));
 }

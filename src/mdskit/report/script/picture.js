@@ -27,7 +27,14 @@ function legendPicture(height) {
 function dotsInView() {
   const [at, column] = [pixels(), columns[state.colour]];
   const onGradient = (row) => column.colours[Math.round(shareOf(column, row) * (column.colours.length - 1))];
-  return layers().flatMap(({ rows, colour, symbol }) => inView(rows).map((row) => ({ at: at[row], scale: sizeOf(row) / 10, symbol, colour: colour ?? onGradient(row) })));
+  const shown = (row, { colour, symbol }) => ({
+    at: at[row],
+    scale: sizeOf(row) / 10,
+    opacity: opacityOf(row),
+    colour: colour ?? onGradient(row),
+    symbol,
+  });
+  return layers().flatMap((batch) => inView(batch.rows).map((row) => shown(row, batch)));
 }
 
 /** What lies `under` the samples and `over` them, and a way to make a `file` of such parts. */
@@ -47,8 +54,9 @@ async function picture() {
 
 async function saveSvg() {
   const { under, samples, over, file } = await picture();
-  const mark = ({ at: [x, y], scale, symbol, colour }) => symbolMark(symbol, colour, { transform: `translate(${x.toFixed(1)},${y.toFixed(1)})scale(${scale.toFixed(2)})` });
-  download(file(under, svg("g", { "fill-opacity": DOT_OPACITY }, samples.map(mark)), over), "map.svg");
+  const transform = ([x, y], scale) => `translate(${x.toFixed(1)},${y.toFixed(1)})scale(${scale.toFixed(2)})`;
+  const mark = ({ at, scale, opacity, symbol, colour }) => symbolMark(symbol, colour, { transform: transform(at, scale), "fill-opacity": opacity });
+  download(file(under, svg("g", { id: "samples" }, samples.map(mark)), over), "map.svg");
 }
 
 /** A canvas writes no resolution into its PNG, so this is the chunk that states it. */
@@ -80,10 +88,9 @@ async function savePng() {
   // Straight onto the canvas, since a browser is slow to read a crowd as SVG.
   const shapes = new Map(Object.entries(look.symbols).map(([symbol, path]) => [symbol, new Path2D(path)]));
   brush.save();
-  brush.globalAlpha = DOT_OPACITY;
-  for (const { at, scale, symbol, colour } of samples) {
+  for (const { at, scale, opacity, symbol, colour } of samples) {
     brush.setTransform(...[scale, 0, 0, scale, at[0], at[1]].map((value) => value * PRINT_SCALE));
-    brush.fillStyle = colour;
+    Object.assign(brush, { fillStyle: colour, globalAlpha: opacity });
     brush.fill(shapes.get(symbol));
   }
   brush.restore();

@@ -21,7 +21,7 @@ function dots({ rows, colour, symbol }) {
   // Plotly's triangles look small beside its other symbols.
   const scaled = (size) => size * (symbol.startsWith("triangle") ? 1.25 : 1);
   const size = state.size === null ? scaled(dotSize()) : rows.map((row) => scaled(sizeOf(row)));
-  const marker = { color: colour, symbol, size, opacity: DOT_OPACITY, line: { width: 0 } };
+  const marker = { color: colour, symbol, size, opacity: isGlobe() ? rows.map(opacityOf) : DOT_OPACITY, line: { width: 0 } };
   if (colour === null) {
     const { values, low, high } = numbersOf(columns[state.colour]);
     const colorscale = columns[state.colour].colours.map((own, k, all) => [k / (all.length - 1), own]);

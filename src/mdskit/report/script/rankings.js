@@ -22,10 +22,10 @@ function rankingOf(row) {
 function rankingPart(row) {
   const ranking = rankingOf(row);
   const listed = ranking.slice(0, isTableRow(row) ? MOST_RANKED : 10);
-  const more = ranking.length > listed.length && html("p", { class: "note" }, `These are the first ${listed.length} of ${ranking.length.toLocaleString("en")}.`);
+  const more = ranking.length > listed.length && note(`These are the first ${listed.length} of ${withCommas(ranking.length)}.`);
   const cells = listed.map(({ other, value, rank }) => [String(rank), sampleButton(other), String(value)]);
   if (!isTableRow(row)) {
-    const firsts = `The first choice of ${ranking.filter(({ rank }) => rank === 1).length.toLocaleString("en")} of ${counted(ranking.length, "row")}.`;
+    const firsts = `The first choice of ${withCommas(ranking.filter(({ rank }) => rank === 1).length)} of ${counted(ranking.length, "row")}.`;
     return [html("p", {}, firsts), html("h3", {}, "The rows that rank it highest"), table(["Rank", "Row", "Value"], cells), more];
   }
   const items = ranking.map(({ other }) => other);
@@ -33,7 +33,7 @@ function rankingPart(row) {
   const ranks = ranksOnMap(row, items.slice(0, listed.length), items);
   return [
     html("h3", {}, "Own ranking"),
-    nearest.rank > 1 && html("p", { class: "note" }, `${ids[nearest.other]} is nearest on the map, but comes at ${nearest.rank} in this ranking.`),
+    nearest.rank > 1 && note(`${ids[nearest.other]} is nearest on the map, but comes at ${nearest.rank} in this ranking.`),
     table(["Rank", "Item", "Value", "Map rank"], cells.map((own, k) => [...own, ranks[k]])),
     more,
   ];

@@ -45,9 +45,12 @@ const drawFound = remembered(
   () => [matches()],
   () => {
     const [{ samples, subjects }, { isShown }] = [matches(), visibility()];
-    const some = (list, button) => [list.slice(0, MOST_OFFERED).map((k, place) => [place > 0 && ", ", button(k)]), list.length > MOST_OFFERED && ", …", " "];
+    const some = (list, button) => [
+      list.slice(0, MOST_OFFERED).map((k, place) => [place > 0 && ", ", button(k)]),
+      list.length > MOST_OFFERED ? ", … " : " ",
+    ];
     const hidden = samples.filter((row) => !isShown[row]).length;
-    const count = `${samples.length.toLocaleString("en")} found${hidden ? ` (${hidden.toLocaleString("en")} in hidden groups)` : ""}: `;
+    const count = `${withCommas(samples.length)} found${hidden ? ` (${withCommas(hidden)} in hidden groups)` : ""}: `;
     fill(
       element("found"),
       state.query.trim() && !samples.length && !subjects.length && "No id contains that.",

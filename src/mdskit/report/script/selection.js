@@ -28,10 +28,11 @@ const drawSelection = remembered(
   () => [state.selected, state.listed],
   () => {
     const { selected, listed } = state;
-    const cells = (row) => [sampleButton(row, ids[row]), ...columns.map((column) => valueText(column, row)), ...coords.map((axis) => brief(axis[row]))];
+    const values = (row) => columns.map((column) => valueText(column, row));
+    const cells = (row) => [sampleButton(row, ids[row]), ...values(row), ...coords.map((axis) => brief(axis[row]))];
     element("selection").hidden = !selected.length;
     element("more").hidden = selected.length <= listed;
-    const some = selected.length > listed ? `. The table has the first ${listed.toLocaleString("en")}, and the file has all.` : "";
+    const some = selected.length > listed ? `. The table has the first ${withCommas(listed)}, and the file has all.` : "";
     element("selected").textContent = `${counted(selected.length, "sample")} selected${some}`;
     fill(element("rows"), table(["id", ...columns.map((column) => column.name || "Kind"), ...data.axisNames], selected.slice(0, listed).map(cells)));
   },

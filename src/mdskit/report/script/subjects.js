@@ -8,12 +8,13 @@ function weightPlot(subject) {
   const reach = 1.1 * limits(weights.flatMap((own) => [own[a], own[b]]))[1];
   const at = (own) => ({ cx: left + (side * own[a]) / reach, cy: 1 + side * (1 - own[b] / reach) });
   const title = (axis, rest) => svg("text", { "text-anchor": "middle", ...rest }, `Weight on ${data.axisNames[axis]}`);
+  const clickable = (k) => ({ r: 4, fill: look.plain, cursor: "pointer", click: () => visitSubject(k) });
   return svg(
     "svg",
     { width: left + side + 2, height: side + 20, "font-size": 11, role: "img", "aria-label": "The subjects' weights" },
     svg("rect", { x: left, y: 1, width: side, height: side, fill: "none", stroke: "#888" }),
     stroked(`M${left},${side + 1}l${side},${-side}`, look.faint, 1, { "stroke-dasharray": "4 3" }),
-    weights.map((own, k) => svg("circle", { ...at(own), r: 4, fill: look.plain, cursor: "pointer", click: () => visitSubject(k) }, svg("title", {}, subjectNames[k]))),
+    weights.map((own, k) => svg("circle", { ...at(own), ...clickable(k) }, svg("title", {}, subjectNames[k]))),
     svg("circle", { ...at(weights[subject]), r: 8, fill: "none", stroke: "#000", "stroke-width": 1.5 }),
     title(a, { x: left + side / 2, y: side + 16 }),
     title(b, { transform: `translate(14,${side / 2}) rotate(-90)` }),

@@ -78,6 +78,18 @@ const pixels = remembered(
   },
 );
 
+const isGlobe = () => isSolid() && data.guides.length > 0;
+const facesEye = (point, eye) => dot(point, eye) > dot(point, point);
+
+/** The samples on the far side of a globe. They are drawn faintly, or they would seem to lie among the near ones. */
+const farSide = remembered(
+  () => [pixels()],
+  () => {
+    const { eye } = lens();
+    return new Set(isGlobe() ? everyone.filter((row) => !facesEye(places().map((values) => values[row]), eye)) : []);
+  },
+);
+
 const isWithin = ([x, y], { left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom;
 
 function inView(rows) {
