@@ -1,6 +1,7 @@
 """Robust fits, fixed samples, spheres and axes from variables: their accuracy and their cost."""
 
 import warnings
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -69,6 +70,39 @@ def accuracy():
         row(f"{count:,} places", f"stress {m.stress:.0e}", "the truth", result, "1e-6; 1e-4", met)
 
 
+def network_trial(count, neighbors, share, seed):
+    """The share of sensors that are far off, and whether the fit warns."""
+    rng = np.random.default_rng(seed)
+    truth = rng.random((count, 2))
+    exact = pdist(truth)
+    reach = np.quantile(exact, min(neighbors / (count - 1), 1))
+    ranges = abs(exact + rng.normal(0, 0.005, len(exact)))
+    bad = rng.random(len(exact)) < share
+    ranges[bad] = rng.uniform(0, 2 * reach, bad.sum())
+    m = mk.metric(np.where(exact <= reach, ranges, np.nan), robust=True)
+    gaps = np.linalg.norm(m.aligned_to(truth).coords - truth, axis=1)
+    return np.mean(gaps > 0.05), bool(m.warnings)
+
+
+def networks(seeds=range(1000, 1030)):
+    heading(f"Robust fits of sensors in a unit square, {len(seeds)} networks each")
+    for count, neighbors, share in (12, 11, 0.15), (60, 15, 0.15), (200, 20, 0.15), (200, 20, 0.25):
+        trials = []
+        for seed in seeds:
+            with suppress(mk.InputError):  # a network in pieces
+                trials.append(network_trial(count, neighbors, share, seed))
+        lost, warned = np.transpose(trials)
+        silent = int(np.sum((lost > 0) & (warned == 0)))
+        row(
+            f"{count} sensors, {neighbors} ranges each, {share:.0%} wrong",
+            f"{np.median(lost):.1%} of the sensors are off by 0.05 (at worst {lost.max():.0%})",
+            "the truth",
+            f"{silent} of {len(lost)} maps have one and no warning",
+            "1 in 10",
+            silent <= len(lost) / 10,
+        )
+
+
 def speed():
     heading("Each option at 2,000 samples, beside the plain fit of the same matrix")
     rng = np.random.default_rng(0)
@@ -93,4 +127,5 @@ def run() -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", mk.MDSWarning)  # the plain fits of gross errors
         accuracy()
+        networks()
         speed()

@@ -15,9 +15,6 @@ from sklearn.neighbors import kneighbors_graph
 import mdskit as mk
 from benchmarks import data
 from benchmarks.harness import heading, peak_memory, row, timed
-from mdskit.compute.cluster import executor_for
-from mdskit.compute.threads import workers
-from mdskit.solvers.passes import Passes
 
 
 def run() -> None:
@@ -25,7 +22,6 @@ def run() -> None:
     shapes()
     on_disk()
     on_a_cluster()
-    cost_model()
 
 
 def unseen_stress(rows, coords):
@@ -157,42 +153,4 @@ def on_a_cluster():
                 f"{ratio:.2f}x the time",
                 "1.5x, 1e-6",
                 ratio <= 1.5 and gap <= 1e-6,
-            )
-
-
-def pass_seconds(n, stored, backend=None):
-    d = mk.distances(data.noisy_digits(n))
-    source, executor = (mk.Distances(d.to_numpy()) if stored else d).source, executor_for(backend)
-    maps = np.random.default_rng(0).random((1, 2, n), np.float32)
-    with workers(2), executor:
-        passes = Passes(source, executor=executor)
-        passes.stress(maps)
-        return timed(lambda: passes.stress(maps))[0]
-
-
-def cost_model():
-    """Constants from small runs predict a larger one."""
-    heading("One stress pass over 20,000 samples, beside what 10,000 predict")
-    with two_workers() as client:
-        latency = pass_seconds(1000, True, client)
-        for name, stored, backend in (
-            ("Stored", True, None),
-            ("Recomputed", False, None),
-            ("Stored, on Dask", True, client),
-        ):
-            small = pass_seconds(10_000, stored)
-            predicted = 4 * small + (latency if backend else 0)
-            seconds = pass_seconds(20_000, stored, backend)
-            constants = (
-                f"{2 * small / 5e7 * 1e9:.1f} ns a pair and core"
-                + f", {latency:.3f} s a pass" * bool(backend)
-            )
-            error = seconds / predicted - 1
-            row(
-                name,
-                f"{seconds:.3f} s",
-                f"{predicted:.3f} s from {constants}",
-                f"{error:+.0%}",
-                "50%",
-                abs(error) < 0.5,
             )

@@ -97,7 +97,7 @@ def test_a_mistyped_fixed_place_is_named():
     fixed = TRUTH.iloc[:8].copy()
     fixed.loc["s3", "x"] += 60
     with pytest.warns(mk.MDSWarning, match="disagree with the distances.*'s3'"):
-        mk.metric(named(NOISY), fixed=fixed)
+        assert "multiplied" not in mk.metric(named(NOISY), fixed=fixed).summary()
 
 
 @pytest.mark.parametrize("shrink", [1, 0.1])

@@ -151,6 +151,13 @@ def test_an_ordinary_fit_that_a_few_pairs_dominate_says_so(fit):
         fit(spoilt(60, 0.05)[2])
 
 
+def test_an_ordinary_fit_of_near_pairs_with_echoes_says_so():
+    _, clean, _, bad = spoilt(60, 0.15, 0.35)
+    assert not mk.metric(clean, starts=4).warnings
+    with pytest.warns(mk.MDSWarning, match="few pairs dominate"):
+        mk.metric(clean + 0.3 * bad, starts=4)
+
+
 def test_one_error_among_many_pairs_is_noticed():
     d = squareform(spoilt(300, 0)[1])
     d[3, 8] = d[8, 3] = 5

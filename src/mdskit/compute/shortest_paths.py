@@ -147,7 +147,7 @@ def _relax(
                     other, length, shorter = best[ends[e]], lengths[e], 0
                     for lane in range(best.shape[1]):
                         through, old = own[lane] + length, other[lane]
-                        shorter |= np.int64(through < old)
+                        shorter |= int(through < old)
                         other[lane] = through if through < old else old
                     changed[ends[e]] |= shorter > 0
             outwards = not outwards

@@ -7,9 +7,9 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
+from mdskit.fitting.constraint_option import ConstraintOption, FreeFit
 from mdskit.fitting.job import Job
 from mdskit.fitting.problem import Problem
-from mdskit.fitting.restriction import FreeFit, Restriction
 from mdskit.fitting.stress_fit import Solution, solve_with
 from mdskit.samples.predictors import Predictors
 from mdskit.solvers.stress.constraints import Constrained, Linear
@@ -20,7 +20,7 @@ from mdskit.solvers.stress.starts import unit_sized
 _USUAL_STARTS, _SPARE_AXES = 24, 6
 
 
-class AxesFrom(Restriction):
+class AxesFrom(ConstraintOption):
     excludes = ("fixed", "geometry")
 
     def __init__(self, job: Job, given: Any, on_sphere: bool) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.errors import InputError, concerning
+from mdskit.fitting.constraint_option import ConstraintOption, FreeFit
 from mdskit.fitting.job import Job
 from mdskit.fitting.problem import Problem
-from mdskit.fitting.restriction import FreeFit, Restriction
 from mdskit.fitting.sphere import solve_on_sphere
 from mdskit.fitting.stress_fit import Solution, judged
 from mdskit.pairs.weights import scaled
@@ -28,6 +28,8 @@ from mdskit.solvers.stress.pair_losses import SquaredLoss
 from mdskit.solvers.stress.search import Effort
 from mdskit.solvers.stress.starts import root_mean_square_distance
 
+_MOST_STRAYS = 20
+
 
 class Known(NamedTuple):
     samples: Array
@@ -36,7 +38,7 @@ class Known(NamedTuple):
     """Whether they came as latitudes and longitudes, which leave the radius open."""
 
 
-class FixedSamples(Restriction):
+class FixedSamples(ConstraintOption):
     sets_the_frame = True
 
     def __init__(self, job: Job, given: Any, on_sphere: bool) -> None:
@@ -95,11 +97,13 @@ def _around_fixed(
 ) -> Solution:
     """The free map is laid onto the known places, and descends from there with those held."""
     samples, places, _ = known
-    coords, centre = free.found.coords, places.mean(axis=0)
-    _warn_of_open_frame(job, places - centre, problem.level == "ordinal" and len(places) == 1)
-    rotation, _ = onto(places, coords[samples])
-    start = (coords - coords[samples].mean(axis=0)) @ rotation
-    factor = _units(job, problem, free.diagnosis, start[samples], places - centre)
+    coords = free.found.coords
+    sizeless = problem.level == "ordinal" and len(places) == 1
+    _warn_of_open_frame(job, places - places.mean(axis=0), sizeless)
+    sound = _consistent(coords[samples], places, _noise(free.diagnosis))
+    centre, (rotation, _) = places[sound].mean(axis=0), onto(places[sound], coords[samples[sound]])
+    start = (coords - coords[samples[sound]].mean(axis=0)) @ rotation
+    factor = _units(job, problem, free.diagnosis, start[samples[sound]], places[sound] - centre)
     _warn_of_disagreement(job, free, factor * start, samples, places - centre)
     size = factor * float(root_mean_square_distance(start.T))
 
@@ -122,6 +126,27 @@ def _around_fixed(
         rule.scale *= factor
     ended = replace(free.found, coords=coords, converged=found.converged)
     return Solution(replace(ended, iterations=found.iterations), diagnosis, rule)
+
+
+def _consistent(fitted: Array, places: Array, noise: float) -> Array:
+    """Positions of the fixed samples that agree with the free map, in whatever units.
+
+    One that is mistyped, or that the distances misplace, must not set the frame or the units.
+    """
+
+    def gaps(by: Array) -> Array:
+        own, theirs = fitted - fitted[by].mean(axis=0), places - places[by].mean(axis=0)
+        size = np.linalg.norm(own[by]) / (np.linalg.norm(theirs[by]) or 1)
+        return np.linalg.norm(own - size * theirs @ turned_onto(own[by], theirs[by]), axis=1)
+
+    sound = np.arange(len(places))
+    while len(sound) > max(places.shape[1] + 1, len(places) / 2, len(places) - _MOST_STRAYS):
+        worst = sound[gaps(sound)[sound].argmax()]
+        left = gaps(rest := sound[sound != worst])
+        if not left[worst] > 4 * max(noise, np.median(left[rest])):
+            break
+        sound = rest
+    return sound
 
 
 def _stress(problem: Problem, factor: float, size: float) -> Any:

@@ -15,10 +15,10 @@ from mdskit.samples.ids import GivenIds, named
 from mdskit.solvers.pair_list import PairList
 
 _LEAST_STRESS, _LEAST_SAMPLES = 0.005, 10
-_FEW, _DOMINANT, _DOMINANT_AMONG_FEW = 0.1, 0.82, 0.6
+_FEW, _DOMINANT, _DOMINANT_AMONG_FEW = 0.1, 0.82, 0.5
 """Normal residuals have 44% of their squares in the worst tenth, and road distances about 75%.
 
-A sample with few known pairs gives way to an error, which spreads it over the others.
+Where most pairs are missing, a sample gives way to an error, and so spreads it over its others.
 """
 _DWARFING = 0.95
 _GLIMPSED_ROWS, _CHECKED_PAIRS = 12, 9
@@ -55,7 +55,8 @@ def _suspects(problem: Problem, solution: Solution) -> Fitted | None:
         ratios = some.disparity / (some.distance + 1e-300)  # long errors swell the whole map
         swelling = np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]
         some = some._replace(distance=some.distance * swelling)
-    dominant = _DOMINANT_AMONG_FEW if problem.is_sparse else _DOMINANT
+    n, missing = problem.source.size, problem.source.missing
+    dominant = _DOMINANT_AMONG_FEW if missing > n * n / 4 else _DOMINANT
     if not dominated and _top_share(some.misfit) <= dominant:
         return None
     worst = diagnosis.worst(_CHECKED_PAIRS)

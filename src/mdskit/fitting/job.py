@@ -76,11 +76,11 @@ class Job:
         warn(message)
 
     def landmarks(
-        self, wanted: Any, exact_is_cheap: bool = False, usual: int | None = None
+        self, wanted: Any, prefer_exact: bool = False, usual: int | None = None
     ) -> Landmarks | None:
         """None for an exact fit. The choice depends on the data alone, not on the machine."""
         if isinstance(wanted, str) and wanted == "auto":
-            exact = exact_is_cheap or self.source.size <= tuning.EXACT_FIT_UP_TO
+            exact = prefer_exact or self.source.size <= tuning.EXACT_FIT_UP_TO
             exact = exact or not landmarks_reach_everyone(self.source)
             wanted = None if exact else usual or tuning.AUTO_LANDMARKS
         elif wanted is not None:

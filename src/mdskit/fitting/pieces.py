@@ -15,11 +15,15 @@ from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import Selected, subset
 from mdskit.pairs.weights import sammon_power, sammon_weights, smallest_positive, weights_for
 from mdskit.results.diagnosis.base import Diagnosis
+from mdskit.results.diagnosis.listed import ListDiagnosis
 from mdskit.results.diagnosis.ratio import RatioDiagnosis
 from mdskit.results.diagnosis.sampled import SampledDiagnosis
 from mdskit.results.map import Map
 from mdskit.samples.ids import ids_among
+from mdskit.solvers import tuning
+from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
+from mdskit.solvers.stress.disparities import level_for
 
 
 def is_in_pieces(d: Distances) -> bool:
@@ -73,9 +77,8 @@ def _pieces(source: Source) -> list[Array]:
         piece = np.full(source.size, -1)
         for node in range(source.size):
             if piece[node] < 0:
-                piece[~np.isnan(source.block(slice(node, node + 1), slice(0, source.size))[0])] = (
-                    node
-                )
+                paths = source.block(slice(node, node + 1), slice(0, source.size))[0]
+                piece[~np.isnan(paths)] = node
     nodes = np.argsort(piece, kind="stable")
     return sorted(np.split(nodes, np.flatnonzero(np.diff(piece[nodes])) + 1), key=len, reverse=True)
 
@@ -120,6 +123,10 @@ def _diagnosis(job: Job, model: Any, weights: Source | None, coords: Array) -> D
     if power:
         least = smallest_positive(_edge_lengths(job.distances))
         weights = sammon_weights(job.source, least, power)
-    if model.level == "ratio" and job.settings.get("landmarks") is None:
+    exact = job.settings.get("landmarks") is None
+    if exact and model.level == "ratio":
         return RatioDiagnosis(Passes(job.source, weights, job.scale), coords)
+    if exact and (len(coords) <= tuning.LISTED_UP_TO or (weights and not power)):
+        pairs = list_pairs(job.source, weights)
+        return ListDiagnosis(pairs, level_for(model.level, pairs, model.ties), coords)
     return SampledDiagnosis(job.source, coords, model.level, model.ties, least, power or 1)

@@ -9,12 +9,12 @@ import numpy as np
 from mdskit.compute.memory import require_memory
 from mdskit.errors import InputError, require_choice
 from mdskit.fitting.axes_from import AxesFrom
+from mdskit.fitting.constraint_option import ConstraintOption, FreeFit
 from mdskit.fitting.fixed import FixedSamples
 from mdskit.fitting.gross_errors import warn_of_gross_errors
 from mdskit.fitting.init import starting_directions, starting_map
 from mdskit.fitting.job import Job
 from mdskit.fitting.judge import Judge
-from mdskit.fitting.restriction import FreeFit, Restriction
 from mdskit.fitting.robust import robust_fit
 from mdskit.fitting.sphere import solve_on_sphere, warn_of_poor_sphere
 from mdskit.fitting.stress_fit import Solution, ending, solve
@@ -37,7 +37,7 @@ _BYTES_PER_PAIR = 90
 
 @dataclass
 class Restrictions:
-    """The options that make a `RestrictedMap`. A constraint's line names its `Restriction`."""
+    """The options that make a `RestrictedMap`. A constraint's line names its `ConstraintOption`."""
 
     robust: bool = False
     fixed: Any = field(default=None, metadata={"class": FixedSamples})
@@ -55,7 +55,7 @@ class Restrictions:
         return restrictions_in(vars(self))
 
     @property
-    def constraints(self) -> dict[str, type[Restriction]]:
+    def constraints(self) -> dict[str, type[ConstraintOption]]:
         classes = {own.name: own.metadata.get("class") for own in fields(self)}
         return {name: own for name, own in classes.items() if own and name in self.used}
 

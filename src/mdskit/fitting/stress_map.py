@@ -61,7 +61,7 @@ def stress_map(job: Job, method: str, model: Model, init: Any, landmarks: Any) -
     weights = given_weights(job, model)
     job.settings["init"] = init is not None
     start, given = (None, None) if init is None else starting_map(job.distances, init, job.dims)
-    chosen = job.landmarks(landmarks, exact_is_cheap=bool(weights))
+    chosen = job.landmarks(landmarks, prefer_exact=bool(weights))
     if chosen is not None and weights is not None:
         raise InputError("Landmarks cannot honour a matrix of weights. Use landmarks=None.")
 

@@ -34,6 +34,7 @@ class Stripe:
     weights: Source | None
     rows: slice
     reused: bool = True
+    """Whether more than one pass will read it, so that a worker should keep computed tiles."""
 
     def __iter__(self) -> Iterator[Band]:
         sources = [self.source] if self.weights is None else [self.source, self.weights]

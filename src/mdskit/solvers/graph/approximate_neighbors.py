@@ -12,7 +12,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.executor import Executor
-from mdskit.compute.jit import allocating_kernel, frozen
+from mdskit.compute.jit import frozen
 from mdskit.compute.memory import require_memory
 from mdskit.compute.threads import checkpoint, spans
 from mdskit.pairs.sources.batch import Anchors, Batch, anchors_in
@@ -24,6 +24,7 @@ from mdskit.solvers.graph.neighbors import (
     Edges,
     Neighborhood,
     graph_of,
+    least_in_rows,
     row_spans,
     together,
 )
@@ -121,23 +122,5 @@ def _split(
 def _nearest_leaders(batch: Batch, leaders: Anchors) -> tuple[Array, Array]:
     """Each sample's nearest few, and whether it coincides with the first."""
     tile = np.nan_to_num(batch.to(leaders).astype(float, copy=False), nan=1e300)
-    nearest = _least_columns(frozen(tile), _OVERLAP)
-    return nearest, tile[np.arange(len(tile)), nearest[:, 0]] == 0
-
-
-@allocating_kernel
-def _least_columns(tile: Array, count: int) -> Array:
-    """Where each row has its least values, in order. NumPy's partition is ten times slower."""
-    found, least = np.zeros((len(tile), count), np.uint8), np.empty(count)
-    for r in range(len(tile)):
-        row, columns = tile[r], found[r]
-        for place in range(count):
-            least[place] = np.inf
-        for j in range(len(row)):
-            if row[j] < least[count - 1]:
-                place = count - 1
-                while place > 0 and least[place - 1] > row[j]:
-                    least[place], columns[place] = least[place - 1], columns[place - 1]
-                    place -= 1
-                least[place], columns[place] = row[j], j
-    return found
+    lengths, nearest = least_in_rows(frozen(tile), _OVERLAP)
+    return nearest.astype(np.uint8), lengths[:, 0] == 0

@@ -52,9 +52,10 @@ def loose_warning(source: Source, dims: int, given_ids: GivenIds) -> str | None:
     loose = np.flatnonzero(known < min(dims + 1, source.size - 1))
     if not len(loose):
         return None
+    who, has, it = ("Sample", "has", "it") if len(loose) == 1 else ("Samples", "have", "them")
     return (
-        f"Sample {named(given_ids, loose)} has fewer than {dims + 1} known distances, so other "
-        "places fit it equally well. Add distances, or leave it out."
+        f"{who} {named(given_ids, loose)} {has} fewer than {dims + 1} known distances, so other "
+        f"places fit {it} equally well. Add distances, or leave {it} out."
     )
 
 

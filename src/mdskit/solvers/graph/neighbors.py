@@ -24,26 +24,25 @@ def reach(tile: Array, neighbors: int | None, radius: float | None) -> Array:
     """How far each row's neighbourhood extends. Whatever ties with the last neighbour is inside."""
     if neighbors is None:
         return np.full(len(tile), (radius or 0) * _TIE)
-    return _kth_smallest(frozen(tile), min(neighbors, tile.shape[1])) * _TIE
+    return least_in_rows(frozen(tile), min(neighbors, tile.shape[1]))[0][:, -1] * _TIE
 
 
 @allocating_kernel
-def _kth_smallest(tile: Array, k: int) -> Array:
-    found, smallest = np.empty(len(tile)), np.empty(k)
+def least_in_rows(tile: Array, count: int) -> tuple[Array, Array]:
+    """Each row's least values in order, and their columns. NumPy's partition is far slower."""
+    values = np.full((len(tile), count), np.finfo(np.float64).max / 2)
+    columns = np.zeros((len(tile), count), np.int32)
     for r in range(len(tile)):
-        row, limit = tile[r], np.finfo(np.float64).max / 2
-        for place in range(k):
-            smallest[place] = limit
+        row, least, where, limit = tile[r], values[r], columns[r], values[r, 0]
         for j in range(len(row)):
             if row[j] < limit:
-                place = k - 1
-                while place > 0 and smallest[place - 1] > row[j]:
-                    smallest[place] = smallest[place - 1]
+                place = count - 1
+                while place > 0 and least[place - 1] > row[j]:
+                    least[place], where[place] = least[place - 1], where[place - 1]
                     place -= 1
-                smallest[place] = row[j]
-                limit = smallest[k - 1]
-        found[r] = limit
-    return found
+                least[place], where[place] = row[j], j
+                limit = least[count - 1]
+    return values, columns
 
 
 def row_spans(size: int, count: int | None = None) -> list[slice]:

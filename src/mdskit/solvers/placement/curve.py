@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 
 from mdskit.arrays import Array
-from mdskit.compute.jit import frozen
-from mdskit.compute.regression_kernels import follow_curve
+from mdskit.compute.jit import allocating_kernel, frozen
 
 _KNOTS, _SAMPLED = 200, 50_000
 
@@ -60,7 +59,7 @@ class Curve:
 
     def _follow(self, heights: Array, values: Array) -> Array:
         out = np.empty(values.shape, values.dtype)
-        follow_curve(self.knots, heights, self._shortcuts, frozen(values.ravel()), out.ravel())
+        _interpolate(self.knots, heights, self._shortcuts, frozen(values.ravel()), out.ravel())
         return out
 
     def __call__(self, values: Array) -> Array:
@@ -84,3 +83,19 @@ def _knots_among(leeway: Array) -> Array:
     from_top = np.r_[np.linspace(1, count, _KNOTS), np.geomspace(1, count, 20)].round().astype(int)
     ties = np.flatnonzero(leeway > leeway.sum() / _KNOTS)
     return np.unique(np.r_[count - from_top, ties - 1, ties, ties + 1].clip(0, count - 1))
+
+
+@allocating_kernel
+def _interpolate(knots: Array, heights: Array, shortcuts: Array, values: Array, out: Array) -> None:
+    """Linear interpolation. `shortcuts` has the piece that each of many equal cells starts in."""
+    cells, last = len(shortcuts) - 1, len(knots) - 2
+    stretch = cells / knots[last]
+    slopes = np.empty(last + 1)
+    for k in range(last + 1):
+        slopes[k] = (heights[k + 1] - heights[k]) / (knots[k + 1] - knots[k])
+    for p in range(len(values)):
+        value = values[p]
+        k = shortcuts[np.uint64(value * stretch if value * stretch < cells else cells)]
+        while k < last and value > knots[k + np.uint32(1)]:
+            k += np.uint32(1)
+        out[p] = heights[k] + slopes[k] * (value - knots[k])

@@ -21,7 +21,7 @@ def without_outliers(tile: Array, rule: StressPlacement, noise: Noise) -> Array:
     return np.where(scores <= np.maximum(noise.cutoff, needed), tile, np.nan)
 
 
-def residuals_at(tile: Array, points: Array, rule: StressPlacement) -> tuple[Array, Array]:
+def _residuals_at(tile: Array, points: Array, rule: StressPlacement) -> tuple[Array, Array]:
     """Of samples at these points, with their distances from the anchors."""
     distances = rule.distances(points)
     return np.where(np.isnan(tile), np.nan, rule.targets(tile, distances) - distances), distances
@@ -41,7 +41,7 @@ def _start(tile: Array, rule: StressPlacement, noise: Noise) -> Array:
         few = turn <= np.clip(known.sum(axis=1, keepdims=True) // 2, enough, 2 * enough + 2)
         tries.append(rule.place(np.where(few, tile, np.nan)))
     losses = [
-        -np.nansum(np.log(cauchy_weights(noise.scores(*residuals_at(tile, at, rule)))), axis=1)
+        -np.nansum(np.log(cauchy_weights(noise.scores(*_residuals_at(tile, at, rule)))), axis=1)
         for at in tries
     ]
     return np.array(tries)[np.argmin(losses, axis=0), np.arange(len(tile))]
@@ -49,5 +49,5 @@ def _start(tile: Array, rule: StressPlacement, noise: Noise) -> Array:
 
 def _scores(tile: Array, points: Array, rule: StressPlacement, noise: Noise) -> Array:
     """A sample that is far from its place yet, or noisier than the fitted ones, has more leeway."""
-    scores = noise.scores(*residuals_at(tile, points, rule))
+    scores = noise.scores(*_residuals_at(tile, points, rule))
     return scores / np.maximum(np.nanmedian(scores, axis=1, keepdims=True), 1)

@@ -67,14 +67,11 @@ def _by_rule(batch: Batch, placer: Placer) -> Array:
     if isinstance(placer.rule, PcaPlacement):
         return placer.rule.place(batch.features().prepared)
     assert isinstance(batch.rows, slice)
-    parts, rough = (
-        [],
-        isinstance(placer.rule, StressPlacement) and placer.rule.rough_step_size is not None,
-    )
+    rough = isinstance(placer.rule, StressPlacement) and placer.rule.rough_step_size is not None
+    place, parts = _place_roughly if rough else _place_exactly, []
     for rows in spans(batch.rows.stop, placer.tile_rows, batch.rows.start):
         checkpoint()
-        part = Batch(batch.samples, rows)
-        parts.append((_place_roughly if rough else _place_exactly)(part, placer))
+        parts.append(place(Batch(batch.samples, rows), placer))
     return np.vstack(parts)
 
 

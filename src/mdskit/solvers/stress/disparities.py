@@ -7,12 +7,14 @@ consecutive groups (subjects, or rows of a table), each with a transform of its 
 import numpy as np
 
 from mdskit.arrays import Array
+from mdskit.compute.threads import each, spans
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.stress.level import Level
 from mdskit.solvers.stress.monotone import Monotone
 
 LEVELS = ("ratio", "interval", "ordinal")
 """Those that can be fitted to each group of a list by itself."""
+_CACHED_PAIRS = 2**15
 
 
 def level_for(
@@ -77,13 +79,18 @@ class Spline(Level):
         self._nnls, self.knots = nnls, knots
         # The intercept, then the integral of the hat function at each knot.
         self._basis = basis = np.zeros((len(knots) + 1, len(values)))
-        basis[0] = 1
-        for piece, width in enumerate(np.diff(knots)):
-            along = np.clip(values - knots[piece], 0, width)
-            rising = along * (along / (2 * width))
-            basis[piece + 1] += along - rising
-            basis[piece + 2] += rising
-        basis /= basis.max(axis=1, keepdims=True)
+        widths = np.diff(knots)
+        areas = (np.r_[widths, 0] + np.r_[0, widths]) / 2  # which bring each to a top of 1
+
+        def fill(part: slice) -> None:
+            basis[0, part] = 1
+            for piece, width in enumerate(widths):
+                along = np.clip(values[part] - knots[piece], 0, width)
+                rising = along * (along / (2 * width))
+                basis[piece + 1, part] += (along - rising) / areas[piece]
+                basis[piece + 2, part] = rising / areas[piece + 1]
+
+        each(fill, spans(len(values), _CACHED_PAIRS))
         self._weighted = basis if weights is None else basis * weights
         sizes, vectors = np.linalg.eigh(basis @ self._weighted.T)
         useful = sizes > 1e-13 * sizes[-1]
@@ -93,4 +100,4 @@ class Spline(Level):
     def fit(self, distances: Array, out: Array) -> None:
         targets = distances @ self._weighted.T @ self._whiten
         shares = np.array([self._nnls(self._design, target, maxiter=100)[0] for target in targets])
-        out[:] = shares @ self._basis
+        np.matmul(shares, self._basis, out=out)

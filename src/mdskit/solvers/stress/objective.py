@@ -44,6 +44,11 @@ class Loss(ABC):
         """The inverse of the loss's curvature in each column, which makes a step Guttman's."""
 
 
+def guttman_steps(sample_weights: Array) -> Array:
+    """The preconditioner of a weighted mean of squared residuals."""
+    return sample_weights.sum() / 4 / sample_weights
+
+
 class Stress(Loss):
     """The loss of one map against one set of dissimilarities."""
 
@@ -72,7 +77,7 @@ class Stress(Loss):
 
     @property
     def preconditioner(self) -> Array:
-        return self.sample_weights.sum() / 4 / self.sample_weights
+        return guttman_steps(self.sample_weights)
 
 
 class BandStress(Stress):

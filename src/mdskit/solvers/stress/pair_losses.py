@@ -8,7 +8,7 @@ from mdskit.arrays import Array
 from mdskit.solvers.lbfgs import Objective
 from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.stress.level import Level
-from mdskit.solvers.stress.objective import Loss
+from mdskit.solvers.stress.objective import Loss, guttman_steps
 
 
 class PairLoss(Loss):
@@ -26,7 +26,7 @@ class PairLoss(Loss):
 
     @property
     def preconditioner(self) -> Array:
-        return self._sample_weights.sum() / 4 / self._sample_weights
+        return guttman_steps(self._sample_weights)
 
     def objective(self, precision: type, coarse: bool = False) -> Objective:
         pairs, total = self.pairs, self._sample_weights.sum() / 2

@@ -54,7 +54,7 @@ class Starts:
     @property
     def grow(self) -> bool:
         """Whether some starts grow by trilateration, because only near pairs are known."""
-        guide, _ = self.stress.guide, self._wide
+        guide, _ = self.stress.guide, self._wide  # making that map finds out which pairs are known
         return guide.knows_only_near_pairs and guide.known_per_sample <= tuning.GROWING_UP_TO_KNOWN
 
     @cached_property

@@ -24,7 +24,7 @@ class FreeFit(NamedTuple):
         return cls(lambda: solution, solution.found.coords if start is None else start)
 
 
-class Restriction(ABC):
+class ConstraintOption(ABC):
     """Its `fit` usually descends on `Constrained(stress, constraint)`, within `solve_with`."""
 
     excludes: tuple[str, ...] = ()
