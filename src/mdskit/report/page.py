@@ -159,6 +159,8 @@ def _neighborhoods(study: Study) -> tuple[Section, list[Variable]]:
         f"Means over the samples, in all the map's axes, where 1 is best: {means}. Low "
         "trustworthiness marks false neighbours, and low continuity true ones that were torn apart."
     ]
+    if outlier_count(m):
+        section.texts.append("They count the outlying pairs too, so a right place may score low.")
     worst = frame[frame["trustworthiness"] < 1].nsmallest(_ROWS, "trustworthiness")
     if len(worst):
         section.add_table("The most misplaced samples", worst.reset_index(names="id"))
