@@ -101,9 +101,8 @@ def prevalences(table: Any) -> Array:
 def some_samples(table: Table, rows: Array) -> Table:
     beside = {"text": table.text, "annotations": table.annotations}
     frames = {name: frame.iloc[rows] for name, frame in beside.items() if frame is not None}
-    return replace(
-        table, values=table.values[rows], given_ids=ids_among(table.given_ids, rows), **frames
-    )
+    values = table.values.tocsr() if is_sparse(table.values) else table.values
+    return replace(table, values=values[rows], given_ids=ids_among(table.given_ids, rows), **frames)
 
 
 def count(selection: Selection) -> int:
