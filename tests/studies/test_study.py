@@ -169,3 +169,9 @@ def test_outliers_are_found_and_rarely_invented():
 def test_bad_options(m, sites, options, message):
     with pytest.raises(mk.InputError, match=message):
         mk.study(m, **{"metadata": sites} | options)
+
+
+def test_a_joint_maps_report_takes_no_ellipse_without_groups(tmp_path):
+    m = mk.unfold(np.random.default_rng(0).random((8, 5)), starts=1)
+    with pytest.raises(mk.InputError, match="ellipse would have no effect"):
+        m.save(tmp_path / "joint.html", ellipse="hull")

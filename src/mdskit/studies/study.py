@@ -198,6 +198,8 @@ def as_study(m: Map, **options: Any) -> Study:
     ready = options.pop("study", None)
     if ready is None:
         found = study(m, **options)
+        if options.get("ellipse", found.ellipse) != found.ellipse:  # a joint map with no groups
+            raise InputError("ellipse would have no effect. It needs groups (--groups).")
         idle = [name for name in _FOR_TESTS if name in options]
         if idle and found.permanova is None and not (found.arrows and found.permutations):
             warn(" ".join([f"{listing(idle)} had no effect, since no test ran.", *found.untested]))
