@@ -77,7 +77,11 @@ def test_a_family_and_an_id_before_the_values(file, family, id):
 
 @pytest.mark.parametrize(
     "above",
-    ["[Header]\nVersion,4\nDate,6/12/2014\n\n[Reads]\n75\n[Data]\n", "Where,,Herbs,,,,Trees,,\n"],
+    [
+        "[Header]\nVersion,4\nDate,6/12/2014\n\n[Reads]\n75\n[Data]\n",
+        "Where,,Herbs,,,,Trees,,\n",
+        "Where,a,b,c,d,e,f,g,\n",
+    ],
 )
 def test_settings_and_grouped_headings_above_the_header(file, above):
     path = file(above + COUNTS.rename_axis("spot").to_csv())

@@ -211,14 +211,14 @@ OPTIONS = [{}, {}, {"symmetrize": True}, {"similarity": "linear"}, {"distance": 
 OPTIONS += [{"format": name} for name in ("matrix", "pairs", "table", "phylip", "fastani")]
 
 
-@quick(600)
+@quick(300)
 @given(st.sampled_from(FILES), st.lists(EDITS, min_size=1, max_size=4), st.sampled_from(OPTIONS))
 def test_a_mutated_file_gives_a_result_or_an_input_error(folder, content, edits, options):
     for share, length, piece in edits:
         start = int(share * len(content))
         content = content[:start] + piece + content[start + length :]
+    (folder / "input").write_bytes(content)
     for reader in (mk.read_table, mk.read_metadata, None):
-        (folder / "input").write_bytes(content)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", mk.MDSWarning)

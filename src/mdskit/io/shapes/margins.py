@@ -56,7 +56,8 @@ def _groups_headings(grid: Grid, row: int) -> bool:
     if np.any(kinds[1, 1:] != WORD):
         return False
     upper, lower = (grid[k : k + 1, 1:].text() for k in (row, row + 1))
-    return len(set(lower)) == len(lower) and ("" in upper[:-1] or 2 * len(set(upper)) <= len(upper))
+    spans = EMPTY in kinds[0, 1:] or 2 * len(set(upper)) <= len(upper)
+    return spans and len(set(lower)) == len(lower)
 
 
 def _has_units(grid: Grid, header: int) -> bool:

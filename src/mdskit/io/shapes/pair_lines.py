@@ -73,8 +73,9 @@ class PairLines:
             named = [j for j in rest if header and _VALUE_HEADING.fullmatch(names[j])]
             after = rest[0 if ids else keys :]
             numeric = [j for j in after if np.any(grid[header:200, j : j + 1].kinds <= COMMA)]
-            if options is not None and not numeric and header:  # the values may stand first
-                numeric = [j for j in rest if np.all(grid[1:200, j : j + 1].kinds != WORD)]
+            if options is not None and not numeric and header and grid.height > 1:
+                # The values may stand before the ids.
+                numeric = [j for j in rest if np.all(grid[1:200, j : j + 1].kinds <= COMMA)]
             rivals = named or numeric or after[:1]
             place = rivals[0]
         rest = [j for j in rest if j != place]
