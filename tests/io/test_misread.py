@@ -145,6 +145,11 @@ def test_the_metadata_finds_the_ids_and_position_never_hides_them(tmp_path):
         mk.study(mk.classical(d), metadata=metadata, groups="g")
 
 
+def test_a_programs_table_can_be_turned():
+    table = mk.read_table(FOLDER / "barplot_level3.csv", samples="columns")
+    assert table.given_ids[0] == "d__Bacteria;p__P0;c__C0" and table.values.shape == (11, 8)
+
+
 def test_rank_picks_among_stacked_ranks():
     table = mk.read_table(FOLDER / "metaphlan.txt", rank="phylum")
     assert table.feature_names == [f"k__Bacteria|p__P{k}" for k in range(3)]

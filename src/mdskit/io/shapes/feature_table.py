@@ -91,8 +91,8 @@ def _by_columns(data: Sheet, beside: Sheet, below: Sheet, notes: list[str]) -> T
     ids = data.columns
     if ids and "" in ids:
         raise InputError(f"Sample {ids.index('') + 1} has no id in the header. Add one.")
-    if pattern := data.body.dialect.data:
-        ids = ids and [re.sub(f"^{pattern}$", r"\1", name) for name in ids]
+    if (pattern := re.compile(f"^(?:{data.body.dialect.data})$")).groups:
+        ids = ids and [pattern.sub(r"\1", name) for name in ids]
     table = Table(
         data.body.numbers(hint=_ASIDE_HINT).T, ids and as_ids(ids), data.rows, None, notes
     )
