@@ -7,6 +7,7 @@ from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist, squareform
 
 import mdskit as mk
+from benchmarks import data
 from mdskit.solvers.graph.folds import in_folds
 from mdskit.solvers.pair_list import list_pairs
 
@@ -63,6 +64,14 @@ def test_few_pairs_with_many_errors_give_the_map_or_name_the_doubts(count, reach
     assert all(f"'{name}'" in " ".join(m.warnings) for name in lost)
 
 
+@pytest.mark.filterwarnings("ignore::mdskit.MDSWarning")
+def test_a_long_shape_with_errors_is_not_folded():
+    truth, rng = data.long_shape("L", 300), np.random.default_rng(0)
+    known = data.near_pairs(truth, 20, noise=0.01)
+    known.data *= np.where(rng.random(known.nnz) < 0.1, rng.uniform(0, 3, known.nnz), 1)
+    assert error(truth, mk.metric(known, robust=True)) < 0.03
+
+
 def test_a_sample_that_two_places_suit_equally_is_named():
     truth, clean, _, _ = spoilt(30, 0)
     d = squareform(clean)
@@ -83,6 +92,13 @@ def test_a_fold_shows_in_close_samples_that_have_no_pair():
 def test_too_few_pairs_to_judge_are_said_to_be_so():
     with pytest.warns(mk.MDSWarning, match="Among only 21 pairs"):
         mk.metric(spoilt(7, 0)[1], robust=True, starts=2)
+
+
+@pytest.mark.filterwarnings("ignore::mdskit.MDSWarning")
+@pytest.mark.parametrize("fit", [mk.metric, mk.nonmetric])
+def test_samples_that_are_mostly_duplicates_keep_their_map(fit):
+    d = pdist(np.array([[0.0], [1], [0], [0], [0]]))
+    assert pdist(fit(d, robust=True, starts=2).coords)[0] > 0.5
 
 
 def test_true_pairs_are_not_left_out_to_let_clusters_collapse():

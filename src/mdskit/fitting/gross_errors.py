@@ -55,8 +55,7 @@ def _suspects(problem: Problem, solution: Solution) -> Fitted | None:
         ratios = some.disparity / (some.distance + 1e-300)  # long errors swell the whole map
         swelling = np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]
         some = some._replace(distance=some.distance * swelling)
-    n, missing = problem.source.size, problem.source.missing
-    dominant = _DOMINANT_AMONG_FEW if missing > n * n / 4 else _DOMINANT
+    dominant = _DOMINANT_AMONG_FEW if problem.lacks_most_pairs else _DOMINANT
     if not dominated and _top_share(some.misfit) <= dominant:
         return None
     worst = diagnosis.worst(_CHECKED_PAIRS)

@@ -26,6 +26,10 @@ class Problem:
     def is_sparse(self) -> bool:
         return isinstance(self.source, KnownPairs)
 
+    @property
+    def lacks_most_pairs(self) -> bool:
+        return self.source.missing > self.source.size**2 / 4
+
 
 def known_pairs(source: Source, weights: Source | None) -> tuple[Source, Source | None]:
     """A pair without weight becomes a gap, equal weights become none, and few pairs a list."""

@@ -18,13 +18,13 @@ from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.least_stress import StressPlacement
 from mdskit.solvers.placement.on_sphere import SpherePlacement
 from mdskit.solvers.stress.anneal import Guide
-from mdskit.solvers.stress.consensus import WORTHWHILE, moved_by_consensus
+from mdskit.solvers.stress.consensus import WORTHWHILE, moved_by_consensus, regrown
 from mdskit.solvers.stress.constraints import Constrained, OnSphere
 from mdskit.solvers.stress.objective import Loss
 from mdskit.solvers.stress.pair_losses import CauchyLoss
 from mdskit.solvers.stress.starts import unit_sized
 
-_NARROWINGS, _STEPS, _ROUNDS = 20, 25, 12
+_NARROWINGS, _STEPS, _ROUNDS, _GROWTHS = 20, 25, 12, 4
 _RANDOM_PAIRS = 1500
 """Random starts times pairs."""
 _NARROW = 1.0
@@ -43,13 +43,6 @@ class ResistantSearch:
         self._counts = pairs.counts()
         self.best = self._reached_from(start)
 
-    def try_from(self, start: StressPlacement) -> bool:
-        """Whether it led to a better map."""
-        found = self._reached_from(start)
-        if is_better := self._gain(self.best, found) > WORTHWHILE:
-            self.best = found
-        return is_better
-
     def try_own_starts(self) -> None:
         """Maps of shortest paths lie flat, whereas least squares takes up errors by folding.
 
@@ -64,7 +57,13 @@ class ResistantSearch:
             guide = Guide(Passes(pairs.as_source(lengths / (lengths.max() or 1))))
             starts.append(guide.classical(shape[0], self._rng, rough=True))
         for coords in filter(np.any, reversed(starts)):
-            self.try_from(StressPlacement(unit_sized(coords), 1.0))
+            self._try_from(StressPlacement(unit_sized(coords), 1.0))
+
+    def try_regrowing(self) -> None:
+        """A long or curved shape stays folded from any other start."""
+        for _ in range(_GROWTHS):
+            coords = regrown(*self._lines(self.best), self.best.rule.anchor_map, self._rng)
+            self._try_from(replace(self.best.rule, anchor_map=coords))
 
     def doubtful(self, rule: StressPlacement) -> Array:
         """A mask of samples that as many pairs would put elsewhere, or that lie in a fold.
@@ -77,6 +76,11 @@ class ResistantSearch:
         agreeing = pairs.pick(final.scores(pairs) <= final.noise.cutoff)
         firm = agreeing.pick(~unsure[agreeing.first] & ~unsure[agreeing.second]).counts()
         return unsure | (firm < agreeing.counts()) & (firm <= len(rule.anchor_map) + 1)
+
+    def _try_from(self, start: StressPlacement) -> None:
+        found = self._reached_from(start)
+        if self._gain(self.best, found) > WORTHWHILE:
+            self.best = found
 
     def _reached_from(self, start: StressPlacement) -> Judge:
         found, calm = self._narrowed(start), 0
@@ -105,6 +109,8 @@ class ResistantSearch:
                 loss = Constrained(loss, OnSphere())
             objective, start = loss.objective(np.float64), rule.anchor_map[None]
             end = minimize(objective, start, loss.preconditioner, tol=1e-3, max_iter=_STEPS)
+            if not end.points.std(axis=2).max() > 1e-3 * start.std(axis=2).max():
+                break  # where most pairs are zero, a single point would suit the majority
             judge = self._judged(replace(rule, anchor_map=end.points[0]))
         return judge
 
@@ -120,7 +126,7 @@ class ResistantSearch:
         if self._level == "ratio":
             some = self._pairs.pick(slice(None, None, 1 + len(self._pairs) // 5000))
             ratios = rule.among_anchors(some)[some.values > 0] / some.values[some.values > 0]
-            rule = replace(rule, scale=float(np.median(ratios)) if ratios.any() else rule.scale)
+            rule = replace(rule, scale=float(np.median(ratios) if len(ratios) else 0) or rule.scale)
         return Judge.of(rule, self._pairs, self._level)
 
     def _consensus(self, judge: Judge) -> tuple[Array, Array]:
@@ -128,11 +134,15 @@ class ResistantSearch:
         agreeing = pairs.pick(judge.scores(pairs) <= 3).counts()
         share = agreeing / self._counts
         suspects = np.flatnonzero((share < 0.85 * np.median(share)) | (agreeing <= 3 * dims))
+        return moved_by_consensus(*self._lines(judge), rule.anchor_map, suspects, self._rng)
+
+    def _lines(self, judge: Judge) -> tuple[PairList, Array]:
+        """The pairs with their targets as straight lines on the map, and their tolerances."""
+        pairs, rule = self._pairs, judge.rule
         targets = rule.targets(pairs.values, rule.among_anchors(pairs))
-        if isinstance(rule, SpherePlacement):  # chords do as well as arcs
+        if isinstance(rule, SpherePlacement):
             targets = 2 * np.sin(np.minimum(targets, np.pi) / 2)
-        lines, tolerances = replace(pairs, values=targets), CAUCHY_WIDTH * judge.deviations(pairs)
-        return moved_by_consensus(lines, tolerances, rule.anchor_map, suspects, self._rng)
+        return replace(pairs, values=targets), CAUCHY_WIDTH * judge.deviations(pairs)
 
     def _gain(self, old: Judge, new: Judge) -> float:
         """How many more pairs agree with the new map, within the lesser noise of the two."""

@@ -21,7 +21,7 @@ from mdskit.solvers import tuning
 from mdskit.solvers.pair_list import PairList, list_pairs
 from mdskit.solvers.stress.search import Effort
 
-_ROUGH_STARTS, _SEARCHES, _TRIMMINGS = 4, 4, 5
+_ROUGH_STARTS, _TRIMMINGS = 4, 5
 _JUDGED_AT_ONCE = 2**16
 _LEAST_SPARE_PAIRS, _EXACT = 24, 1e-6
 """Beyond one for each coordinate. With fewer, one simulated map in ten came out wrong."""
@@ -45,16 +45,13 @@ def robust_fit(
     rough = replace(effort, tol=1e-4, starts=min(effort.starts, _ROUGH_STARTS), races=True)
     first = solve(job, _clipped(problem, pairs, some), rough, init)
     search = ResistantSearch(some, problem.level, first.rule, job.rng)
-    has_many_minima = init is None and (problem.is_sparse or effort.starts > 2)
-    if has_many_minima:
+    if init is None and (some is pairs or problem.lacks_most_pairs):
         search.try_own_starts()
-        # Without the errors found so far, an ordinary search may unfold what is still folded.
-        for _ in range(_SEARCHES):
-            rest = _without(problem, pairs, _outlying(pairs, search.best, job.dims), job.dims)
-            if not is_mappable(rest.source):
-                break
-            if not search.try_from(solve(job, rest, rough, None).rule):
-                break
+    if init is None and problem.lacks_most_pairs:
+        search.try_regrowing()
+    # With gaps, a new search could lower the stress by folding, so the map that was found goes on.
+    anew = init is None and not problem.source.missing and effort.starts > 2
+    once = replace(effort, starts=1, races=False)
 
     def fit_of_the_rest(judge: Judge, turns: int) -> Robust:
         """Each turn leaves out the pairs that the last map cannot hold, until they settle."""
@@ -64,9 +61,7 @@ def robust_fit(
             if turn and np.count_nonzero(out != before) <= slack:
                 break
             rest = _without(problem, pairs, out, job.dims)
-            # With gaps, a new search could lower the stress by folding. The map is kept instead.
-            anew = has_many_minima and not problem.source.missing and is_mappable(rest.source)
-            own = effort if anew else replace(effort, starts=1, races=False)
+            own = effort if anew and is_mappable(rest.source) else once
             solution = solve(job, rest, own, judge.rule.anchor_map.T)
             found = Robust(rest, solution, pairs.pick(np.flatnonzero(out)), some)
             judge = Judge.of(solution.rule, some, problem.level)

@@ -39,11 +39,11 @@ class Noise:
         least: float,
     ) -> Self:
         """From a fit that had `fitted_share` as many parameters as pairs. `least` is rounding."""
+        reach = float(distances.max()) or 1.0
         # A tie that is free to take any distance has no residual, and says nothing about noise.
         sizes, told = np.abs(residuals), (residuals != 0) | (not residuals.any())
         sizes, distances = sizes[told], distances[told]
         weights = None if weights is None else weights[told]
-        reach = float(distances.max()) or 1.0
         spent = min(fitted_share, _MOST_SPENT)
         spreads = np.interp(np.linspace(0, reach, _STEPS), *_spreads_by(distances, sizes, spent))
         noise = cls(np.maximum(spreads, least), reach)

@@ -9,14 +9,15 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.jit import allocating_kernel, inner
-from mdskit.compute.threads import checkpoint
+from mdskit.compute.threads import checkpoint, spans
 from mdskit.solvers.pair_list import PairList
+from mdskit.solvers.stress.trilateration import growth_order
 
 Edges = tuple[Array, Array, Array, Array]
 """A CSR graph: where each sample's pairs start, their other ends, targets and tolerances."""
 
 _TRIES, _STEPS, _RELAXATIONS = 16, 4, 2
-_GROUPS = 1, 3, 8, 20
+_GROUPS, _PATCH = (1, 3, 8, 20), 6
 _ELSEWHERE = 3.0
 """In tolerances, how far off another place is."""
 WORTHWHILE = 0.5
@@ -49,11 +50,40 @@ def moved_by_consensus(
     return np.ascontiguousarray(points.T), gains
 
 
+def regrown(pairs: PairList, tolerances: Array, coords: Array, rng: np.random.Generator) -> Array:
+    """A (dims, n) map that grows from a random patch of this one, sample by sample."""
+    edges, points, dims = _edges(pairs, tolerances), np.array(coords.T, order="C"), len(coords)
+    order = growth_order(*edges[:2], int(rng.integers(pairs.size)))
+    patch, placed = min(_PATCH * dims, pairs.size // 2), np.zeros(pairs.size, bool)
+    placed[order[:patch]] = True
+    for part in spans(len(order), 2000, patch):
+        checkpoint()
+        _grow(
+            edges,
+            order[part],
+            rng.random((part.stop - part.start, _TRIES, 2, dims)),
+            points,
+            placed,
+        )
+    return np.ascontiguousarray(points.T)
+
+
 def _edges(pairs: PairList, tolerances: Array) -> Edges:
     tails, heads = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
     order = np.argsort(tails, kind="stable")
     offsets, own = np.r_[0, np.bincount(tails, minlength=pairs.size).cumsum()], order % len(pairs)
     return offsets, heads[order].astype(np.int64), pairs.values[own], tolerances[own]
+
+
+@allocating_kernel
+def _grow(edges: Edges, samples: Array, draws: Array, points: Array, placed: Array) -> None:
+    """Each one's neighbours then give way a little, or errors would multiply."""
+    offsets, ends, _, _ = edges
+    for k, i in enumerate(samples):
+        _put_back(edges, i, draws[k], np.bool_(False), points, placed)
+        for e in range(offsets[i], offsets[i + 1]):
+            if placed[ends[e]]:
+                _settle(edges, ends[e], points[ends[e]], points, placed)
 
 
 @allocating_kernel

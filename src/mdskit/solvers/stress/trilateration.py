@@ -23,7 +23,7 @@ def grown_map(targets: KnownPairs, dims: int, rng: np.random.Generator) -> Array
     Unlike a map of shortest paths, it does not bend a shape that is long or not convex.
     """
     edges, directions = _edges(targets.graph), _directions(dims, rng)
-    order = _growth_order(*edges[:2], int(rng.integers(targets.size)))
+    order = growth_order(*edges[:2], int(rng.integers(targets.size)))
     points, placed = np.zeros((targets.size, dims)), np.zeros(targets.size, bool)
     for part in spans(len(order), 10_000):
         checkpoint()
@@ -58,7 +58,7 @@ def _directions(dims: int, rng: np.random.Generator) -> Array:
 
 
 @allocating_kernel
-def _growth_order(offsets: Array, ends: Array, seed: int) -> Array:
+def growth_order(offsets: Array, ends: Array, seed: int) -> Array:
     """Next is the sample with the most neighbours before it, and of those the longest waiting."""
     n = len(offsets) - 1
     order, links = np.empty(n, np.int64), np.zeros(n, np.int64)
