@@ -15,6 +15,7 @@ from support import cloud, labelled, square_distances
 
 import mdskit as mk
 from benchmarks.harness import peak_memory
+from mdskit.pairs.sources.stored import Triangle
 
 D = square_distances(cloud(9))
 
@@ -170,6 +171,15 @@ def test_similarity_rules():
     assert_allclose(inner.to_numpy(), square_distances(points))
     with pytest.raises(mk.InputError, match="above top"):
         mk.from_similarity(likeness, top=0.01)
+
+
+@pytest.mark.parametrize("lower", [False, True])
+def test_a_triangles_bands_are_the_squares(lower):
+    matrix = square_distances(cloud(30))
+    values = matrix[np.tril_indices(30, -1)] if lower else squareform(matrix)
+    for rows in (slice(0, 30), slice(19, 26)):
+        band = Triangle(values, 30, lower).band(rows)
+        assert_array_equal(band, np.tril(matrix, -1)[rows, : rows.stop])
 
 
 def test_negated_distances_come_back_as_they_were():

@@ -99,16 +99,24 @@ class Triangle(Source):
         return tile
 
     def band(self, rows: slice) -> Array:
-        if self.lower:
-            return super().band(rows)
         tile = np.empty((rows.stop - rows.start, rows.stop), self.values.dtype)
-        _upper_band(self.values, self._offsets, rows.start, tile)
+        (_lower_band if self.lower else _upper_band)(self.values, self._offsets, rows.start, tile)
         return tile
 
     def pair_at(self, place: int) -> tuple[int, int]:
         row_starts = self._offsets + (0 if self.lower else np.arange(1, self.size + 1))
         row = int(np.searchsorted(row_starts, place, side="right")) - 1
         return row, int(place - self._offsets[row])
+
+
+@kernel
+def _lower_band(values: Array, offsets: Array, first: int, tile: Array) -> None:
+    for r in range(len(tile)):
+        out, run = tile[r], values[offsets[first + r] :]
+        for c in range(first + r):
+            out[c] = run[c]
+        for c in range(first + r, len(out)):
+            out[c] = 0
 
 
 @kernel
