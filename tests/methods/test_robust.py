@@ -81,6 +81,21 @@ def test_a_sample_that_two_places_suit_equally_is_named():
         mk.metric(squareform(d, checks=False), robust=True)
 
 
+def test_fixed_samples_outvote_errors_that_agree():
+    truth, clean, _, _ = spoilt(70, 0, 0.4)
+    d, corners = squareform(clean), np.r_[truth.argmin(axis=0), truth.argmax(axis=0)]
+    others = np.flatnonzero(d[corner := corners[0]] > 0)
+    d[corner, others[7:]] = d[others[7:], corner] = np.nan
+    wrong = cdist([truth[corner] + [0.3, 0]], truth[others[:4]])[0]
+    d[corner, others[:4]] = d[others[:4], corner] = wrong
+    m = mk.metric(
+        d, robust=True, fixed=np.where(np.isin(range(70), corners)[:, None], truth, np.nan)
+    )
+    assert (
+        abs(m.coords - truth).max() < 0.02 and squareform(listed(m))[corner, others[:4]].sum() >= 3
+    )
+
+
 def test_a_fold_shows_in_close_samples_that_have_no_pair():
     truth, clean, _, _ = spoilt(200, 0, 0.2)
     folded = np.abs(truth - [0.25, 0])

@@ -222,7 +222,7 @@ def test_a_sample_with_too_few_distances_is_named(wrap):
 def test_named_weights_are_not_taken_over_by_a_near_duplicate(method, options, gap, name):
     points = cloud(60, 4)
     points[1] = points[0] + gap
-    m = method(square_distances(points), weights=name, **options)
+    m = method(square_distances(points), weights=name, starts=2, **options)
     assert np.corrcoef(pdist(points), pdist(m.coords))[0, 1] > 0.8
 
 

@@ -8,6 +8,7 @@ from mdskit.arrays import Array
 from mdskit.fitting.job import Job
 from mdskit.fitting.problem import Problem
 from mdskit.fitting.stress_fit import Solution
+from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.stress.search import Effort
 
 
@@ -33,6 +34,8 @@ class ConstraintOption(ABC):
     """Whether the map must stay as it is, and not be turned to its principal axes."""
     setting: Any = True
     """What the map's `settings` say of the option."""
+    implied: PairList | None = None
+    """Distances that follow from it, which help a robust fit to tell true pairs from errors."""
 
     @abstractmethod
     def __init__(self, job: Job, given: Any, on_sphere: bool) -> None:

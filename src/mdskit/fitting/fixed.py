@@ -20,6 +20,7 @@ from mdskit.samples.geography import latitude_and_longitude
 from mdskit.samples.ids import ids_at, joins_by_id, locate, match, named
 from mdskit.samples.points import as_places, axes_of, directions_of
 from mdskit.solvers.orientation import onto, turned_onto
+from mdskit.solvers.pair_list import PairList
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.least_stress import StressPlacement
 from mdskit.solvers.stress.constraints import Constrained, Fixed
@@ -28,7 +29,7 @@ from mdskit.solvers.stress.pair_losses import SquaredLoss
 from mdskit.solvers.stress.search import Effort
 from mdskit.solvers.stress.starts import root_mean_square_distance
 
-_MOST_STRAYS = 20
+_MOST_STRAYS, _PARTNERS = 20, 7
 
 
 class Known(NamedTuple):
@@ -44,7 +45,15 @@ class FixedSamples(ConstraintOption):
     def __init__(self, job: Job, given: Any, on_sphere: bool) -> None:
         self._known = _known_places(job, given, on_sphere)
         self._hold = _around_fixed_on_sphere if on_sphere else _around_fixed
-        self.setting = len(self._known.samples)
+        samples, places, _ = self._known
+        self.setting = len(samples)
+        if not on_sphere:
+            one = np.repeat(np.arange(len(samples)), _PARTNERS)  # each with the next few
+            other = one + np.tile(1 + np.arange(_PARTNERS), len(samples))
+            one, other = one[other < len(samples)], other[other < len(samples)]
+            lengths = np.linalg.norm(places[one] - places[other], axis=1)
+            ends = np.sort([samples[one], samples[other]], axis=0)
+            self.implied = PairList(job.source.size, ends[1], ends[0], lengths)
 
     def fit(self, job: Job, problem: Problem, effort: Effort, free: FreeFit) -> Solution:
         return self._hold(job, problem, effort, free.solution(), self._known)
@@ -197,7 +206,8 @@ def _units(job: Job, problem: Problem, free: Diagnosis, fitted: Array, known: Ar
     factor = spread / own_spread
     if problem.level != "ratio":
         return factor
-    if abs(spread - own_spread) < max(0.01 * spread, 2 * _noise(free)):
+    misfit = np.sqrt(np.mean(np.sum((fitted * factor - known) ** 2, axis=1)))
+    if abs(spread - own_spread) < max(0.01 * spread, 2 * _noise(free), misfit):
         return 1.0
     job.notes.append(
         f"The dissimilarities were multiplied by {factor:.4g}, to be in the units of fixed."

@@ -40,7 +40,6 @@ class ResistantSearch:
         self, pairs: PairList, level: str, start: StressPlacement, rng: np.random.Generator
     ) -> None:
         self._pairs, self._level, self._rng = pairs, level, rng
-        self._counts = pairs.counts()
         self.best = self._reached_from(start)
 
     def try_own_starts(self) -> None:
@@ -64,6 +63,26 @@ class ResistantSearch:
         for _ in range(_GROWTHS):
             coords = regrown(*self._lines(self.best), self.best.rule.anchor_map, self._rng)
             self._try_from(replace(self.best.rule, anchor_map=coords))
+
+    def try_with(self, more: PairList) -> None:
+        """Search on with further pairs, if they seem to be in the same units as the others."""
+        pairs, rule = self._pairs, self.best.rule
+        more = more.pick(~np.isin(more.keys(), pairs.keys()) & (more.values > 0))
+        if (
+            not more
+            or not 0.7 < np.median(rule.among_anchors(more) / more.values) / rule.scale < 1.4
+        ):
+            return
+        weights = pairs.weights
+        self._pairs = PairList(
+            pairs.size,
+            np.r_[pairs.first, more.first],
+            np.r_[pairs.second, more.second],
+            np.r_[pairs.values, more.values],
+            None if weights is None else np.r_[weights, np.full(len(more), np.median(weights))],
+        )
+        self.best = self._reached_from(rule)
+        self.try_own_starts()
 
     def doubtful(self, rule: StressPlacement) -> Array:
         """A mask of samples that as many pairs would put elsewhere, or that lie in a fold.
@@ -132,7 +151,7 @@ class ResistantSearch:
     def _consensus(self, judge: Judge) -> tuple[Array, Array]:
         pairs, rule, dims = self._pairs, judge.rule, len(judge.rule.anchor_map)
         agreeing = pairs.pick(judge.scores(pairs) <= 3).counts()
-        share = agreeing / self._counts
+        share = agreeing / pairs.counts()
         suspects = np.flatnonzero((share < 0.85 * np.median(share)) | (agreeing <= 3 * dims))
         return moved_by_consensus(*self._lines(judge), rule.anchor_map, suspects, self._rng)
 

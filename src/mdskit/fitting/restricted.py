@@ -122,7 +122,9 @@ def restricted_map(
 
     free = FreeFit(ordinary_fit, start)
     if wanted.robust:
-        job.settings["robust"], robust = True, robust_fit(solver, job, problem, effort, start)
+        job.settings["robust"] = True
+        implied = [own.implied for own in constraints if own.implied]
+        robust = robust_fit(solver, job, problem, effort, start, implied)
         problem, free = robust.problem, FreeFit.of(robust.solution, start)
     for constraint in constraints:
         free = FreeFit.of(constraint.fit(job, problem, effort, free))

@@ -37,9 +37,14 @@ class Robust(NamedTuple):
 
 
 def robust_fit(
-    solve: Solver, job: Job, problem: Problem, effort: Effort, init: Array | None
+    solve: Solver,
+    job: Job,
+    problem: Problem,
+    effort: Effort,
+    init: Array | None,
+    implied: list[PairList],
 ) -> Robust:
-    """`solve` is the fit for least squares, on a plane or a sphere."""
+    """`solve` is the fit for least squares. `implied` pairs only guide the search."""
     pairs = list_pairs(problem.source, problem.weights)
     some = pairs.thinned(tuning.PARTNERS_WHEN_THINNED, job.rng)
     rough = replace(effort, tol=1e-4, starts=min(effort.starts, _ROUGH_STARTS), races=True)
@@ -49,6 +54,8 @@ def robust_fit(
         search.try_own_starts()
     if init is None and problem.lacks_most_pairs:
         search.try_regrowing()
+        for more in implied if problem.level == "ratio" else ():
+            search.try_with(more)
     # With gaps, a new search could lower the stress by folding, so the map that was found goes on.
     anew = init is None and not problem.source.missing and effort.starts > 2
     once = replace(effort, starts=1, races=False)
@@ -71,7 +78,10 @@ def robust_fit(
     if collapse_warning(found.solution.diagnosis, None):
         # The pairs that keep groups from shrinking to points look like errors once they have.
         found = fit_of_the_rest(Judge.of(first.rule, some, problem.level), 1)
-    _warn_of_doubts(job, pairs, found, search)
+    doubtful = search.doubtful(found.solution.rule) | (found.outliers.counts() > pairs.counts() / 2)
+    for more in implied:  # those samples' places are given
+        doubtful &= more.counts() == 0
+    _warn_of_doubts(job, np.flatnonzero(doubtful), pairs, found.solution)
     return found
 
 
@@ -135,10 +145,9 @@ def _without(problem: Problem, pairs: PairList, out: Array, dims: int) -> Proble
     return replace(problem, source=rest, scale=1 / (typical_size(rest) or 1 / problem.scale))
 
 
-def _warn_of_doubts(job: Job, pairs: PairList, found: Robust, search: ResistantSearch) -> None:
-    _, diagnosis, rule = found.solution
-    outvoted = found.outliers.counts() > pairs.counts() / 2
-    if len(doubtful := np.flatnonzero(outvoted | search.doubtful(rule))):
+def _warn_of_doubts(job: Job, doubtful: Array, pairs: PairList, solution: Solution) -> None:
+    _, diagnosis, rule = solution
+    if len(doubtful):
         job.warn(
             f"Too few distances agree on the place of {len(doubtful):,} of the {pairs.size:,} "
             f"samples: {named(job.distances.given_ids, doubtful, 10)}. They may be far from where "

@@ -49,6 +49,10 @@ class PairList:
         ends = self.first[which], self.second[which]
         return type(self)(self.size, *ends, self.values[which], weights)
 
+    def keys(self) -> Array:
+        """A number for each pair, which is the same in any list with `first > second`."""
+        return self.first.astype(np.int64) * self.size + self.second
+
     def counts(self) -> Array:
         """How many pairs each sample is in."""
         return replace(self, weights=None).sample_weights()

@@ -26,6 +26,6 @@ def _unpaired_share(pairs: PairList, points: Array) -> Array:
     n, counts = pairs.size, np.clip(pairs.counts()[:, None] // 2, 1, _MOST_BESIDE)
     own, beside = np.arange(n)[:, None], KDTree(points).query(points, int(counts.max()) + 1)[1]
     keys = np.maximum(own, beside) * n + np.minimum(own, beside)
-    unpaired = ~np.isin(keys, pairs.first.astype(int) * n + pairs.second) & (own != beside)
+    unpaired = ~np.isin(keys, pairs.keys()) & (own != beside)
     close = np.arange(beside.shape[1]) <= counts
     return np.mean(unpaired, axis=1, where=close)[beside].mean(axis=1, where=close)

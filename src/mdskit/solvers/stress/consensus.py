@@ -130,7 +130,7 @@ def _lift(edges: Edges, group: Array, points: Array, placed: Array) -> float:
 
 @allocating_kernel
 def _put_back(
-    edges: Edges, i: int, draws: Array, elsewhere: bool, points: Array, placed: Array
+    edges: Edges, i: int, draws: Array, elsewhere: bool | np.bool_, points: Array, placed: Array
 ) -> None:
     offsets, ends, _, tolerances = edges
     dims, near, count = points.shape[1], np.empty(offsets[i + 1] - offsets[i], np.int64), 0
