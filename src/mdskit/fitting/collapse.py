@@ -88,7 +88,7 @@ def _clumps(diagnosis: ListDiagnosis) -> Array | None:
     if group is None:
         return None
     inside = group[some.first] == group[some.second]
-    if not inside.any() or inside.all():
+    if not inside.any() or not some.dissimilarity[~inside].any():
         return None
     on_map = some.distance[inside].mean() / some.distance[~inside].mean()
     in_data = some.dissimilarity[inside].mean() / some.dissimilarity[~inside].mean()

@@ -27,8 +27,6 @@ from mdskit.solvers.stress.starts import unit_sized
 _NARROWINGS, _STEPS, _ROUNDS, _GROWTHS = 20, 25, 12, 4
 _RANDOM_PAIRS = 1500
 """Random starts times pairs."""
-_NARROW = 1.0
-"""In deviations. A loss of the usual width can settle on a map that one-sided errors swell."""
 _CLOSE_CALL = 0.75
 """In pairs. A place that is no worse than the chosen one by more than this may be the true one."""
 
@@ -62,16 +60,15 @@ class ResistantSearch:
         """A long or curved shape stays folded from any other start."""
         for _ in range(_GROWTHS):
             coords = regrown(*self._lines(self.best), self.best.rule.anchor_map, self._rng)
-            self._try_from(replace(self.best.rule, anchor_map=coords))
+            if not _has_vanished(coords, self.best.rule):
+                self._try_from(replace(self.best.rule, anchor_map=coords))
 
     def try_with(self, more: PairList) -> None:
         """Search on with further pairs, if they seem to be in the same units as the others."""
         pairs, rule = self._pairs, self.best.rule
         more = more.pick(~np.isin(more.keys(), pairs.keys()) & (more.values > 0))
-        if (
-            not more
-            or not 0.7 < np.median(rule.among_anchors(more) / more.values) / rule.scale < 1.4
-        ):
+        ratios = rule.among_anchors(more) / (more.values * rule.scale) if more else [0]
+        if not 0.7 < np.median(ratios) < 1.4:
             return
         weights = pairs.weights
         self._pairs = PairList(
@@ -105,7 +102,8 @@ class ResistantSearch:
         found, calm = self._narrowed(start), 0
         for _ in range(_ROUNDS):
             moved, gains = self._consensus(found)
-            calm = 0 if gains.max() > WORTHWHILE else calm + 1
+            has_gained = gains.max() > WORTHWHILE and not _has_vanished(moved, found.rule)
+            calm = 0 if has_gained else calm + 1
             if not calm:
                 found = self._narrowed(replace(found.rule, anchor_map=moved))
             elif calm > 1 or np.isinf(gains).all():
@@ -122,14 +120,16 @@ class ResistantSearch:
                 break
             last, (lows, highs) = deviations.mean(), rule.ranges(pairs.values)
             targets = rule.measured(replace(pairs, values=lows * rule.scale, weights=self._trust))
-            widths, highs = _NARROW * deviations, None if highs is None else highs * rule.scale
-            loss: Loss = CauchyLoss(targets, widths, highs)
+            # One deviation wide. At the usual 2.4 it can settle on a map that long errors swell.
+            loss: Loss = CauchyLoss(
+                targets, deviations, None if highs is None else highs * rule.scale
+            )
             if isinstance(rule, SpherePlacement):
                 loss = Constrained(loss, OnSphere())
             objective, start = loss.objective(np.float64), rule.anchor_map[None]
             end = minimize(objective, start, loss.preconditioner, tol=1e-3, max_iter=_STEPS)
-            if not end.points.std(axis=2).max() > 1e-3 * start.std(axis=2).max():
-                break  # where most pairs are zero, a single point would suit the majority
+            if _has_vanished(end.points[0], rule):
+                break
             judge = self._judged(replace(rule, anchor_map=end.points[0]))
         return judge
 
@@ -173,3 +173,8 @@ class ResistantSearch:
             for judge, noise, folded in zip(both, noises, folds, strict=True)
         ]
         return float(agreeing[1] - agreeing[0])
+
+
+def _has_vanished(coords: Array, before: StressPlacement) -> bool:
+    """Where most pairs are zero, a single point would suit the majority."""
+    return not coords.std(axis=1).max() > 1e-3 * before.anchor_map.std(axis=1).max()

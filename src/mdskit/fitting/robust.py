@@ -47,8 +47,10 @@ def robust_fit(
     """`solve` is the fit for least squares. `implied` pairs only guide the search."""
     pairs = list_pairs(problem.source, problem.weights)
     some = pairs.thinned(tuning.PARTNERS_WHEN_THINNED, job.rng)
-    rough = replace(effort, tol=1e-4, starts=min(effort.starts, _ROUGH_STARTS), races=True)
-    first = solve(job, _clipped(problem, pairs, some), rough, init)
+    starts = min(effort.starts, _ROUGH_STARTS) if effort.races else effort.starts
+    rough = replace(effort, tol=1e-4, starts=starts)
+    whole = _without(problem, pairs, np.zeros(len(pairs), bool), job.dims)
+    first = solve(job, _clipped(whole, pairs, some), rough, init)
     search = ResistantSearch(some, problem.level, first.rule, job.rng)
     if init is None and (some is pairs or problem.lacks_most_pairs):
         search.try_own_starts()
@@ -56,8 +58,8 @@ def robust_fit(
         search.try_regrowing()
         for more in implied if problem.level == "ratio" else ():
             search.try_with(more)
-    # With gaps, a new search could lower the stress by folding, so the map that was found goes on.
-    anew = init is None and not problem.source.missing and effort.starts > 2
+    # Among few pairs a new search could lower the stress by folding, so there one descent follows.
+    anew = init is None and not problem.lacks_most_pairs and effort.starts > 2
     once = replace(effort, starts=1, races=False)
 
     def fit_of_the_rest(judge: Judge, turns: int) -> Robust:
@@ -122,6 +124,7 @@ def _outlying(pairs: PairList, judge: Judge, needed: int) -> Array:
 
 
 def _without(problem: Problem, pairs: PairList, out: Array, dims: int) -> Problem:
+    """Without the pairs that are `out`, and safe from the samples that this leaves loose."""
     changed, values = np.flatnonzero(out), np.full(np.count_nonzero(out), np.nan)
     is_loose = pairs.counts() - pairs.pick(changed).counts() <= dims
     if problem.level == "ordinal" and is_loose.any():
