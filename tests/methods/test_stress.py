@@ -286,3 +286,15 @@ def test_random_gaps_in_many_dimensions_are_not_taken_for_missing_long_pairs():
     gappy = with_gaps(matrix, 0.7)
     from_the_whole = mk.metric(gappy, init=mk.metric(matrix)).stress
     assert all(mk.metric(gappy, seed=seed).stress < 1.003 * from_the_whole for seed in range(3))
+
+
+@pytest.mark.filterwarnings("ignore::mdskit.MDSWarning")
+def test_a_graph_in_pieces_reports_its_weighted_stress():
+    star = np.array([[0, 1], [0, 2], [0, 3], [0, 4], [4, 5]])
+    d = mk.distances(np.r_[star, star + 6], "shortest-path")
+    weights = np.random.default_rng(0).lognormal(0, 1, 66)
+    m = mk.metric(d, level="interval", weights=weights, starts=2)
+    paths = squareform(d.to_numpy(), checks=False)
+    paths, drawn, w = (own[~np.isnan(paths)] for own in (paths, pdist(m.coords), weights))
+    residuals = drawn - np.polyval(np.polyfit(paths, drawn, 1, w=np.sqrt(w)), paths)
+    assert m.stress == pytest.approx(np.sqrt(w @ residuals**2 / (w @ drawn**2)))

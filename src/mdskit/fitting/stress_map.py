@@ -196,9 +196,11 @@ def _from_landmarks(job: Job, problem: Problem) -> Array | None:
     if diagnosis.stress > tuning.LANDMARK_START_BELOW_STRESS:
         return None
     placer = _landmark_placer(source, rule, chosen, diagnosis.stress)
-    # Descent removes the noise of long steps, which it could not take itself. But it crawls
-    # towards a perfect map, so on one of those the samples are placed in full.
-    rule.rough_step_size = 1.0 if diagnosis.stress > tuning.PLACED_IN_FULL_BELOW_STRESS else None
+    # Several tries for each sample, since the fit's descent cannot carry one across the map. That
+    # descent does the rest, but it crawls towards a perfect map.
+    rule.rough_step_size = None
+    if diagnosis.stress > tuning.PLACED_IN_FULL_BELOW_STRESS:
+        rule.max_iter = 2
     coords = placer.place(source, executor)
     coords[chosen.samples] = rule.anchor_map.T
     return np.nan_to_num(coords)  # a sample that knows no landmark starts in the middle

@@ -44,6 +44,8 @@ class StressPlacement:
     sammon_power: int = 1
     tie_stretch: float = 1.0
     """What the fit asked of a free tie, as a multiple of its distance. It kept the map's size."""
+    max_iter = 200
+    """Of each sample's descent. It is no field, so it is not saved."""
 
     @cached_property
     def _schedules(self) -> list[tuple[Array, Array]]:
@@ -116,7 +118,7 @@ class StressPlacement:
         stress, everyone = self._objective(tile, weights), np.arange(len(tile))
         best = np.argmin([stress(points, everyone)[0] for points in tries], axis=0)
         return minimize(
-            stress, tries[best, everyone], 0.5, tol=1e-14, max_iter=200, floor=1e-28
+            stress, tries[best, everyone], 0.5, tol=1e-14, max_iter=self.max_iter, floor=1e-28
         ).points
 
     def _objective(self, tile: Array, weights: Array | None) -> Objective:
