@@ -117,6 +117,12 @@ def test_a_rank_pools_features_however_the_taxonomy_comes(tmp_path):
     assert_allclose(
         mk.distances(READS.rename(columns=LINEAGES), rank="family").to_numpy(), reference
     )
+    by_rank.rename_axis("hash").reset_index().iloc[:, ::-1].to_csv(tmp_path / "t.csv", index=False)
+    pooled = mk.distances(READS, taxonomy=tmp_path / "t.csv", rank="family")
+    assert_allclose(pooled.to_numpy(), reference)
+    named = pd.DataFrame({"Confidence": 0.9}, pd.Index(series + series.index, name="Taxon"))
+    pooled = mk.distances(READS.set_axis(named.index, axis=1), taxonomy=named, rank="family")
+    assert_allclose(pooled.to_numpy(), reference)
 
 
 def test_a_rank_pools_as_qiime_does():

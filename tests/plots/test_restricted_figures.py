@@ -60,7 +60,8 @@ def test_a_globe_has_north_up_and_east_to_the_right(reach):
     ax = m.plot(groups=(places["lat"] > 0).astype(str), test=False, labels=False)
     drawn = np.vstack([dots.get_offsets() for dots in m.plot(labels=False).collections])
     assert ax.name != "3d"
-    assert len(ax.patches) == 2
+    assert len(ax.patches) == 2 * (reach[1] < 90)  # one that runs over the edge is not filled
+    assert len(ax.lines) == 3  # two outlines and the graticule
     assert np.corrcoef(drawn[:, 0], places["lon"])[0, 1] > 0.95
     assert np.corrcoef(drawn[:, 1], places["lat"])[0, 1] > 0.95
     with pytest.raises(mk.InputError, match="no one direction"):
@@ -83,3 +84,25 @@ def test_the_command_takes_each_option(tmp_path, monkeypatch):
     run("metric ranges.csv --robust --metadata places.csv --axes-from x,y -o map.npz")
     run("place map.npz known.csv -o new.csv")
     np.testing.assert_allclose(pd.read_csv("new.csv", index_col=0), mk.load("map.npz").coords[:3])
+
+
+def test_groups_on_a_globe_are_outlined_along_it():
+    groups = np.repeat(["Fiji", "Chad", "Peru"], 10)
+    places = 5 * PLACES.set_axis(["lat", "lon"], axis=1)
+    places["lon"] = (places["lon"] + np.repeat([180, 20, -75], 10) + 180) % 360 - 180
+    m = mk.metric(mk.distances(places, "great-circle"), geometry="sphere").aligned_to(places)
+    _, fiji, _ = (line.get_xydata() for line in m.plot(groups=groups, test=False).lines[:3])
+    assert 1.8 < np.nanmin(abs(fiji[:, 0])) < np.nanmax(abs(fiji[:, 0])) <= 2
+    assert np.nanmin(fiji[:, 0]) < 0 < np.nanmax(fiji[:, 0])
+
+
+def test_groups_on_a_circle_are_outlined_by_arcs():
+    angles = np.array([0, 0.2, 0.5, 2, 2.3, 2.4, 4, 4.1, 4.9])
+    arcs = np.pi - abs(np.pi - abs(angles[:, None] - angles))
+    m = mk.metric(arcs, dims=1, geometry="sphere")
+    study = mk.study(m, groups=list("aaabbbccc"), ellipse="hull", test=False)
+    assert study.outline_name(2) == "range"
+    for arc, span in zip(study.outlines([0, 1]).values(), [0.5, 0.4, 0.9], strict=True):
+        np.testing.assert_allclose(np.linalg.norm(arc, axis=1), m.radius)
+        length = np.linalg.norm(np.diff(arc, axis=0), axis=1).sum()
+        assert length == pytest.approx(span, rel=1e-3)

@@ -102,3 +102,25 @@ def test_aligned_to_places_has_north_up_and_east_right(columns, centre):
     places = pd.DataFrame({"lat": 50 + north, "lon": (centre + east + 180) % 360 - 180})[columns]
     x, y = mk.classical(mk.distances(places, "great-circle")).aligned_to(places).coords.T
     assert np.corrcoef(x, east)[0, 1] > 0.99 and np.corrcoef(y, north)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("heading", ["sample", "SampleID"])
+def test_another_numbering_is_not_taken_for_the_ids(tmp_path, heading):
+    table, meta = two_groups(pd.Index(range(1, 61), name="sample"))
+    right = mk.permanova(mk.distances(table), meta["group"], permutations=0).f
+    meta = meta.rename_axis(heading).reset_index().set_axis(pd.Index(range(1, 61), name="plot"))
+    table.assign(sample_no=meta[heading].to_numpy()).to_csv(tmp_path / "table.csv")
+    meta.to_csv(path := tmp_path / "meta.csv")
+    d = mk.read(tmp_path / "table.csv")
+    with pytest.raises(mk.InputError, match=f"wrong column.*'{heading}' holds them"):
+        mk.permanova(d.subset(d.ids[1:]), "group", data=mk.read_metadata(path))
+    for data in (mk.read_metadata(path, id_column=heading), pl.read_csv(path)):
+        assert mk.permanova(d, "group", data=data, permutations=0).f == pytest.approx(right)
+
+
+def test_numeric_ids_under_another_name_are_not_passed_over(tmp_path):
+    table, meta = two_groups(pd.Index(range(1, 61), name="id"))
+    meta.rename_axis("animal").reset_index().to_csv(path := tmp_path / "meta.csv")
+    for data in (mk.read_metadata(path), pl.read_csv(path).drop("")):
+        with pytest.raises(mk.InputError, match=r"'animal'.* holds"):
+            mk.permanova(mk.distances(table), "group", data=data)

@@ -175,3 +175,10 @@ def test_a_joint_maps_report_takes_no_ellipse_without_groups(tmp_path):
     m = mk.unfold(np.random.default_rng(0).random((8, 5)), starts=1)
     with pytest.raises(mk.InputError, match="ellipse would have no effect"):
         m.save(tmp_path / "joint.html", ellipse="hull")
+
+
+def test_a_missing_outline_is_noted_for_the_axes_that_are_drawn():
+    m = mk.classical(mk.distances(np.random.default_rng(0).normal(size=(8, 3))), dims=3)
+    found = mk.study(m, groups=list("aaabbbbb"), test=False)
+    assert "ellipsoid for 'a'" in found.summary()[0]
+    assert found.summary([0, 2]) == []

@@ -13,7 +13,12 @@ from mdskit.cli.flags.running import backend_at
 from mdskit.cli.flags.selecting import Selecting, Selection, is_from_table
 from mdskit.cli.flags.studying import Studying, columns
 from mdskit.cli.flags.writing import Fitted, Writing
-from mdskit.cli.named_columns import named_columns, require_drawable, with_all_levels
+from mdskit.cli.named_columns import (
+    check_categorical,
+    named_columns,
+    require_drawable,
+    with_all_levels,
+)
 from mdskit.errors import concerning
 
 _WITHOUT_MATRIX = ("indscal", "unfold")
@@ -90,6 +95,8 @@ def _check(
         writing.check_several()
     shows_columns = writing.has_report or drawing.names_columns
     studying.check_tested(has_matrix, shows_columns or any(g.takes_categories for g in groups))
+    if not (writing.has_report or any(g.takes_categories and not g.columns for g in groups)):
+        check_categorical(drawing, studying, *(name for g in groups for name in g.columns))
 
 
 def _read(
@@ -98,8 +105,7 @@ def _read(
     """The chosen samples, under each distance. `needed` are the columns that the method uses."""
     selecting, drawing, studying = common.selecting, common.drawing, common.studying
     metadata, seed = selecting.read(), common.fitting.seed
-    if about := needed + named_columns(drawing, studying, selecting.where):
-        reading = reading | {"about": about}
+    reading = selecting.setting_aside(reading, *needed, *named_columns(drawing, studying))
     if method == "indscal":
         selections = [selecting.read_subjects(file, reading, metadata, seed)]
     elif method == "unfold":

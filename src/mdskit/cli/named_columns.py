@@ -2,32 +2,53 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from mdskit.cli.flags.declaring import changed
 from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.selecting import Selection
 from mdskit.cli.flags.studying import Studying
-from mdskit.errors import InputError
+from mdskit.errors import InputError, listing
 
 _DESCRIBING = ("groups", "strata", "subject", "covariates", "categorical")
 """Not --arrows or --columns, which may name a feature without taking it out of the table."""
+_NAME = re.compile(r"[^-+*:/^~()\s](?:[^+*:/^~()]|\([^+*:()]*\))*")
+"""A column in a formula. Spaces, hyphens and a unit in brackets are part of its name."""
 
 
-def named_columns(drawing: Drawing, studying: Studying, where: list[str] | None) -> list[str]:
-    """Such a column of a table is about the samples, and is no feature. Spare names do no harm."""
+def named_columns(drawing: Drawing, studying: Studying) -> list[str]:
+    """Such a column of a table is about the samples, and is no feature."""
     flags = changed(studying)
     texts = [*drawing.shown_columns(), *(drawing.paths or ())]
     for value in (flags[name] for name in _DESCRIBING if name in flags):
         texts += [value] if isinstance(value, str) else value
-    texts += [re.split("!=|[=<>]", condition)[0].strip() for condition in where or ()]
-    texts += formula_words(flags.get("formula"))
-    return list(dict.fromkeys(name for text in texts for name in (text, *text.split(","))))
+    return texts + formula_names(studying.formula)
 
 
-def formula_words(*formulas: str | None) -> list[str]:
-    words = re.findall(r"`[^`]+`|[^\W\d][\w.]*", " ".join(filter(None, formulas)))
-    return [word.strip("`") for word in words]
+def formula_names(*formulas: str | None) -> list[str]:
+    """The columns that they name, before it is known which there are."""
+    names = []
+    for formula in filter(None, formulas):
+        bare = re.sub(r"`[^`]+`|\b(C|factor)\(|%in%|\s-\s", "+", formula)
+        names += [formula, *re.findall("`([^`]+)`", formula)]
+        names += [name.strip() for name in _NAME.findall(bare) if not name.strip().isdigit()]
+    return [name for name in names if name != "1"]
+
+
+def refuse_idle_categorical(categorical: list[str] | None, used: list[str]) -> None:
+    """`used` are the texts of the other flags, each of which may name several columns."""
+    names = [name.strip() for text in categorical or () for name in text.split(",")]
+    if idle := [name for name in names if not any(name in text for text in used)]:
+        raise InputError(
+            f"--categorical would have no effect on {listing(idle)}, which no other flag names. "
+            "Leave it out of --categorical."
+        )
+
+
+def check_categorical(drawing: Drawing, studying: Studying, *more: str) -> None:
+    others = named_columns(drawing, replace(studying, categorical=None))
+    refuse_idle_categorical(studying.categorical, [*others, *(studying.arrows or ()), *more])
 
 
 def require_drawable(drawing: Drawing, kept: Selection) -> None:

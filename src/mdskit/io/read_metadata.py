@@ -67,7 +67,10 @@ def read_metadata(
     >>> sites.loc["site01", "soil"]
     'peat'
     """
-    options = ReadOptions(**keywords(locals(), "path"))
+    return metadata_at(path, ReadOptions(**keywords(locals(), "path")))
+
+
+def metadata_at(path: PathLike, options: ReadOptions) -> pd.DataFrame:
     with reading(path) as name:
         found = metadata_contents(name, options)
         if isinstance(found, Grid):

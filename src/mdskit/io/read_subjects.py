@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError, concerning, require_choice
 from mdskit.inputs import ColumnLike, FrameLike, PathLike
-from mdskit.io.formats import DELIMITERS
+from mdskit.io.formats import DELIMITERS, option
 from mdskit.io.parse.archive import unpacked_name
 from mdskit.io.parse.contents import contents
 from mdskit.io.parse.grid import Grid
@@ -158,9 +159,30 @@ def _read_long_table(found: object, options: ReadOptions) -> dict[str, Distances
     values, subjects = pairs.numbers(options), pairs.body[:, :1].strings().dictionary_encode()
     require_one_spelling(subjects.dictionary.to_pylist(), options)
     who = subjects.indices.to_numpy()
+    if not (options.peek("id_column") or options.peek("value_column") or pairs.is_named):
+        _require_values_last(pairs, who, values)
     groups = np.split(np.argsort(who, kind="stable"), np.cumsum(np.bincount(who))[:-1])
     result = {}
     for subject, lines in zip(subjects.dictionary.to_pylist(), groups, strict=True):
         with concerning(f"Subject {subject!r}"):
             result[subject] = cast(Distances, checked(pairs.matrix(values, lines), options))
     return result
+
+
+def _require_values_last(pairs: PairLines, who: Array, values: Array) -> None:
+    """Numbered subjects after the values would change places with them."""
+    if pairs.body.columns[0] < pairs.body.columns[1] or np.isnan(values).any():
+        return
+    pair = pairs.first * len(pairs.given_ids) + pairs.second
+
+    def repeats(subjects: Array) -> bool:
+        return len(np.unique(np.c_[subjects, pair], axis=0)) < len(pair)
+
+    levels = len(np.unique(values))
+    if 2 * levels < len(values) and not repeats(values) and (levels <= who.max() or repeats(who)):
+        (subject, first, second), (value,) = pairs.roles["ids"], pairs.roles["values"]
+        raise InputError(
+            f"Column {value!r} seems to name the subjects, and {subject!r} to hold the values. If "
+            f"so, give {option('id_column', f'{value},{first},{second}')}; if not, "
+            f"{option('id_column', f'{subject},{first},{second}')}."
+        )

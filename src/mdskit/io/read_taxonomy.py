@@ -3,10 +3,14 @@
 import pandas as pd
 
 from mdskit.inputs import PathLike
-from mdskit.io.read_metadata import read_metadata
+from mdskit.io.read_metadata import metadata_at
+from mdskit.io.read_options import ReadOptions
 
 
-def read_taxonomy(path: PathLike) -> pd.DataFrame | pd.Series:
-    table = read_metadata(path)
+def read_taxonomy(path: PathLike, features: list[str]) -> pd.DataFrame | pd.Series:
+    """Its ids are in whichever column has the table's `features`."""
+    options = ReadOptions()
+    options.known_ids = set(features)
+    table = metadata_at(path, options)
     # Greengenes, SILVA and RDP write no header, and the lineage after the id.
     return table["column 2"] if "column 2" in table.columns[:1] else table

@@ -11,7 +11,7 @@ from mdskit.plots import style
 from mdskit.plots.picture import Picture
 from mdskit.plots.sphere import Cap
 from mdskit.samples.geography import degrees_of
-from mdskit.stats.outlines import outline
+from mdskit.stats.outlines import outline_on_sphere
 
 
 class Globe(Picture):
@@ -29,11 +29,14 @@ class Globe(Picture):
         return np.c_[2 * np.cos(north) * np.sin(east / 2), np.sin(north)] / shrink[:, None]
 
     def outlines(self) -> dict[int, Array | None]:
-        """Of the groups as they are drawn. In space they would be solids around curved sheets."""
+        """Along the surface, so that a group across the map's edge is outlined on both sides."""
         study, members = self.study, self.study.groups.members() if self.study.groups else []
-        return {
-            group: outline(self.points[members[group]], study.ellipse, study.coverage)
+        lines = {
+            group: outline_on_sphere(self.m.coords[members[group]], study.ellipse, study.coverage)
             for group in super().outlines()
+        }
+        return {
+            group: None if own is None else self._projected(own) for group, own in lines.items()
         }
 
     def draw_lines(self, lines: list[Array] | Array, **look: Any) -> Any:
@@ -46,9 +49,13 @@ class Globe(Picture):
         return self._draw_curves(arcs, **look)
 
     def _draw_curves(self, curves: list[Array], **look: Any) -> Any:
-        points = self.at(np.vstack([np.r_[curve, [[np.nan] * 3]] for curve in curves]), 0)
+        line = np.vstack([np.r_[curve, [[np.nan] * 3]] for curve in curves])
+        return self.ax.plot(*self._projected(line).T, **look)[0]
+
+    def _projected(self, line: Array) -> Array:
+        points = self.at(line, 0)
         leaps = np.flatnonzero(np.abs(np.diff(points[:, 0])) > 0.5)  # over the map's edge
-        return self.ax.plot(*np.insert(points, leaps + 1, np.nan, axis=0).T, **look)[0]
+        return np.insert(points, leaps + 1, np.nan, axis=0)
 
     @cached_property
     def _cap(self) -> Cap:

@@ -38,7 +38,7 @@ def draw_outlines(picture: Picture) -> None:
         look |= {"linewidth": width + 0.2, "zorder": 2.5, "path_effects": [halo]}
     for group, own in outlines.items():
         line, colour = picture.at(own, group + 0.3), _group_colour(picture, group)
-        if dims == 2 and not (thin or picture.crowded):
+        if dims == 2 and not (thin or picture.crowded or np.isnan(line).any()):
             picture.ax.add_artist(Polygon(line, color=colour, alpha=0.06, linewidth=0, zorder=0.5))
         picture.ax.plot(*line.T, color=colour, **look)
         picture.labels.avoid_line(line)

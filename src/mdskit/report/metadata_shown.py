@@ -17,6 +17,7 @@ from mdskit.report.symbols import SYMBOLS
 from mdskit.samples.variables import Variable, variable_of
 from mdskit.stats.gaussian import Gaussian
 from mdskit.stats.linear_algebra import centred
+from mdskit.stats.outlines import arc_around
 from mdskit.studies.study_result import Study
 
 _GRADIENT_STOPS = 128
@@ -110,16 +111,23 @@ def _texts(study: Study, variable: Variable, rows: Array) -> list[str | None]:
 def _spreads(study: Study, variable: Variable, axes: list[int]) -> list[dict[str, Any] | None]:
     """Each group's centre and covariance, from which the script outlines it on any axes.
 
-    `reach` is the ellipse's radius, in standard deviations, on one, two and three axes.
+    `reach` is the ellipse's radius, in standard deviations, on one, two and three axes. On a
+    circle, its `arc` takes the ellipse's place.
     """
     kind = "mean" if study.ellipse == "mean" else "data"
+    on_circle = study.m.dims == 2 and study.m.settings.get("geometry") == "sphere"
 
     def spread(points: Array) -> dict[str, Any]:
         units = [Gaussian(np.zeros(k), np.eye(k), np.empty((len(points), k))) for k in (1, 2, 3)]
         ellipses = [unit.ellipse(study.coverage, kind) for unit in units[: len(points) - 1]]
         offsets = centred(points)
         offsets[:, np.ptp(points, axis=0) <= rounding] = 0
-        return {
+        arc = (
+            arc_around(points, "hull" if study.ellipse == "hull" else kind, study.coverage)
+            if on_circle
+            else None
+        )
+        return ({} if arc is None else {"arc": arc[::4].tolist()}) | {
             "centre": points.mean(axis=0).tolist(),
             "cov": (offsets.T @ offsets / len(points)).tolist(),
             "reach": [float(one.radius * np.sqrt(one.cov[0, 0])) for one in ellipses],

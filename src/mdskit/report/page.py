@@ -90,7 +90,7 @@ def report_html(
         verdict=m.verdict(axes, study),
         warnings=m.warnings,
         contents=words.contents(study, page.data),
-        notes=words.shareable(study.notes()) + page.notes,
+        notes=words.shareable(study.notes(shown)) + page.notes,
         sections=[section for section in sections if section.texts],
         data=page.data,
         plotly=get_plotlyjs(),

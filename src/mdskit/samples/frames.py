@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from mdskit.errors import InputError, listing
@@ -9,6 +10,7 @@ from mdskit.samples.ids import (
     POSITION,
     GivenIds,
     RowNumbers,
+    heading_of,
     heads_ids,
     is_default_index,
     position_index,
@@ -17,6 +19,7 @@ from mdskit.samples.ids import (
 if TYPE_CHECKING:
     import pandas as pd
 
+_ID_TRIMMINGS = re.compile(r"[\W_]|(?<=...)(id|name|no|nr|num|number)\.?$")
 _GUESSED = "mdskit took the index from a column"
 """A key of a frame's `attrs`."""
 
@@ -84,26 +87,68 @@ def _indexed_by(frame: Any, name: str) -> pd.DataFrame:
 def with_ids_found(frame: pd.DataFrame, given_ids: GivenIds, where: str) -> pd.DataFrame:
     """The frame indexed by the column that holds the samples' ids, if its own index does not.
 
+    Two numberings, as of plots and of samples, can have the same values. So a column that is
+    headed as the samples' ids were, or that has all of them, outweighs an index that is neither.
+
     A pandas index is always the ids, so there that column is only named, in an error.
     """
     has_index = frame.index.name != POSITION
     if given_ids is None or (has_index and isinstance(given_ids, RowNumbers)):
         return frame
-    wanted, own_name = set(given_ids), getattr(getattr(given_ids, "original", None), "name", None)
-    if has_index and not wanted.isdisjoint(map(str, frame.index)):
-        return frame
-    whole = with_all_columns(frame)
-    for name, column in whole.items() if whole.shape[1] > 1 else ():
-        # A column of numbers can equal numeric ids by chance, so it needs their name too.
-        could_be = column.dtype.kind == "O" or name == own_name
-        if not (could_be and column.is_unique) or wanted.isdisjoint(map(str, column)):
+    wanted, heading = set(given_ids), heading_of(given_ids)
+    own = list(map(str, frame.index)) if has_index else []
+    found, whole = len(wanted.intersection(own)), with_all_columns(frame)
+    is_settled = _same_heading(frame.index.name, heading)
+    columns = sorted(whole.items(), key=lambda column: not _same_heading(column[0], heading))
+    for name, column in columns if whole.shape[1] > 1 else ():
+        is_named = _same_heading(name, heading) and not is_settled
+        if not (is_named or found < len(wanted)) or not (texts := _as_keys(column)):
             continue
-        if whole.index.name == POSITION:
-            return _indexed_by(whole, name)
-        flag = " (--metadata-id-column)" * (where == "the metadata")
-        raise InputError(
-            f"No sample was found in {where}: {listing(given_ids, 3)} here, and "
-            f"{listing(frame.index, 3)} there. Its column {listing([name])} holds them. Make that "
-            f"the ids, with set_index for a frame or id_column{flag} for a file."
-        )
+        held, is_text = len(wanted.intersection(texts)), column.dtype.kind == "O"
+        holds_more = held == len(wanted) > found or (is_text and held > found == 0)
+        if texts == own or not (holds_more or (is_named and held >= max(found, 1))):
+            continue
+        if whole.index.name != POSITION:
+            raise _ids_are_elsewhere(given_ids, frame.index, str(name), found, where)
+        if is_named or is_text:
+            return whole.drop(columns=name).set_axis(texts).rename_axis(name)
+        # Numbers, such as a running order, can equal numeric ids by chance.
+        if isinstance(name, str) and texts != given_ids and _are_real(given_ids):
+            raise InputError(
+                f"Column {listing([name])} of {where} holds the samples' ids, in another order. If "
+                "it is the ids, name it 'id'; if not, add a column 'id' that is."
+            )
     return frame
+
+
+def _same_heading(name: object, heading: object) -> bool:
+    """As "sample", "#SampleID" and "sample_no" are."""
+    first, second = (_ID_TRIMMINGS.sub("", str(text).casefold()) for text in (name, heading))
+    return heading is not None and first == second
+
+
+def _are_real(given_ids: GivenIds) -> bool:
+    """Whether they are more than the numbers of rows."""
+    default = is_default_index(getattr(given_ids, "original", None))
+    return not (default or isinstance(given_ids, RowNumbers))
+
+
+def _as_keys(column: pd.Series) -> list[str]:
+    """Its values as ids, or none if they could not be. A file's 7 was read as 7.0."""
+    if column.dtype.kind == "f" and not column.hasnans and (column % 1 == 0).all():
+        column = column.astype("int64")
+    return list(map(str, column)) if column.dtype.kind in "Oiu" and column.is_unique else []
+
+
+def _ids_are_elsewhere(
+    given_ids: list[str], index: pd.Index, name: str, found: int, where: str
+) -> InputError:
+    lead = f"The ids of {where} seem to be the wrong column"
+    flag = " (--metadata-id-column)" * (where == "the metadata")
+    return InputError(
+        f"{lead if found else f'No sample was found in {where}'}: {listing(given_ids, 3)} here, "
+        f"and {listing(index, 3)} there. Its column {listing([name])} holds them. Make that the "
+        f"ids, with set_index for a frame or id_column{flag} for a file."
+        + " If it holds something else, rename it or leave it out."
+        * bool(found)
+    )

@@ -39,6 +39,14 @@ class IndexIds(list[str]):
         self.original = original
 
 
+class HeadedIds(list[str]):
+    """A file's ids, with the heading of their column, which another table may have too."""
+
+    def __init__(self, ids: Iterable[str], heading: str) -> None:
+        super().__init__(ids)
+        self.heading = heading
+
+
 class RowNumbers(list[str]):
     """Samples that have no ids, under their numbers among all. They join only each other."""
 
@@ -58,8 +66,17 @@ def as_ids(ids: Iterable[object], count: int | None = None, what: str = "id") ->
         raise InputError(f"Repeated {what}: {listing(repeated)}. Make each {what} unique.")
     if isinstance(ids, RowNumbers):
         return RowNumbers(texts)
+    if isinstance(ids, HeadedIds):
+        return HeadedIds(texts, ids.heading)
     original = ids if hasattr(ids, "get_indexer") else getattr(ids, "original", None)
     return texts if original is None else IndexIds(texts, original)
+
+
+def heading_of(given_ids: GivenIds) -> object:
+    """What the ids' column or index was called, or None."""
+    if isinstance(given_ids, IndexIds):
+        return given_ids.original.name
+    return getattr(given_ids, "heading", None)
 
 
 def is_default_index(index: Any) -> bool:
@@ -104,6 +121,8 @@ def ids_among(given_ids: GivenIds, samples: Array) -> list[str]:
     texts = ids_at(given_ids, samples)
     if isinstance(given_ids, IndexIds):
         return IndexIds(texts, given_ids.original[samples])
+    if isinstance(given_ids, HeadedIds):
+        return HeadedIds(texts, given_ids.heading)
     return RowNumbers(texts) if given_ids is None or isinstance(given_ids, RowNumbers) else texts
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from mdskit.errors import InputError
 from mdskit.pairs.distances import Distances
-from mdskit.samples.ids import GivenIds
+from mdskit.samples.ids import GivenIds, heading_of
 from mdskit.samples.metadata import Metadata
 from mdskit.samples.variables import Variable, as_columns, grouping, is_vector, is_whole, variables
 from mdskit.stats.design import Design, complete_design
@@ -20,7 +20,10 @@ def known_about(
     """The columns that came with the distances, and then those of `metadata`."""
     known = Metadata(given_ids, count, categorical or (), partial)
     if (own := getattr(d, "metadata", None)) is not None:
-        known.add(own if given_ids else own.reset_index(drop=True))
+        # Its index is the ids, whatever its columns are called.
+        known.add(
+            own.rename_axis(heading_of(given_ids)) if given_ids else own.reset_index(drop=True)
+        )
     if metadata is not None:
         known.add(metadata)
     known.several(known.categorical, "categorical")  # refuses a misspelt name

@@ -1,6 +1,6 @@
 """Ellipses and hulls around groups, and the samples that lie far from the rest."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -33,6 +33,32 @@ def outline(points: Array, kind: str, coverage: float) -> Array | None:
     angles = np.r_[np.linspace(0, 2 * np.pi, 61), np.nan][:, None]
     rings = [np.cos(angles) * a + np.sin(angles) * b for a, b in combinations(radii, 2)]
     return ellipse.center + np.concatenate(rings)
+
+
+def outline_on_sphere(points: Array, kind: str, coverage: float) -> Array | None:
+    """The same along a circle or a globe about the origin, as a line of unit vectors.
+
+    It is found on the plane that touches the group's middle, with lengths from there kept true.
+    """
+    unit = points / np.linalg.norm(points, axis=1, keepdims=True)
+    middle, *across = np.linalg.svd(unit.mean(axis=0, keepdims=True))[2]
+    middle = middle * (1 if middle @ unit.sum(axis=0) >= 0 else -1)
+    offsets = unit @ np.transpose(across)
+    sines = np.linalg.norm(offsets, axis=1, keepdims=True)
+    flat = offsets * np.arctan2(sines, unit @ middle[:, None]) / np.maximum(sines, 1e-300)
+    if (corners := outline(flat, kind, coverage)) is None:
+        return None
+    steps = max(2, 400 // len(corners))  # straight there is curved here
+    line = np.vstack([np.linspace(a, b, steps) for a, b in pairwise(corners)])
+    lengths = np.maximum(np.linalg.norm(line, axis=1, keepdims=True), 1e-300)
+    angles = np.minimum(lengths, np.pi)
+    return np.cos(angles) * middle + np.sin(angles) * (line / lengths) @ across
+
+
+def arc_around(points: Array, kind: str, coverage: float) -> Array | None:
+    """A group's interval on the circle that its points lie on."""
+    arc = outline_on_sphere(points, kind, coverage)
+    return None if arc is None else arc * np.linalg.norm(points[0])
 
 
 def outline_name(kind: str, coverage: float, dims: int) -> str:

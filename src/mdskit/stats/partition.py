@@ -105,9 +105,11 @@ def _rows(design: Design, by: str | None, between: set[int], whole_model: bool) 
         return by == "margin" or other < i
 
     places = range(len(terms))
+    # A column may be called Model too, as a mouse's or a car's is.
+    names = [f"`{t.name}`" if whole_model and t.name == WHOLE_MODEL else t.name for t in terms]
     rows = [
-        _Row(term.name, frozenset([i]), conditions.union(j for j in places if comes_before(j, i)))
-        for i, term in enumerate(terms)
+        _Row(name, frozenset([i]), conditions.union(j for j in places if comes_before(j, i)))
+        for i, name in enumerate(names)
         if by is not None
     ]
     if whole_model and len({i in between for i in places}) == 1:

@@ -69,12 +69,13 @@ def varpart(
     >>> list(mk.varpart(d, {"ground": "soil + pH", "water": "moisture"}, data=sites).index)
     ['ground', 'water', 'ground & water', 'Residual']
     """
-    if not isinstance(sets, Mapping) or not 2 <= len(sets) <= 4:
+    formulas = isinstance(sets, Mapping) and all(isinstance(own, str) for own in sets.values())
+    if not formulas or not 2 <= len(sets) <= 4:
         raise InputError('varpart takes two to four sets, as in {"soil": "N + P", "space": "x"}.')
     require_permutations(permutations, seed)  # here, since a test that fails is only a warning
     with workers(threads):
         d = as_distances(d)
-        known = columns_for(d, data, *map(str, sets.values()), categorical=categorical)
+        known = columns_for(d, data, *sets.values(), categorical=categorical)
         parts = {str(name): formula_terms(formula, known) for name, formula in sets.items()}
         if empty := [name for name, terms in parts.items() if not terms]:
             raise InputError(f"The set {listing(empty)} has no term. Name a column.")

@@ -12,7 +12,7 @@ from mdskit.arrays import Array
 from mdskit.results.map import Map
 from mdskit.samples.variables import Variable
 from mdskit.stats.envfit import EnvFit
-from mdskit.stats.outlines import outline, outline_name
+from mdskit.stats.outlines import arc_around, outline, outline_name
 from mdskit.studies.arrows import fit_to_axes, overlay
 from mdskit.studies.species import Species
 
@@ -67,8 +67,9 @@ class MarksOnAxes:
         if self.groups is None or self.ellipse == "none":
             return {}
         points = self.m.coords[:, axes]
+        around = outline if self._spread_dims(len(axes)) == len(axes) else arc_around
         return {
-            group: outline(points[members], self.ellipse, self.coverage)
+            group: around(points[members], self.ellipse, self.coverage)
             for group, members in enumerate(self.groups.members())
             if group != self.not_outlined
         }
@@ -85,7 +86,11 @@ class MarksOnAxes:
         -------
         str
         """
-        return outline_name(self.ellipse, self.coverage, dims)
+        return outline_name(self.ellipse, self.coverage, self._spread_dims(dims))
+
+    def _spread_dims(self, shown: int) -> int:
+        """In how many directions a group spreads on so many axes. A circle has one."""
+        return 1 if self.m.dims == 2 and self.m.settings.get("geometry") == "sphere" else shown
 
     def fitted(self, axes: list[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Arrows and centroids for some axes, in their units. A dbRDA's own come first.

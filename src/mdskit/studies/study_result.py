@@ -141,8 +141,18 @@ class Study(MarksOnAxes):
     def _drawn(self, axes: Sequence[int] | None = None) -> list[int]:
         return chosen_axes(None, self.m.dims, 3) if axes is None else list(axes)
 
-    def notes(self) -> list[str]:
-        """What became of the samples and groups."""
+    def notes(self, axes: Sequence[int] | None = None) -> list[str]:
+        """What became of the samples and groups.
+
+        Parameters
+        ----------
+        axes : list of int, optional
+            Those that groups are outlined on, from 0. By default, those that a figure shows.
+
+        Returns
+        -------
+        list of str
+        """
         notes = list(self.metadata.notes)
         if (groups := self.groups) is None:
             return notes
@@ -158,13 +168,14 @@ class Study(MarksOnAxes):
             )
         if self.permanova is not None and (others := self.permanova.left_out - lacking):
             notes.append(f"Samples that lack another value ({others:,}) were not tested.")
-        axes = self._drawn()
+        axes = self._drawn(axes)
         outlines, levels = self.outlines(axes), groups.levels or []
         if bare := [levels[group] for group, line in outlines.items() if line is None]:
-            flat = ["at one spot", "on one line", "in one plane"][len(axes) - 1]
+            dims = self._spread_dims(len(axes))
+            flat = ["at one spot", "on one line", "in one plane"][dims - 1]
             notes.append(
                 f"No {self.outline_name(len(axes))} for {listing(bare, 10)}: it takes "
-                f"{len(axes) + 1} or more samples, not all {flat}."
+                f"{dims + 1} or more samples, not all {flat}."
             )
         return notes
 
@@ -222,7 +233,7 @@ class Study(MarksOnAxes):
         >>> found.summary()[0].split(":")[0]
         "PERMANOVA of 'groups'"
         """
-        return self.notes() + self.findings(axes)
+        return self.notes(axes) + self.findings(axes)
 
     def __repr__(self) -> str:
         return "\n".join([f"Study of {len(self.m):,} samples", *self.summary()])

@@ -107,7 +107,8 @@ def _pair_lines(pairs: pd.DataFrame) -> list[str]:
 def _model_methods(test: TermTable) -> list[str]:
     count = len(test.schemes)
     name = "PERMANOVA (Anderson 2001)" if test.title == "PERMANOVA" else "a pseudo-F test"
-    terms = ", ".join(repr(term) for term in test.rows[:count] if term != WHOLE_MODEL)
+    whole = test.title != "PERMANOVA" and test.rows[0] == WHOLE_MODEL
+    terms = ", ".join(map(repr, test.rows[whole:count]))
     lines = [f"The effect of {terms} on the distances was tested by {name}. {test.kinds}"]
     if any(test.allowed_for):
         after = "all that do not contain it" if test.by == "margin" else "those before it"

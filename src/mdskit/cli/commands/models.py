@@ -16,13 +16,13 @@ from mdskit.cli.flags.running import Running, Seed
 from mdskit.cli.flags.selecting import Selecting, Selection
 from mdskit.cli.flags.studying import Categorical, Permutations, Strata, Studying, Subject, columns
 from mdskit.cli.flags.writing import check_outputs, outputs
-from mdskit.cli.named_columns import formula_words
+from mdskit.cli.named_columns import formula_names, refuse_idle_categorical
 from mdskit.cli.streams import summarise
 from mdskit.errors import InputError
 
 
 def _named(formulas: list[str | None], strata: str | None, subject: str | None) -> list[str]:
-    return [*formula_words(*formulas), *filter(None, [strata, subject])]
+    return [*formula_names(*formulas), *filter(None, [strata, subject])]
 
 
 @dataclass
@@ -106,7 +106,9 @@ def varpart(
     if "" in formulas or not 2 <= len(formulas) == len(sets) <= 4:
         raise InputError('Give --set two to four times with different names: --set "soil=N + P".')
     require_one_distance(options)
-    options["about"] = _named([*formulas.values()], strata, subject)
+    named = _named([*formulas.values()], strata, subject)
+    refuse_idle_categorical(categorical, named)
+    options = selecting.setting_aside(options, *named)
     with running.workers():
         (kept,) = selecting.read_each(file, options, selecting.read(), seed)
         table = mk.varpart(

@@ -14,6 +14,7 @@ from mdskit.cli.flags.running import Running, Scheduler, backend_at
 from mdskit.cli.flags.selecting import Selecting
 from mdskit.cli.flags.studying import Studying
 from mdskit.cli.flags.writing import check_outputs, outputs
+from mdskit.cli.named_columns import check_categorical
 from mdskit.cli.streams import summarise
 
 
@@ -100,4 +101,5 @@ def _check_flags(drawing: Drawing, studying: Studying, has_figure: bool) -> None
         needs="a test, and place runs none",
     )
     studying.check_tested(has_distances=False, has_report=drawing.names_columns)
+    check_categorical(drawing, studying)
     refuse(drawing, "columns", needs="a report, and place writes none")

@@ -10,6 +10,7 @@ from mdskit.cli.flags.drawing import Drawing
 from mdskit.cli.flags.selecting import Describing
 from mdskit.cli.flags.studying import Studying
 from mdskit.cli.flags.writing import Writing
+from mdskit.cli.named_columns import check_categorical
 from mdskit.errors import InputError, listing
 
 _WITH_STRESS = (".html", ".json", ".npz")
@@ -31,6 +32,8 @@ def show(
     studying.check_tested(
         has_distances=False, has_report=writing.has_report or drawing.names_columns
     )
+    if not writing.has_report:
+        check_categorical(drawing, studying)
     shown = studying.names_columns or drawing.names_columns or writing.has_report
     describing.check_used(shown, "--groups, --color, --arrows or a report")
     m, target = read_map(saved), writing.target()

@@ -1,5 +1,6 @@
 """Flags that bring in what is known about the samples, and choose among them."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -43,6 +44,12 @@ class Selecting(Describing):
 
     def check_used(self, used: bool, needs: str) -> None:
         super().check_used(used or bool(self.where), f"--where, {needs}")
+
+    def setting_aside(self, options: dict[str, Any], *columns: str) -> dict[str, Any]:
+        """The reader's options, so that no table has these columns or --where's as features."""
+        tested = (re.split("!=|[=<>]", condition)[0].strip() for condition in self.where or ())
+        about = list(dict.fromkeys([*columns, *tested]))
+        return options | {"about": about} if about else options
 
     def select(self, data: Any, metadata: Any) -> "Selection":
         """`data` is `Distances`, a `Table`, or `Distances` for each subject."""
@@ -110,7 +117,7 @@ class Selecting(Describing):
     def read_distances(self, file: str, options: dict[str, Any], seed: int = 0) -> Any:
         """For a command that has no other use for metadata, and takes one distance."""
         require_one_distance(options)
-        d = self.read_each(file, options, self.read(), seed)[0].data
+        d = self.read_each(file, self.setting_aside(options), self.read(), seed)[0].data
         self.check_used(is_from_table(d), "or a table whose samples it names")
         return d
 

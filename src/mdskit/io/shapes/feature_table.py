@@ -18,7 +18,7 @@ from mdskit.io.shapes.metadata_columns import metadata_of
 from mdskit.io.shapes.orientation import heads_taxa, holds_taxa, where_samples_are
 from mdskit.io.shapes.roles import Role, Roles, roles_of
 from mdskit.pairs.counts.taxonomy import lineages_of
-from mdskit.samples.ids import GivenIds, as_ids
+from mdskit.samples.ids import GivenIds, HeadedIds, as_ids
 from mdskit.samples.table import Table
 
 _ASIDE_HINT = f". If that column or row is not data, set it aside with {option('exclude')}"
@@ -84,6 +84,7 @@ def _by_rows(data: Sheet, beside: Sheet, is_text: Array, notes: list[str]) -> Ta
         notes.append("The table has no column of ids, so the samples are numbered.")
     notes += _noted("Set aside as metadata", beside.among(columns=~is_text).columns)
     values = data.body.numbers(hint=_ASIDE_HINT)
+    ids = HeadedIds(ids, data.corner) if ids and data.corner else ids
     return Table(values, ids, data.columns, frames[0], notes, frames[1])
 
 

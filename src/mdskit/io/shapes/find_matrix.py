@@ -62,7 +62,12 @@ def _is_unlabelled(grid: Grid) -> bool:
     edge = values[0, 1:]
     if (is_whole(edge) and np.all(np.diff(edge) == 1)) or any(map(is_code, block[:1, 1:].text())):
         return False
-    if not is_whole(edge) or len(set(edge)) < len(edge):
+    known = ~np.isnan(values[1:, 1:])
+    lacks_half = len(known) > 2 and not (np.triu(known).any() and np.tril(known).any())
+    if lacks_half and np.array_equal(edge, values[1:, 0]):
+        return False  # only labels run along both sides of a triangle
+    in_order = len(edge) > 4 and abs(np.sign(np.diff(edge)).sum()) == len(edge) - 1  # as doses are
+    if not (is_whole(edge) or in_order) or len(set(edge)) < len(edge):
         return True
     raise InputError(
         f"Line {grid.lines[0]} could hold ids or distances. Write 'id' in its first cell if they "

@@ -31,7 +31,7 @@ def lineages_of(table: Table, taxonomy: Any = None) -> dict[str, str]:
     """By feature: those of `taxonomy`, or else the table's own, which may be its columns' names."""
     names = table.feature_names or []
     if taxonomy is not None:
-        given = _as_lineages(taxonomy)
+        given = _as_lineages(taxonomy, names)
         if given.keys().isdisjoint(names):
             raise InputError(
                 f"The taxonomy has none of the table's features ({listing(names, 3) or 'unnamed'})."
@@ -40,16 +40,18 @@ def lineages_of(table: Table, taxonomy: Any = None) -> dict[str, str]:
         return given
     if table.lineages is not None and names:
         return dict(zip(names, table.lineages, strict=True))
-    if 2 * sum(";" in name or "__" in name for name in names) > len(names):
-        return {name: name for name in names}
-    return {}
+    return {name: name for name in names} if _are_lineages(names) else {}
 
 
-def _as_lineages(taxonomy: Any) -> dict[str, str]:
+def _are_lineages(names: list[str]) -> bool:
+    return 2 * sum(";" in name or "__" in name for name in names) > len(names)
+
+
+def _as_lineages(taxonomy: Any, features: list[str]) -> dict[str, str]:
     if isinstance(taxonomy, str | os.PathLike):
         from mdskit.io.read_taxonomy import read_taxonomy
 
-        taxonomy = read_taxonomy(taxonomy)
+        taxonomy = read_taxonomy(taxonomy, features)
     if is_frame(taxonomy := as_pandas(taxonomy)):
         taxonomy = _lineage_column(taxonomy)
     if not (isinstance(taxonomy, Mapping) or hasattr(taxonomy, "iloc")):
@@ -65,9 +67,17 @@ def _as_lineages(taxonomy: Any) -> dict[str, str]:
 def _lineage_column(frame: Any) -> Any:
     """One column of lineages, or a column for each rank, as phyloseq and DADA2 have them."""
     for name in frame.columns:
-        if _LINEAGE_COLUMN.fullmatch(str(name)) or (frame.shape[1] == 1 and not _is_rank(name)):
+        if _LINEAGE_COLUMN.fullmatch(str(name)):
             return frame[name]
     ranks = sorted(filter(_is_rank, frame.columns), key=rank_level)
+    if (
+        not ranks
+        and _LINEAGE_COLUMN.fullmatch(str(frame.index.name))
+        and _are_lineages([*map(str, frame.index)])
+    ):
+        return frame.index.to_series()  # the features are named by their lineages
+    if not ranks and frame.shape[1] == 1:
+        return frame.iloc[:, 0]
     if not ranks:
         raise InputError(
             "The taxonomy needs a column named Taxon, or columns named for ranks such as Genus. "

@@ -38,6 +38,7 @@ const ellipses = remembered(
     const { axes } = state;
     const sphere = unitSphere(axes.length);
     return (columns[state.outline]?.spreads ?? []).map((spread, level) => {
+      if (spread?.arc && axes.length > 1) return spread.arc.map((point) => axes.map((axis) => point[axis]));
       const reach = spread?.reach[axes.length - 1];
       const root = reach && cholesky(axes.map((a) => axes.map((b) => spread.cov[a][b])));
       if (!root) return null;

@@ -1,0 +1,47 @@
+"""Numbers that name things, such as doses or subjects, are not taken for distances."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import cloud, square_distances
+
+import mdskit as mk
+
+DOSES = [0.5, 1, 2.5, 5, 10, 25]
+SQUARE = pd.DataFrame(square_distances(cloud(6, 2)), DOSES, DOSES)
+BELOW = np.tri(6, k=-1, dtype=bool)
+
+
+@pytest.mark.parametrize("half", [BELOW, BELOW.T])
+def test_a_triangles_labels_are_no_sample(tmp_path, half):
+    SQUARE.where(half).to_csv(path := tmp_path / "d.csv")
+    np.testing.assert_allclose(mk.read(path).to_numpy(), SQUARE)
+
+
+def test_a_square_is_asked_about(tmp_path):
+    SQUARE.where(BELOW | BELOW.T).to_csv(path := tmp_path / "d.csv")
+    with pytest.raises(mk.InputError, match="could hold ids or distances"):
+        mk.read(path)
+    text = path.read_text()
+    for corner, count in {"id": 6, "0": 7}.items():
+        path.write_text(corner + text)
+        assert len(mk.read(path)) == count
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("decimals", [0, 5])
+def test_numbered_subjects_are_not_taken_for_the_values(tmp_path, header, decimals):
+    rng = np.random.default_rng(0)
+    pairs = [(a, b, who) for who in range(1, 9) for a, b in combinations("pqrst", 2)]
+    lines = pd.DataFrame(pairs, columns=["a", "b", "session"])
+    lines.insert(2, "rating", rng.uniform(1, 7, len(lines)).round(decimals))
+    lines.to_csv(path := tmp_path / "list.csv", index=False, header=header)
+    columns = "session,a,b" if header else "4,1,2"
+    with pytest.raises(mk.InputError, match=f"If so, give id_column=.{columns}"):
+        mk.read_subjects(path)
+    subjects = mk.read_subjects(path, id_column=columns, similarity="none")
+    assert subjects["8"].to_frame().loc["s", "t"] == lines["rating"].iloc[-1]
+    lines.iloc[:, [0, 1, 3, 2]].to_csv(path, index=False, header=header)
+    assert mk.read_subjects(path, similarity="none").keys() == subjects.keys()
