@@ -45,3 +45,30 @@ def test_numbered_subjects_are_not_taken_for_the_values(tmp_path, header, decima
     assert subjects["8"].to_frame().loc["s", "t"] == lines["rating"].iloc[-1]
     lines.iloc[:, [0, 1, 3, 2]].to_csv(path, index=False, header=header)
     assert mk.read_subjects(path, similarity="none").keys() == subjects.keys()
+
+
+@pytest.mark.parametrize("order", [["km", "from", "to"], ["from", "km", "to"]])
+def test_a_pair_is_found_wherever_it_stands(tmp_path, order):
+    square = SQUARE.set_axis(range(1, 7)).set_axis(range(1, 7), axis=1)
+    lines = square.where(BELOW).stack().dropna().rename_axis(["from", "to"]).reset_index(name="km")
+    lines[order].to_csv(path := tmp_path / "list.csv", index=False)
+    with pytest.raises(mk.InputError, match='id_column="from,to"'):
+        mk.read(path)
+    ids = list("123456")
+    assert np.allclose(mk.read(path, id_column="from,to").to_frame().loc[ids, ids], square)
+
+
+def test_row_numbers_with_gaps_are_neither_samples_nor_a_feature(tmp_path):
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(2, (8, 5)), list("abcdefgh"), [*"pqrst"])
+    lines = counts.stack().rename_axis(["site", "species"]).reset_index(name="count")
+    lines[lines["count"] > 0].to_csv(path := tmp_path / "t.csv")
+    found = mk.read_table(path, format="long").to_frame()
+    assert np.array_equal(found.loc[counts.index, counts.columns], counts)
+    with pytest.raises(mk.InputError, match="long form"):
+        mk.read(path)
+    counts.rename_axis("site").reset_index().sample(frac=1, random_state=0).to_csv(path)
+    (again := pd.read_csv(path)).to_csv(path)
+    assert mk.read(path).ids == list(again["site"])
+    again.rename(columns={"Unnamed: 0": "X"}).to_csv(path)
+    with pytest.raises(mk.InputError, match="'X' numbers the rows"):
+        mk.read(path)

@@ -101,6 +101,15 @@ def numberings(values: Array) -> Doubts:
                 yield int(k), "numbers groups of rows"
 
 
+def saved_row_numbers(values: Array, features: list[str]) -> Doubts:
+    """Known by name, since a filter or a sort leaves them in no order."""
+    for k, name in enumerate(features[:3] if "Y" not in features else ()):
+        column = values[:, k]
+        distinct = len(np.unique(column)) == len(column) > 4
+        if names.ROW_NUMBERS.fullmatch(name) and distinct and np.all(column == np.round(column)):
+            yield k, "numbers the rows"
+
+
 def not_counts(values: Array) -> Doubts:
     """A few columns of measurements, among many of counts or of proportions."""
     fractional = np.mean(values != np.round(values), axis=0)

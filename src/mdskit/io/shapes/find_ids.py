@@ -14,6 +14,7 @@ from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes.layout import (
     Sheet,
     counts_rows,
+    holds_row_numbers,
     is_whole,
     lacks_corner,
     require_rows,
@@ -119,6 +120,7 @@ def _likely_ids(body: Grid, names: list[str], known: set[str]) -> int | None:
         for j in sorted({*headed, *np.flatnonzero(worded)} - {0})
         if worded[j] or (heads_ids(names[j]) and is_whole(body[:, j : j + 1].peek()))
     ]
+    later.sort(key=lambda j: names[j] in _ROW_NUMBERS and not worded[j])  # a file saved twice
     numbered = _is_numbered(body, names)
     if known:
         for j in [0] * (not numbered) + later + [0] * numbered:
@@ -140,11 +142,7 @@ def _likely_ids(body: Grid, names: list[str], known: set[str]) -> int | None:
 
 
 def _is_numbered(body: Grid, names: list[str]) -> bool:
-    """Row numbers, which keep their gaps and their order after a filter or a sort."""
-    if names[0] not in _ROW_NUMBERS or body.shape[1] < 3:
-        return False
-    first = body[:, :1]
-    return is_whole(first.peek()) and not any(map(is_code, first[:200, :].text()))
+    return names[0] in _ROW_NUMBERS and body.shape[1] > 2 and holds_row_numbers(body[:, :1])
 
 
 def is_key(column: Grid, distinct: float = 1) -> bool:

@@ -1,6 +1,8 @@
 """Telling a list of pairs from a table, and knowing Mash's and FastANI's, which have no header."""
 
+import math
 import re
+from itertools import combinations
 
 import numpy as np
 
@@ -17,6 +19,8 @@ _COMPARED = re.compile(r"stim|item|word|image|object|sample|site|pop|(^|[ _.-])i
 _TIME = re.compile(r"(?i)time|date|^(t|ts|ms|epoch)$")
 _MOST_COLUMNS = 8
 """Past this, a list needs names in both of its first columns."""
+_MOST_LINES = 200_000
+"""Of a list whose every pair is looked at."""
 
 
 def find_pairs(grid: Grid, likely: bool = False, keys: int = 2) -> PairLines | None:
@@ -85,7 +89,7 @@ def refuse_later_pairs(grid: Grid) -> None:
     if not 3 <= grid.shape[1] <= 200 or grid.height < 5:
         return
     headings, body = grid[:1, :].text(), grid[1:2000, :]
-    if places := _twin_columns(headings, body) or _never_equal_columns(body):
+    if places := _twin_columns(headings, body) or _never_equal_columns(body) or _all_pairs(grid):
         named = np.all(grid.kinds[0] >= WORD)
         pair = [headings[j] if named else str(j + 1) for j in places]
         raise InputError(
@@ -135,6 +139,23 @@ def _never_equal_columns(body: Grid) -> list[int] | None:
         if not one_way or len(pairs) > 0.45 * len(labels) * (len(labels) - 1):
             found.append([j, j + 1])
     return found[0] if len(found) == 1 else None
+
+
+def _all_pairs(grid: Grid) -> list[int] | None:
+    """Two columns anywhere that list each two of their labels once."""
+    if grid.shape[1] > _MOST_COLUMNS or grid.height > _MOST_LINES:
+        return None
+    for body in (grid, grid[1:, :]):  # with no header, and with one
+        size = (1 + math.isqrt(1 + 8 * body.height)) // 2
+        if size < 5 or math.comb(size, 2) != body.height:
+            continue
+        columns = [body[:, j : j + 1].text() for j in range(body.shape[1])]
+        for (j, first), (k, second) in combinations(enumerate(columns), 2):
+            if len(labels := {*first, *second}) == size:
+                listed = set(map(frozenset, zip(first, second, strict=True)))
+                if listed == set(map(frozenset, combinations(labels, 2))):
+                    return [j, k]
+    return None
 
 
 def _refuse_numbered_links(pairs: PairLines, linked: float) -> None:

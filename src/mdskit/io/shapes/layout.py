@@ -12,6 +12,7 @@ from mdskit.errors import InputError
 from mdskit.io.parse.cell_kinds import EMPTY, WORD
 from mdskit.io.parse.grid import Grid, as_texts
 from mdskit.samples.ids import GivenIds
+from mdskit.samples.spelling import is_code
 
 _FIRST_ROWS = 50
 _WORTH_A_THREAD = 20_000
@@ -104,11 +105,16 @@ def counts_rows(values: Array) -> bool:
     return len(values) > 1 and values[0] in (0, 1) and bool(np.all(values[1:] == values[:-1] + 1))
 
 
+def holds_row_numbers(column: Grid) -> bool:
+    """They keep their gaps and their order after a filter or a sort."""
+    return is_whole(column.peek()) and not any(map(is_code, column[:200, :].text()))
+
+
 def without_row_numbers(grid: Grid) -> Grid:
     """Drop the unnamed column of row numbers that R and pandas write by default."""
-    if grid.kinds[0, 0] == EMPTY and grid.shape[1] > 2 and counts_rows(grid[1:, :1].peek()[:, 0]):
-        return grid[:, 1:]
-    return grid
+    if grid.kinds[0, 0] != EMPTY or grid.shape[1] <= 2 or not holds_row_numbers(grid[1:, :1]):
+        return grid
+    return grid[:, 1:] if len(np.unique(grid[1:, :1].peek())) == grid.height - 1 > 1 else grid
 
 
 def require_rows(body: Grid) -> None:

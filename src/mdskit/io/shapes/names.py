@@ -65,6 +65,9 @@ DESIGN = _any_case(
 GROUPS = _any_case(r"#?(label|class|group|treatment|condition|phenotype|site|habitat)s?(:.*)?")
 """The name of a row that gives each sample's group."""
 
+ROW_NUMBERS = re.compile(r"X(\.\d)?|\.\.\.1|Unnamed: 0\.\d")
+"""What R and pandas call their own row numbers, once they have read them back."""
+
 ANY_ID = _any_case(r"#?\s*(id|name|label|index|unnamed: 0)")
 """Headings of ids that do not say what they name."""
 

@@ -60,8 +60,13 @@ class PairLines:
         ids = [names.index(name) for name in dialect.ids if name in names]
         place = names.index(dialect.value) if dialect.value in names else None
         if options is not None:
-            ids = options.columns("id_column", names) or ids
-            place = next(iter(options.columns("value_column", names)), place)
+            # A first line such as "2,1,3" is a pair, and must not shadow the columns' numbers.
+            known = [
+                str(j) if name.isdecimal() and int(name) else name
+                for j, name in enumerate(names, 1)
+            ]
+            ids = options.columns("id_column", known) or ids
+            place = next(iter(options.columns("value_column", known)), place)
         if ids and len(ids) != keys:
             raise InputError(f"{option('id_column')} takes {keys} columns here, parted by commas.")
         rest = [j for j in range(grid.shape[1]) if j not in (*ids, place)]

@@ -87,7 +87,7 @@ def _require_only_data(
     features = table.feature_names or found.roles.get("features", [])  # by number, with no header
     by_feature, by_sample = _glance(table.values), _glance(table.values.T)
     odd_features = [*doubts.totals(by_feature, features), *doubts.unassigned_reads(features)]
-    odd_features += doubts.subtotals(by_feature)
+    odd_features += [*doubts.subtotals(by_feature), *doubts.saved_row_numbers(by_feature, features)]
     odd_features += doubts.unlike_the_taxa(features) if found.samples == "rows" else ()
     odd_features += [(features.index(name), "follows a gap") for name in found.past_gap]
     if not is_gower:
