@@ -66,6 +66,10 @@ def test_row_numbers_with_gaps_are_neither_samples_nor_a_feature(tmp_path):
     assert np.array_equal(found.loc[counts.index, counts.columns], counts)
     with pytest.raises(mk.InputError, match="long form"):
         mk.read(path)
+    lines.assign(habitat="bog").to_csv(path)
+    with pytest.raises(mk.InputError, match="only one column of counts"):
+        mk.read(path, distance="braycurtis")
+    assert len(mk.read(path, distance="braycurtis", format="long", id_column="site,species")) == 8
     counts.rename_axis("site").reset_index().sample(frac=1, random_state=0).to_csv(path)
     (again := pd.read_csv(path)).to_csv(path)
     assert mk.read(path).ids == list(again["site"])

@@ -124,3 +124,11 @@ def test_numeric_ids_under_another_name_are_not_passed_over(tmp_path):
     for data in (mk.read_metadata(path), pl.read_csv(path).drop("")):
         with pytest.raises(mk.InputError, match=r"'animal'.* holds"):
             mk.permanova(mk.distances(table), "group", data=data)
+
+
+def test_row_numbers_are_ids_only_if_no_column_rivals_them():
+    table, meta = two_groups(range(1, 61))
+    d, meta = mk.distances(table), meta.sort_index().assign(order=meta.index)
+    with pytest.raises(mk.InputError, match=r"'order' holds them.*head the right ids 'id'"):
+        mk.permanova(d, "group", data=meta)
+    assert mk.permanova(d, "group", data=meta.rename_axis("id"), permutations=0).f > 50

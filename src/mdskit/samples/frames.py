@@ -99,14 +99,16 @@ def with_ids_found(frame: pd.DataFrame, given_ids: GivenIds, where: str) -> pd.D
     own = list(map(str, frame.index)) if has_index else []
     found, whole = len(wanted.intersection(own)), with_all_columns(frame)
     is_settled = _same_heading(frame.index.name, heading)
+    # R and pandas number the rows of any frame, so such an index vouches for nothing.
+    is_doubtful = found < len(wanted) or (_numbers_rows(frame.index) and _are_real(given_ids))
     columns = sorted(whole.items(), key=lambda column: not _same_heading(column[0], heading))
     for name, column in columns if whole.shape[1] > 1 else ():
         is_named = _same_heading(name, heading) and not is_settled
-        if not (is_named or found < len(wanted)) or not (texts := _as_keys(column)):
+        if not (is_named or is_doubtful) or (texts := _as_keys(column)) in ([], own):
             continue
         held, is_text = len(wanted.intersection(texts)), column.dtype.kind == "O"
-        holds_more = held == len(wanted) > found or (is_text and held > found == 0)
-        if texts == own or not (holds_more or (is_named and held >= max(found, 1))):
+        least = max(found, 1) if is_named or (is_text and not found) else len(wanted)
+        if held < least:
             continue
         if whole.index.name != POSITION:
             raise _ids_are_elsewhere(given_ids, frame.index, str(name), found, where)
@@ -119,6 +121,13 @@ def with_ids_found(frame: pd.DataFrame, given_ids: GivenIds, where: str) -> pd.D
                 "it is the ids, name it 'id'; if not, add a column 'id' that is."
             )
     return frame
+
+
+def _numbers_rows(index: pd.Index) -> bool:
+    """Whether it has no name, and counts up from 0 or 1."""
+    if index.name is not None or not len(index) or str(index[0]) not in ("0", "1"):
+        return False
+    return all(str(label) == str(k) for k, label in enumerate(index, int(index[0])))
 
 
 def _same_heading(name: object, heading: object) -> bool:
@@ -144,11 +153,16 @@ def _ids_are_elsewhere(
     given_ids: list[str], index: pd.Index, name: str, found: int, where: str
 ) -> InputError:
     lead = f"The ids of {where} seem to be the wrong column"
+    heading = heading_of(given_ids) or "id"
+    is_whole = found == len(given_ids)
+    otherwise = (
+        f"head the right ids {heading!r}, and no other column" if is_whole else "leave it out"
+    )
     flag = " (--metadata-id-column)" * (where == "the metadata")
     return InputError(
         f"{lead if found else f'No sample was found in {where}'}: {listing(given_ids, 3)} here, "
         f"and {listing(index, 3)} there. Its column {listing([name])} holds them. Make that the "
         f"ids, with set_index for a frame or id_column{flag} for a file."
-        + " If it holds something else, rename it or leave it out."
+        + f" If it holds something else, {otherwise}."
         * bool(found)
     )

@@ -44,7 +44,7 @@ class Metadata:
         frame = with_ids_found(_as_frame(table), self.given_ids, "the metadata")
         columns = self._aligned(frame, "the metadata", match)
         if joins_by_id(self.given_ids, ids := index_ids(frame.index)):
-            self._joined.append(frame.set_axis(list(ids or ())))
+            self._joined.append(frame.set_axis(pd.Index(list(ids or ()), name="id")))
         elif ids:
             for name, own in self.columns.items():
                 _require_same_order(name, own, pd.Series(ids))

@@ -160,7 +160,7 @@ def _from_grid(grid: Grid, name: str, options: ReadOptions, preferred: str | Non
     if format == "mash":
         return listed_matrix(PairLines.of(grid, options), name, options)
     if options.peek("id_column") is None and (
-        preferred != "table" or np.any(grid.kinds[1:, :2] == WORD)
+        preferred != "table" or np.any(without_row_numbers(grid).kinds[1:, :2] == WORD)
     ):
         refuse_subjects(grid)
         if pairs := find_pairs(grid, likely=name.endswith(".dist") and grid.shape[1] == 3):

@@ -36,6 +36,13 @@ def require_sound_table(found: FeatureTable, options: ReadOptions) -> None:
     is_gower = isinstance(distance, str) and usual_name(distance) == "gower"
     if options.format is None:
         _require_no_pairs(found.table.given_ids or [])
+        if counts and found.table.values.shape[1] == 1 and found.table.text is not None:
+            raise InputError(
+                "There is only one column of counts. If each line has a sample, a feature and a "
+                f"value, give {flag('long')}, with their columns in "
+                f"{option('id_column', 'SAMPLE,FEATURE')} and {option('value_column')}; or, if "
+                f"each line is a sample, {flag('table')}."
+            )
     abundances = counts or (distance is None and _look_like_abundances(_glance(found.table.values)))
     if not found.is_oriented:
         require_samples_as_rows(found, abundances)
