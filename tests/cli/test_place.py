@@ -61,3 +61,17 @@ def test_samples_too_shallow_for_a_rarefied_map_are_left_out_and_named(command):
     said = command("place map.npz new.csv -o placed.csv")
     assert list(placed().index) == list(counts.index[[0, 2]])
     assert f"reads: {counts.index[1]!r}" in " ".join(said.stderr.split())
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_a_list_of_numbered_samples_is_not_placed_as_a_table(command, refused, index):
+    points = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 2)), range(1, 10))
+    square = mk.distances(points).to_frame()
+    m = mk.classical(square.iloc[:7, :7])
+    m.save("map.npz")
+    lines = square.iloc[7:, :7].stack().rename_axis(["a", "b"]).reset_index(name="dist")
+    lines.to_csv("new.csv", index=index)
+    refused("place map.npz new.csv", "pairs of numbered samples")
+    command("place map.npz new.csv --format pairs -o placed.csv")
+    placed = pd.read_csv("placed.csv", index_col=0)
+    np.testing.assert_allclose(placed.loc[[8, 9]], m.transform(square.iloc[7:, :7]))

@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike
 
 from mdskit.errors import InputError, concerning, listing
 from mdskit.inputs import ColumnLike, FrameLike, PathLike
+from mdskit.io.formats import flag
 from mdskit.io.provenance import recorded
 from mdskit.io.read_options import FOR_MATRICES, ReadOptions
 from mdskit.io.shapes.file_data import FeatureTable, Matrix
+from mdskit.io.shapes.layout import is_whole
 from mdskit.io.shapes.meaning import distances_of, with_fill_and_exclude
 from mdskit.io.shapes.recognise import FileData, recognise
 from mdskit.io.shapes.table_evidence import require_sound_table
@@ -222,6 +224,11 @@ def read_distances_to(
     options = ReadOptions(**given)
     with reading(path) as name:
         found = recognise(name, options, "table")
+        if isinstance(found, FeatureTable) and options.format is None and _may_list_pairs(found):
+            raise InputError(
+                "These three columns could be pairs of numbered samples with their distance, or "
+                f"distances to three samples. Say which with {flag('pairs')} or {flag('table')}."
+            )
         if isinstance(found, FeatureTable):
             options.refuse_unused(found.description)
             return found.table
@@ -229,6 +236,17 @@ def read_distances_to(
             found = replace(found, dialect=replace(found.dialect, far=None, guessed=False))
         options.add(similarity=conversion.get("rule"), top=conversion.get("top"))
         return checked(found, options)
+
+
+def _may_list_pairs(found: FeatureTable) -> bool:
+    """Two numbered samples and a distance on each line look like a table of three columns."""
+    values = found.table.values
+    if found.is_stored or values.shape[1] != 3:
+        return False
+    repeats = 3 * min(len(np.unique(side)) for side in values[:, :2].T) <= len(values)
+    return (
+        repeats and is_whole(values[:, :2]) and len(np.unique(values[:, :2], axis=0)) == len(values)
+    )
 
 
 @contextmanager
