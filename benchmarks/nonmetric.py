@@ -4,8 +4,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -154,22 +155,23 @@ def from_a_mapped_file(n=50_000):
         for band in spans(n, 500):
             matrix[band] = source.block(band, slice(0, n))
         del matrix
-        seconds, (m, most) = timed(
-            lambda: with_own_memory(mk.nonmetric, mk.read(path), landmarks=None)
-        )
+        # In a new process, since this one still holds pages that earlier jobs freed.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            seconds, reached, most = pool.submit(watched_fit, path).result()
     job = f"{4 * n * n / 1e9:.0f} GB"
-    row(job, f"{seconds:.0f} s, {m.stress:.5f}", "", f"{most / 1e9:.2f} GB", "3 GB", most <= 3e9)
+    row(job, f"{seconds:.0f} s, {reached:.5f}", "", f"{most / 1e9:.2f} GB", "3 GB", most <= 3e9)
 
 
-def with_own_memory(method, *arguments, **options):
-    """The result, and the most that the process held meanwhile, apart from pages of files."""
+def watched_fit(path):
+    """Its time and stress, and the most that the process held, apart from pages of files."""
     most = 0
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(method, *arguments, **options)
+        running = pool.submit(timed, partial(mk.nonmetric, mk.read(path), landmarks=None))
         while not wait([running], 0.05).done:
             memory = psutil.Process().memory_info()
             most = max(most, memory.rss - memory.shared)
-    return running.result(), most
+    seconds, m = running.result()
+    return seconds, m.stress, most
 
 
 def weights_and_gaps(matrix):
