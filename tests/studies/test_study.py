@@ -1,4 +1,5 @@
 import json
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -182,3 +183,41 @@ def test_a_missing_outline_is_noted_for_the_axes_that_are_drawn():
     found = mk.study(m, groups=list("aaabbbbb"), test=False)
     assert "ellipsoid for 'a'" in found.summary()[0]
     assert found.summary([0, 2]) == []
+
+
+def test_an_arrow_says_how_its_own_p_value_was_permuted(m, sites):
+    sites = sites.assign(plot=np.repeat(np.arange(12), 2), height=np.repeat(cloud(12)[:, 1], 2))
+    free = mk.study(m, metadata=sites, arrows="pH")
+    assert free.findings()[0].endswith("(999 permutations)")
+    study = mk.study(m, metadata=sites, arrows=["pH", "height"], subject="plot", strata="block")
+    within, between = "permutations within 'plot'", "permutations of 12 whole 'plot' within 'block'"
+    assert study.findings()[0].endswith(f"{within})")
+    assert study.findings()[1].endswith(f"{between})")
+    assert study.methods()[1:] == [
+        f"For 'pH', p-values came from 999 {within}.",
+        f"For 'height', p-values came from 999 {between}.",
+    ]
+
+
+def test_envfit_and_mantel_name_their_strata(m, sites):
+    other = mk.distances(sites[["pH"]])
+    for found in (
+        mk.envfit(m, sites[["pH"]], strata=sites["block"]),
+        mk.mantel(m.distances, other, strata=sites["block"]),
+    ):
+        assert "999 permutations within 'block'" in repr(found)
+
+
+def test_categorical_is_never_silently_ignored(m, sites):
+    idle = {"categorical": "block"}
+    with pytest.raises(mk.InputError, match="no effect on 'block'"):
+        mk.dbrda(m.distances, "pH", data=sites, **idle)
+    with pytest.raises(mk.InputError, match="no effect on 'block'"):
+        mk.varpart(m.distances, {"a": "pH", "b": "soil"}, data=sites, **idle)
+    with pytest.warns(mk.MDSWarning, match="no effect on 'block'"):
+        m.plot(metadata=sites, groups="soil", **idle)
+    with warnings.catch_warnings(action="error"):
+        for naming in ("groups", "color", "shape", "paths", "arrows", "formula"):
+            m.plot(metadata=sites, **{naming: "block"}, **idle)
+        assert mk.dbrda(m.distances, "block", data=sites, **idle).tests.table["df"].iloc[0] == 3
+        mk.dbrda(m.distances, "pH", data=sites, strata="block", **idle)

@@ -25,7 +25,7 @@ from mdskit.solvers.passes import Passes
 from mdskit.solvers.placement.placer import Placer
 from mdskit.solvers.spectral.eigen import leading_eigenpairs
 from mdskit.solvers.spectral.gram import ClassicalPlacement, Gram
-from mdskit.stats.arguments import columns_for, strata_and_subject
+from mdskit.stats.arguments import columns_for, refuse_unmodelled_categorical, strata_and_subject
 from mdskit.stats.biplot import biplot_arrows, biplot_centroids
 from mdskit.stats.design import Design, complete_design, too_few
 from mdskit.stats.pair_sums import observed_sums
@@ -108,6 +108,7 @@ def dbrda(
         if not terms and not conditions:
             raise InputError("With no term and no condition this is a PCoA. Use classical.")
         blocks = strata_and_subject(strata, subject, known)
+        refuse_unmodelled_categorical(known, terms + conditions, *blocks)
         if not terms and (any(blocks) or by != "margin"):
             raise InputError("strata, subject and by are for tests, and this model has no term.")
         design = complete_design(d, terms, "dbRDA", *blocks, conditions)

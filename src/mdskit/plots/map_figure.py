@@ -41,12 +41,26 @@ def study_to_draw(m: Map, options: dict[str, Any]) -> Study:
     found = as_study(m, **picked(options, STUDY_OPTIONS), **unshown)
     if "metadata" in options and not options.keys() & _NAMING_COLUMNS:
         warn("metadata has no effect until a column of it is named, as in groups or color.")
+    elif "categorical" in options:
+        _warn_of_idle_categorical(found, options)
     outlined = found.groups and found.groups.levels and found.ellipse != "none"
     if options.get("ellipse", "none") != "none" and not outlined:
         raise InputError("ellipse would have no effect. It needs groups that are not a gradient.")
     if "level" in options and (not outlined or found.ellipse == "hull"):
         raise InputError("level would have no effect. It needs ellipses around groups.")
     return found
+
+
+def _warn_of_idle_categorical(found: Study, options: dict[str, Any]) -> None:
+    drawn = [
+        name
+        for given in picked(options, LOOK_OPTIONS).values()
+        for name in (given if isinstance(given, list | tuple) else [given])
+        if isinstance(name, str)
+    ]
+    used = {*found.named_columns, *drawn}
+    if idle := [name for name in found.metadata.categorical if name not in used]:
+        warn(f"categorical has no effect on {listing(idle)}, which no other option names.")
 
 
 def draw_study(

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from mdskit.errors import InputError
+from mdskit.errors import InputError, listing
 from mdskit.pairs.distances import Distances
 from mdskit.samples.ids import GivenIds, heading_of
 from mdskit.samples.metadata import Metadata
 from mdskit.samples.variables import Variable, as_columns, grouping, is_vector, is_whole, variables
 from mdskit.stats.design import Design, complete_design
-from mdskit.stats.terms import additive, formula_terms
+from mdskit.stats.terms import Term, additive, formula_terms, variables_in
 
 
 def known_about(
@@ -42,6 +42,16 @@ def columns_for(d: Distances, data: Any, *arguments: Any, categorical: Any = ())
         )
     data = as_columns(data, "data") if isinstance(data, Mapping) else data
     return known_about(d.given_ids, len(d), d if names else None, data, categorical)
+
+
+def refuse_unmodelled_categorical(known: Metadata, terms: list[Term], *blocks: Any) -> None:
+    """`blocks` are the strata and subject, if any."""
+    modelled = {variable.name for variable in (*variables_in(terms), *blocks) if variable}
+    if idle := [name for name in known.categorical if name not in modelled]:
+        raise InputError(
+            f"categorical would have no effect on {listing(idle)}, which the model does not name. "
+            "Add it to the model, or leave it out of categorical."
+        )
 
 
 def _groups_from(given: Any, known: Metadata, option: str) -> Variable | None:

@@ -73,13 +73,15 @@ class Design:
         return self.among(first_members(codes), self.squares.of_subjects(codes, centroids=False))
 
     def scheme(self, term: Term) -> str:
-        """How the test of a term permutes, as words that follow "999 permutations"."""
-        within = "" if self.strata is None else f" within {self.strata.name!r}"
-        if self.subject is None:
-            return within
-        if not self.is_between_subjects(term):
-            return f" within {self.subject.name!r}"
-        return f" of {len(self.subject.levels or ()):,} whole {self.subject.name!r}{within}"
+        if self.is_between_subjects(term):
+            return scheme_text(self.strata, self.subject)
+        return scheme_text(self.subject or self.strata)
+
+
+def scheme_text(blocks: Variable | None, whole: Variable | None = None) -> str:
+    """How a test permutes, as words that follow "999 permutations". `whole` move as units."""
+    units = "" if whole is None else f" of {len(whole.levels or ()):,} whole {whole.name!r}"
+    return units + ("" if blocks is None else f" within {blocks.name!r}")
 
 
 def complete_design(

@@ -17,6 +17,7 @@ from mdskit.samples.ids import axis_names, frame_index, ids_of, join, named
 from mdskit.samples.points import as_points
 from mdskit.samples.table import as_table
 from mdskit.samples.variables import Variable, grouping, variables
+from mdskit.stats.design import scheme_text
 from mdskit.stats.linear_algebra import centred, group_means, orthonormal, standardized
 from mdskit.stats.permute import p_values, permuted
 
@@ -35,6 +36,8 @@ class EnvFit:
         For each level of the other variables, the mean position.
     permutations : int
         As it was given.
+    schemes : dict
+        For each variable, in words, the strata or subjects that permutations kept to.
 
     Examples
     --------
@@ -48,6 +51,7 @@ class EnvFit:
     arrows: pd.DataFrame
     centroids: pd.DataFrame
     permutations: int
+    schemes: dict[str, str]
 
     @property
     def r2(self) -> pd.Series:
@@ -65,8 +69,9 @@ class EnvFit:
             "Factors": self.table.drop(self.arrows.index),
             "Centroids": self.centroids,
         }
+        how = " or".join(dict.fromkeys(self.schemes.values()))
         parts: list[str | pd.DataFrame] = [
-            f"Variables fitted to the map, {self.permutations:,} permutations"
+            f"Variables fitted to the map, {self.permutations:,} permutations{how}"
         ]
         for title, table in tables.items():
             if len(table):
@@ -166,6 +171,7 @@ def fit_variables(
         pd.DataFrame.from_dict({n: arrows[n] for n in names if n in arrows}, "index", float, axes),
         pd.DataFrame(list(places.values()), levels, axes, float),
         permutations,
+        dict.fromkeys(names, scheme_text(strata)),
     )
 
 

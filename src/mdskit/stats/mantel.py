@@ -16,7 +16,7 @@ from mdskit.notebook import as_html
 from mdskit.pairs.distances import Distances, as_distances
 from mdskit.samples.ids import join, joins_by_id
 from mdskit.samples.variables import grouping
-from mdskit.stats.design import require_complete
+from mdskit.stats.design import require_complete, scheme_text
 from mdskit.stats.pair_scores import centred_pairs
 from mdskit.stats.permute import p_values, permuted
 from mdskit.stats.term_table import p_text
@@ -40,6 +40,8 @@ class Mantel:
         How many were in only one of the inputs.
     partial : bool
         Whether a third set of distances was allowed for.
+    scheme : str
+        In words, the strata that permutations kept to.
 
     Examples
     --------
@@ -57,12 +59,13 @@ class Mantel:
     permutations: int
     left_out: int
     partial: bool = False
+    scheme: str = ""
 
     def __repr__(self) -> str:
         return (
             f"{'Partial ' * self.partial}Mantel test of {self.n:,} samples: "
             f"{self.method.title()} r = {self.r:.4g}, "
-            f"{p_text(self.p, self.permutations)}, alternative {self.alternative!r}"
+            f"{p_text(self.p, self.permutations, self.scheme)}, alternative {self.alternative!r}"
             + f"; {self.left_out:,} left out for being in only one input"
             * (self.left_out > 0)
         )
@@ -129,9 +132,10 @@ def mantel(
             require_complete(d, "The Mantel test")
         in_first, in_second = _shared_samples(d1, d2)
         n = len(in_first)
-        blocks = None
+        blocks, scheme = None, ""
         if strata is not None:
-            blocks = grouping(strata, d1.given_ids, len(d1), "strata").values[in_first]
+            stratum = grouping(strata, d1.given_ids, len(d1), "strata")
+            blocks, scheme = stratum.values[in_first], scheme_text(stratum)
             if np.any(blocks < 0):
                 raise InputError("Some samples have no stratum. Give each one, or leave them out.")
         if n < (least := 3 if given is None else 4):
@@ -160,7 +164,8 @@ def mantel(
         r = permuted(statistic, n, permutations, seed, blocks)
     p = float(p_values(_DIRECTIONS[alternative](r)))
     observed, left_out = float(np.clip(r[0], -1, 1)), abs(len(d1) - len(d2))
-    return Mantel(observed, p, method, alternative, n, permutations, left_out, given is not None)
+    partial = given is not None
+    return Mantel(observed, p, method, alternative, n, permutations, left_out, partial, scheme)
 
 
 def _scores(d: Distances, samples: Array | None, method: str, what: str) -> Array:

@@ -14,7 +14,7 @@ from mdskit.errors import InputError, listing, warn
 from mdskit.inputs import ColumnLike, DistancesLike, FrameLike
 from mdskit.pairs.distances import as_distances
 from mdskit.samples.ids import named
-from mdskit.stats.arguments import columns_for, strata_and_subject
+from mdskit.stats.arguments import columns_for, refuse_unmodelled_categorical, strata_and_subject
 from mdskit.stats.design import Design, complete_design, too_few
 from mdskit.stats.pair_sums import observed_sums, require_variation
 from mdskit.stats.partition import partition
@@ -80,7 +80,9 @@ def varpart(
         if empty := [name for name, terms in parts.items() if not terms]:
             raise InputError(f"The set {listing(empty)} has no term. Name a column.")
         blocks = strata_and_subject(strata, subject, known)
-        design = complete_design(d, [t for ts in parts.values() for t in ts], "varpart", *blocks)
+        every_term = [term for terms in parts.values() for term in terms]
+        refuse_unmodelled_categorical(known, every_term, *blocks)
+        design = complete_design(d, every_term, "varpart", *blocks)
         if design.left_out:
             lacking = np.setdiff1d(np.arange(len(d)), design.samples)
             warn(f"Left out for a missing value: {named(d.given_ids, lacking, 10)}.")

@@ -10,6 +10,7 @@ from mdskit.compute.threads import workers
 from mdskit.results.constrained_map import ConstrainedMap
 from mdskit.results.map import Map
 from mdskit.samples.variables import Variable
+from mdskit.stats.design import scheme_text
 from mdskit.stats.envfit import EnvFit, fit_variables
 from mdskit.stats.linear_algebra import group_means
 from mdskit.stats.spaces import first_members, is_constant_within
@@ -29,33 +30,32 @@ def fit_to_axes(
         fit = fit_variables(points, variables, subject or strata, permutations, seed)
         for variable in variables if subject and permutations else ():
             assert subject is not None
-            p = _p_between_subjects(points, variable, strata, subject, permutations, seed)
-            if p is not None:
-                fit.table.loc[variable.name, "p"] = p
+            if test := _between_subjects(points, variable, strata, subject, permutations, seed):
+                fit.table.loc[variable.name, "p"], fit.schemes[variable.name] = test
     arrows, centroids = (part.set_axis(names, axis=1) for part in (fit.arrows, fit.centroids))
     return replace(fit, arrows=arrows, centroids=centroids)
 
 
-def _p_between_subjects(
+def _between_subjects(
     points: Array,
     variable: Variable,
     strata: Variable | None,
     subject: Variable,
     permutations: int,
     seed: int,
-) -> float | None:
-    """From the subjects' centroids. None if the variable changes within a subject."""
+) -> tuple[float, str] | None:
+    """The p-value of the subjects' centroids, and its scheme. None if it varies within them."""
     samples = np.flatnonzero(variable.known & subject.known & (strata is None or strata.known))
-    codes = subject.among(samples).values
+    subject = subject.among(samples)
+    codes, scheme = subject.values, scheme_text(strata, subject)
     if not is_constant_within(variable.values[samples], codes):
         return None
     if codes.max() < 2:
-        return np.nan
+        return np.nan, scheme
     firsts, centroids = samples[first_members(codes)], group_means(points[samples], codes)
     blocks = strata and strata.among(firsts)
-    return float(
-        fit_variables(centroids, [variable.among(firsts)], blocks, permutations, seed).p.iloc[0]
-    )
+    fit = fit_variables(centroids, [variable.among(firsts)], blocks, permutations, seed)
+    return float(fit.p.iloc[0]), scheme
 
 
 def overlay(m: Map, axes: list[int], fit: EnvFit | None) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -43,7 +43,8 @@ def arrow_lines(m: Map, fit: EnvFit | None) -> list[str]:
     if fit is None:
         return []
     return [
-        f"Fit of {name!r} to {fitted_to(m, fit)}: R² = {r2:.3g}, {p_text(p, fit.permutations)}"
+        f"Fit of {name!r} to {fitted_to(m, fit)}: R² = {r2:.3g}, "
+        + p_text(p, fit.permutations, fit.schemes[name])
         for name, r2, p, _ in fit.table.itertuples()
     ]
 
@@ -72,8 +73,8 @@ def methods(m: Map, tests: GroupTests, fit: EnvFit | None) -> list[str]:
     if tests.pairwise is not None:
         lines.append("Each two groups were compared likewise, with Holm's adjustment.")
     if fit is not None and fit.permutations:
-        count = f"{fit.permutations:,} permutations"
-        lines.append(f"Variables were fitted to the axes shown by least squares, with {count}.")
+        lines.append("Variables were fitted to the axes shown by least squares.")
+        lines += _permutation_methods(fit.schemes, fit.permutations)
     return lines
 
 
@@ -116,11 +117,17 @@ def _model_methods(test: TermTable) -> list[str]:
             f"Each term was tested after {after}, by permuting the residuals of the other terms "
             "(Freedman and Lane 1983)."
         )
+    schemes = dict(zip(test.rows, test.schemes, strict=False))
+    return lines + _permutation_methods(schemes, test.permutations, f" (seed {test.seed})")
+
+
+def _permutation_methods(schemes: dict[str, str], permutations: int, seed: str = "") -> list[str]:
+    """A sentence for each way of permuting, which names its terms if there are several ways."""
     ways: dict[str, list[str]] = {}
-    for term, scheme in zip(test.rows, test.schemes, strict=False):
+    for term, scheme in schemes.items():
         ways.setdefault(scheme, []).append(repr(term))
-    return lines + [
+    return [
         f"{'P-values' if len(ways) == 1 else 'For ' + ', '.join(names) + ', p-values'} came from "
-        f"{test.permutations:,} permutations{scheme} (seed {test.seed})."
+        f"{permutations:,} permutations{scheme}{seed}."
         for scheme, names in ways.items()
     ]

@@ -39,7 +39,7 @@ def mantel(
         d1, d2, *others = (mk.read(path) for path in (first, second, given) if path)
         blocks = None
         if strata is not None:
-            blocks = columns_for(d1, describing.read(), strata).column(strata).to_numpy()
+            blocks = columns_for(d1, describing.read(), strata).column(strata)
         found = mk.mantel(
             d1,
             d2,

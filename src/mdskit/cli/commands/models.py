@@ -42,8 +42,16 @@ class _Model(MethodFlags):
     def takes_categories(self) -> bool:
         return True
 
+    def _categorical(self, kept: Selection) -> list[str]:
+        """Those in the formulas. The rest are for the figure."""
+        from mdskit.stats.terms import formula_terms, variables_in
+
+        formulas = filter(None, [self.flags.formula, self.condition]) if kept.categorical else ()
+        terms = [term for formula in formulas for term in formula_terms(formula, kept.known())]
+        return [own.name for own in variables_in(terms) if own.name in kept.categorical]
+
     def options(self, kept: Selection) -> dict[str, Any]:
-        flags, data = self.flags, {"data": kept.metadata, "categorical": kept.categorical}
+        flags, data = self.flags, {"data": kept.metadata, "categorical": self._categorical(kept)}
         tests = {
             "strata": flags.strata,
             "subject": flags.subject,
