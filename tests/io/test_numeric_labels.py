@@ -76,3 +76,56 @@ def test_row_numbers_with_gaps_are_neither_samples_nor_a_feature(tmp_path):
     again.rename(columns={"Unnamed: 0": "X"}).to_csv(path)
     with pytest.raises(mk.InputError, match="'X' numbers the rows"):
         mk.read(path)
+
+
+TREES = ["Oak", "Ash", "Elm", "Yew", "Fir"]
+COUNTS = np.array([[4, 9, 2, 7], [8, 1, 1, 30], [3, 3, 9, 0], [5, 12, 6, 2], [4, 0, 7, 7]])
+
+
+def table_file(tmp_path, values, place, header=None, names=TREES, word="species"):
+    """With a column of names at some place."""
+    frame = pd.DataFrame(values, columns=header)
+    frame.insert(place, word, names)
+    frame.to_csv(path := tmp_path / "t.csv", index=False, header=header is not None)
+    return path
+
+
+@pytest.mark.parametrize("place", [0, 2, 4])
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ([1, 2, 3, 4], COUNTS),
+        ([5, 10, 15, 20], COUNTS),
+        ([1998, 2003, 2004, 2011], COUNTS),
+        ([0, 3, 7, 14], COUNTS + 0.25),
+    ],
+)
+def test_a_header_of_numbers_is_no_sample_wherever_the_names_are(tmp_path, place, header, values):
+    np.testing.assert_array_equal(
+        mk.read_table(table_file(tmp_path, values, place, header)).values, values
+    )
+
+
+@pytest.mark.parametrize("place", [0, 2, 4])
+@pytest.mark.parametrize("first", [[0, 3, 7, 14], [7, 2, 11, 5]])
+def test_a_line_that_could_be_header_or_data_is_asked_about(tmp_path, place, first):
+    for path in (
+        lambda: table_file(tmp_path, COUNTS, place, first),
+        lambda: table_file(tmp_path, [first, *COUNTS[1:]], place),
+    ):
+        with pytest.raises(mk.InputError, match="could be a header"):
+            mk.read_table(path())
+    advised = table_file(tmp_path, COUNTS, place, first, word="id")
+    np.testing.assert_array_equal(mk.read_table(advised).values, COUNTS)
+
+
+def test_a_first_growth_curve_is_not_taken_for_a_header(tmp_path):
+    curves = np.random.default_rng(0).uniform(0.1, 2, (5, 8)).cumsum(axis=1)
+    with pytest.raises(mk.InputError, match="could be a header"):
+        mk.read_table(table_file(tmp_path, curves, 0))
+
+
+def test_a_class_that_recurs_is_no_heading(tmp_path):
+    values, classes = [[1, 2, 3, 4], *COUNTS[1:]], ["sick", "well", "well", "sick", "well"]
+    table = mk.read_table(table_file(tmp_path, values, 4, names=classes))
+    np.testing.assert_array_equal(table.values, values)

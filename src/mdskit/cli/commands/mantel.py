@@ -37,9 +37,10 @@ def mantel(
     describing.check_used(strata is not None, "--strata")
     with running.workers():
         d1, d2, *others = (mk.read(path) for path in (first, second, given) if path)
-        blocks = None
+        blocks, notes = None, [note for d in (d1, d2, *others) for note in d.notes]
         if strata is not None:
-            blocks = columns_for(d1, describing.read(), strata).column(strata)
+            known = columns_for(d1, describing.read(), strata)
+            blocks, notes = known.column(strata), notes + known.notes
         found = mk.mantel(
             d1,
             d2,
@@ -51,5 +52,5 @@ def mantel(
             seed=seed,
         )
     print(found)
-    if notes := [note for d in (d1, d2, *others) for note in d.notes]:
+    if notes:
         say("\n".join(notes))

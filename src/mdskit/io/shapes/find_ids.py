@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mdskit.arrays import Array
 from mdskit.errors import InputError, listing
 from mdskit.io.dialects.dialect import individual_ids
 from mdskit.io.formats import flag
@@ -166,23 +167,49 @@ def has_header(grid: Grid, known: set[str]) -> bool:
         return True
     if len(top) > 2 and counts_rows(grid[:1, :].peek()[0]):
         return True
-    return top[0] == WORD and len(below) > 0 and _has_numbered_header(grid)
+    return bool(np.any(top == WORD)) and len(below) > 0 and _has_numbered_header(grid)
 
 
 def _has_numbered_header(grid: Grid) -> bool:
-    """Years, wavelengths or numbered samples may stand beside a heading for the ids."""
-    numbers, (corner, first_id) = grid[:1, 1:].peek()[0], grid[:2, :1].text()
-    alike = re.sub(r"\d+", "", corner) == re.sub(r"\d+", "", first_id) or len(corner) == 1
-    if alike or len(set(numbers)) < len(numbers) or len(numbers) < 2:
+    """Years, wavelengths or numbered samples may stand beside the headings of columns of text."""
+    worded = grid.kinds[0] == WORD
+    numbers = grid[:1, ~worded].peek()[0]
+    if len(set(numbers)) < max(len(numbers), 2):
         return False
-    if len(numbers) > (2 if is_whole(numbers) else 5) and np.all(numbers[1:] > numbers[:-1]):
+    texts = [grid[:1000, j : j + 1].text() for j in np.flatnonzero(worded)]
+    if any(_starts_with_a_value(column) for column in texts):
+        return False
+    if any(ID_HEADING.fullmatch(column[0]) for column in texts):
         return True
-    if not is_whole(numbers):
+    if len(numbers) > (2 if is_whole(numbers) else 5) and np.all(np.diff(numbers) > 0):
+        if _rises_unlike_data(numbers, grid[1:51, ~worded].peek()):
+            return True
+    elif not is_whole(numbers):
         return False
     raise InputError(
         f"Line {grid.lines[0]} could be a header of numbers, or data. If it is a header, write "
-        "'id' in its first cell; if not, add a header above it."
+        f"'id' in place of {listing(texts[0][:1])}; if not, add a header above it."
     )
+
+
+def _starts_with_a_value(texts: list[str]) -> bool:
+    """As opposed to a heading: it recurs, or it is made like the next."""
+    first, *rest = texts
+    alike = re.sub(r"\d+", "", first) == re.sub(r"\d+", "", rest[0])
+    return alike or len(first) == 1 or first in rest
+
+
+def _rises_unlike_data(numbers: Array, below: Array) -> bool:
+    """A few values rise by chance, and a growth curve always does."""
+    steps = np.diff(numbers)
+    if counts_rows(numbers) or (len(numbers) > 3 and np.allclose(steps, steps[0])):
+        return True
+    known = below[np.isfinite(below)]
+    if np.all(numbers[0] > 3 * known) or np.all(3 * numbers[-1] < known):
+        return True
+    if is_whole(numbers) and np.mean(known != np.round(known)) > 0.5:
+        return True
+    return len(numbers) > 5 and not np.all(np.diff(below, axis=1) >= 0, axis=1).any()
 
 
 def _has_ids(grid: Grid, header: bool, options: ReadOptions) -> bool:
