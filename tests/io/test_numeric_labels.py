@@ -129,3 +129,13 @@ def test_a_class_that_recurs_is_no_heading(tmp_path):
     values, classes = [[1, 2, 3, 4], *COUNTS[1:]], ["sick", "well", "well", "sick", "well"]
     table = mk.read_table(table_file(tmp_path, values, 4, names=classes))
     np.testing.assert_array_equal(table.values, values)
+
+
+@pytest.mark.parametrize(
+    "first", ["Oak,#DIV/0!,2.25,0.5", "Oak,2.5,bdl,0.5", "Oak,9,4x,2", "7.5,2.5,<0.1,3.5"]
+)
+def test_a_bad_cell_does_not_turn_the_first_sample_into_a_header(tmp_path, first):
+    rest = ["Ash,3,1,2", "Elm,5,4,1"] if first[0] == "O" else ["1.5,3,1,2", "2.5,5,4,1"]
+    (path := tmp_path / "t.csv").write_text("\n".join([first, *rest]))
+    with pytest.raises(mk.InputError, match="in place of a number"):
+        mk.read_table(path)

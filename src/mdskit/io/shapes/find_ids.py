@@ -163,11 +163,29 @@ def has_header(grid: Grid, known: set[str]) -> bool:
     names = grid[:1, :].text()
     if top[0] == EMPTY or ID_HEADING.fullmatch(names[0]) or np.all(top >= WORD):
         return True
-    if np.any((top == WORD) & numeric_below) or len(known.intersection(names[1:])) > len(top) / 2:
+    if len(known.intersection(names[1:])) > len(top) / 2:
+        return True
+    if np.any(above_numbers := (top == WORD) & numeric_below):
+        _refuse_stray_word(grid, np.flatnonzero(above_numbers))
         return True
     if len(top) > 2 and counts_rows(grid[:1, :].peek()[0]):
         return True
     return bool(np.any(top == WORD)) and len(below) > 0 and _has_numbered_header(grid)
+
+
+def _refuse_stray_word(grid: Grid, places: Array) -> None:
+    """One bad cell must not turn a line of data into a header, which would lose its sample."""
+    numbers = grid[:1, grid.kinds[0] < LOGICAL].peek()[0]
+    if len(places) > 1 or len(numbers) < 2:
+        return
+    word, steps = grid.header[places[0]], np.diff(numbers)
+    in_order = np.all(steps > 0) or (len(steps) > 1 and np.all(steps < 0))
+    if not in_order and (not is_whole(numbers) or re.search(r"^#|\d", word)):
+        raise InputError(
+            f"Line {grid.lines[0]} could be a header, or data with {listing([word])} in place of "
+            "a number. If it is data, mend that cell; if it is a header, start each of its "
+            "numbers with a letter."
+        )
 
 
 def _has_numbered_header(grid: Grid) -> bool:
