@@ -8,7 +8,8 @@ from support import cloud, disparity, square_distances
 
 import mdskit as mk
 from benchmarks import data
-from mdskit.solvers import tuning
+from mdskit.solvers.pair_list import thinned_pairs
+from mdskit.solvers.stress.starts import Starts
 
 
 @pytest.mark.parametrize("shape", data.SHAPES)
@@ -65,12 +66,32 @@ def test_near_pairs_in_three_dimensions_give_the_shape_back():
     assert disparity(points, mk.metric(data.near_pairs(points, 20), dims=3).coords) < 1e-9
 
 
-def test_many_near_pairs_give_the_shape_back_without_growing(monkeypatch):
-    monkeypatch.setattr(tuning, "GROWING_UP_TO_KNOWN", 0)
-    points = data.long_shape("C", 600)
-    matrix = square_distances(points)
-    near = np.where(matrix < np.quantile(matrix, 0.3), matrix, np.nan)
-    assert disparity(points, mk.metric(near).coords) < 1e-6
+def nearest(matrix, share):
+    return np.where(matrix < np.quantile(matrix[::7], share), matrix, np.nan)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("n", "share"), [(600, 0.3), (3600, 0.12), (3600, 0.3)])
+def test_many_near_pairs_give_the_shape_back(n, share, seed):
+    points = data.long_shape("C", n, seed)
+    m = mk.metric(nearest(square_distances(points), share), seed=seed)
+    assert disparity(points, m.coords) < 1e-6
+
+
+def test_thinning_keeps_true_pairs_and_all_those_of_a_sample_with_few():
+    matrix = nearest(square_distances(cloud(1200, 2)), 0.3)
+    kept = thinned_pairs(mk.Distances(matrix).source, 50, np.random.default_rng(0))
+    assert np.all(kept.first > kept.second)
+    np.testing.assert_array_equal(kept.values, matrix[kept.first, kept.second])
+    had, has = np.isfinite(matrix).sum(axis=1) - 1, np.diff(kept.graph.indptr)
+    assert 50 <= np.median(has) < 80 and np.any(had <= 50)
+    np.testing.assert_array_equal(has[had <= 50], had[had <= 50])
+
+
+def test_a_lone_start_is_not_grown_where_that_is_worse():
+    near = nearest(data.bray_curtis(800), 0.4)
+    m = mk.metric(near, starts=1)
+    assert m.starts == 1 and m.stress < 1.005 * mk.metric(near, starts=8).stress
 
 
 def test_easy_problems_stop_early_and_hard_ones_get_every_start():
@@ -96,7 +117,7 @@ def test_starts_that_are_copies_count_as_one():
 
 def test_views_of_a_line_count_as_one_start(monkeypatch):
     """A chain's classical map has one axis, and so few pairs cannot be annealed."""
-    monkeypatch.setattr(tuning, "GROWING_UP_TO_KNOWN", 0)  # a grown start is not a view
+    monkeypatch.setattr(Starts, "grow", False)  # a grown start is not a view
     steps = np.random.default_rng(0).uniform(1, 2, 400)
     chain = scipy.sparse.diags_array([steps[1:], 1.01 * (steps[1:-1] + steps[2:])], offsets=[1, 2])
     assert mk.metric(chain, dims=1, starts=8).agreement == (1, 1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from mdskit.compute.threads import each, spans
 from mdskit.errors import InputError
 from mdskit.pairs.sources.source import Source
 from mdskit.pairs.sources.stored import KnownPairs, Square, is_sparse_share
-from mdskit.solvers.passes import Passes
+from mdskit.solvers.passes import Passes, Stripe
 
 _BYTES_PER_PAIR, _BYTES_PER_WEIGHT = 40, 20
 _MOST_PAIRS = 2**32 - 1  # they are ranked in 32 bits
@@ -175,6 +176,30 @@ def _list_bands(source: Source, weights: Source | None) -> PairList:
     values = np.empty((1 + (weights is not None), bounds[-1]))
     over_bands(kernels.list_rows, bounds, ends, values)
     return PairList(n, ends[0], ends[1], values[0], None if weights is None else values[1])
+
+
+def thinned_pairs(source: Source, partners: int, rng: np.random.Generator) -> KnownPairs:
+    """As `PairList.thinned`, but a matrix's pairs are never all listed: there may be billions."""
+    if isinstance(source, KnownPairs):
+        pairs = (every := list_pairs(source)).thinned(partners, rng)
+        if pairs is every:
+            return source
+        return KnownPairs(source.size, pairs.first, pairs.second, pairs.values)
+    passes = Passes(source)
+    chances = partners / passes.totals()[1]
+
+    def kept(task: tuple[Stripe, np.random.Generator]) -> list[tuple[Array, Array, Array]]:
+        (stripe, own_rng), parts = task, []
+        for band, _, start in stripe:
+            first, second = np.nonzero(np.tril(~np.isnan(band), start - 1))
+            keep = own_rng.random(len(first)) < np.maximum(chances[start + first], chances[second])
+            first, second = first[keep], second[keep]
+            parts.append((start + first, second, band[first, second].astype(float)))
+        return parts
+
+    tasks = list(zip(passes.stripes, rng.spawn(len(passes.stripes)), strict=True))
+    columns = zip(*chain.from_iterable(each(kept, tasks)), strict=True)
+    return KnownPairs(source.size, *map(np.concatenate, columns))
 
 
 def random_pairs(source: Source, weights: Source | None, among: Array, count: int) -> PairList:

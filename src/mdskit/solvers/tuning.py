@@ -34,8 +34,8 @@ Beyond, one start's passes fill the threads, and the copy would be too large to 
 ANNEALING_FROM_SHARE = 0.01
 """Annealing reads whole rows. With a smaller share of the pairs known, it moves next to nothing."""
 
-GROWING_UP_TO_KNOWN = 1_000
-"""With more known pairs a sample, growing a map is slow, and descent straightens a bent one."""
+PARTNERS_WHEN_GROWING = 200
+"""A map is grown from about so many pairs a sample. More only slow it, and a fit of all follows."""
 
 UNFOLDED_BELOW_STRESS = 3e-4
 """A grown map that fits so well has no fold, so no second try at it is needed."""

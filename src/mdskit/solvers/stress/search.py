@@ -90,7 +90,7 @@ def _race(starts: Starts, effort: Effort) -> tuple[Minima, bool]:
     stress, wanted = starts.stress, starts.wanted
     rounds, taken, lowest = [], 0, np.inf
     # Only a descent can choose between a grown map and the classical one, so one start gets both.
-    second_opinion = effort.races and wanted == 1 and starts.init is None and starts.grow
+    second_opinion = wanted == 1 and starts.init is None and starts.grow
     while True:
         count = min(max(taken, _FIRST_ROUND) if effort.races else wanted, wanted - taken)
         maps, taken = starts.take(count), taken + count
@@ -105,6 +105,8 @@ def _race(starts: Starts, effort: Effort) -> tuple[Minima, bool]:
         enough = _agreeing(stress, ends, lowest) >= max(min(_ENOUGH_AGREEING, wanted), taken / 2, 2)
         settled = starts.is_exact or (effort.races and enough)
         if settled or taken == wanted:
+            if second_opinion and not effort.races:  # one was asked for: the better of the two
+                ends = Minima(*(part[[np.argmin(ends.loss)]] for part in ends))
             return ends, settled
 
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each
+from mdskit.pairs.sources.stored import KnownPairs
 from mdskit.solvers import tuning
+from mdskit.solvers.pair_list import thinned_pairs
 from mdskit.solvers.stress.objective import Stress
 from mdskit.solvers.stress.trilateration import grown_map
 
@@ -55,7 +57,7 @@ class Starts:
     def grow(self) -> bool:
         """Whether some starts grow by trilateration, because only near pairs are known."""
         guide, _ = self.stress.guide, self._wide  # making that map finds out which pairs are known
-        return guide.knows_only_near_pairs and guide.known_per_sample <= tuning.GROWING_UP_TO_KNOWN
+        return guide.knows_only_near_pairs
 
     @cached_property
     def _wide(self) -> Array:
@@ -110,9 +112,13 @@ class Starts:
         steps = np.where(turns < 2, first_steps[turns % 2], random_steps)
         return guide.anneal(starts, steps, self.rng)
 
+    @cached_property
+    def _pairs_to_grow_from(self) -> KnownPairs:
+        return thinned_pairs(self.stress.guide.source, tuning.PARTNERS_WHEN_GROWING, self.rng)
+
     def _grown(self) -> Array:
         """The best of a few, since one sample on the wrong side can fold all that follow it."""
-        pairs, scale = self.stress.guide.known_pairs, self.stress.guide.scale
+        pairs, scale = self._pairs_to_grow_from, self.stress.guide.scale
         tries = [grown_map(pairs, self.dims, self.rng) * scale]
         if not self._losses(np.array(tries), np.float64)[0] < tuning.UNFOLDED_BELOW_STRESS**2:
             more = each(partial(grown_map, pairs, self.dims), self.rng.spawn(_GROWTHS - 1))
