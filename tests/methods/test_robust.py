@@ -189,6 +189,18 @@ def test_an_ordinary_fit_of_near_pairs_with_echoes_says_so():
         mk.metric(clean + 0.3 * bad, starts=4)
 
 
+@pytest.mark.parametrize("share", [0.08, 0.3])
+def test_near_pairs_with_noise_in_proportion_are_no_errors(share):
+    rng = np.random.default_rng(0)
+    exact = pdist(rng.random((500, 2)) * [3, 1])
+    noisy = exact * rng.normal(1, 0.1, len(exact))
+    noisy[exact > np.quantile(exact, share)] = np.nan
+    assert not mk.metric(noisy).warnings
+    noisy[::20] *= 2.5
+    with pytest.warns(mk.MDSWarning, match="few pairs dominate"):
+        mk.metric(noisy)
+
+
 def test_one_error_among_many_pairs_is_noticed():
     d = squareform(spoilt(300, 0)[1])
     d[3, 8] = d[8, 3] = 5

@@ -20,6 +20,8 @@ _FEW, _DOMINANT, _DOMINANT_AMONG_FEW = 0.1, 0.82, 0.5
 
 Where most pairs are missing, a sample gives way to an error, and so spreads it over its others.
 """
+_ENOUGH_TO_HALVE = 18
+"""Pairs a sample. With fewer, the longer half of them alone would let many errors pass."""
 _DWARFING = 0.95
 _GLIMPSED_ROWS, _CHECKED_PAIRS = 12, 9
 
@@ -56,6 +58,10 @@ def _suspects(problem: Problem, solution: Solution) -> Fitted | None:
         swelling = np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]
         some = some._replace(distance=some.distance * swelling)
     dominant = _DOMINANT_AMONG_FEW if problem.lacks_most_pairs else _DOMINANT
+    n = problem.source.size
+    if problem.lacks_most_pairs and n - 1 - 2 * problem.source.missing / n > _ENOUGH_TO_HALVE:
+        # Noise that grows with the distance would pass that bar, unless the pairs are alike.
+        some = some.pick(some.distance >= np.median(some.distance))
     if not dominated and _top_share(some.misfit) <= dominant:
         return None
     worst = diagnosis.worst(_CHECKED_PAIRS)
