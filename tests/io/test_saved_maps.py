@@ -44,6 +44,7 @@ def test_every_kind_of_map_survives_saving_twice_and_has_a_kept_file(tmp_path):
 
 
 @pytest.mark.parametrize("path", KEPT[::3], ids=lambda path: path.stem)
+@pytest.mark.filterwarnings("ignore:No font known")  # an id is in Chinese
 def test_a_loaded_map_can_be_drawn_and_exported(path, tmp_path):
     m = mk.load(path)
     for suffix in ("csv", "json", "svg", "html"):

@@ -71,7 +71,7 @@ class Chromium(Browser):
     def __init__(self, folder, page):
         super().__init__(folder)
         self.page, self.faults = page, []
-        page.on("pageerror", self.faults.append)
+        page.on("pageerror", lambda error: self.faults.append(error))
         page.on("console", lambda line: line.type == "error" and self.faults.append(line.text))
         own = (folder.as_uri(), "data:", "blob:")
         page.on("request", lambda r: r.url.startswith(own) or self.faults.append(r.url))

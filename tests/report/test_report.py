@@ -162,6 +162,7 @@ def test_the_methods_name_the_distance_and_its_steps():
     assert "from Bray-Curtis distances, after square roots," in methods
 
 
+@pytest.mark.filterwarnings("ignore:No font known")  # an id is in Chinese
 def test_the_page_has_the_verdict_tests_and_methods(m, options, monkeypatch):
     monkeypatch.setattr("mdskit.report.page.FIGURES", FIGURES)
     html, study = report_html(m, **options), mk.study(m, **options)
