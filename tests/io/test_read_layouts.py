@@ -152,8 +152,16 @@ UNCOUNTED = ("pairs", "bare lower", "labelled lower", "title")
 @given(matrices(least=5), st.floats(0, 1))
 def test_a_file_cut_at_a_line_is_refused(folder, layout, matrix, share):
     whole = re.findall(r".*\S.*\n", LAYOUTS[layout](*matrix))
-    with pytest.raises(mk.InputError, match=r"Line \d+"):
+    with pytest.raises(mk.InputError, match=r"Line \d+|lost its last line"):
         read(folder, "".join(whole[: 2 + int(share * (len(whole) - 3))]))
+
+
+@pytest.mark.parametrize("layout", ["R's print", "bare upper"])
+def test_a_triangle_that_seems_to_gain_a_diagonal_by_losing_a_line_says_so(folder, layout):
+    values = square_distances(np.random.default_rng(0).normal(size=(6, 3)))
+    whole = LAYOUTS[layout](list("abcdef"), values.round(4).astype(str).tolist())
+    with pytest.raises(mk.InputError, match="lost its last line"):
+        read(folder, whole.rstrip().rpartition("\n")[0])
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

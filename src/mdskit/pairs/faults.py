@@ -45,9 +45,11 @@ def _similarities(evidence: str, uneven: bool, first: str = "") -> InputError:
 def require_zero_diagonal(diagonal: Array, rounding: float, given_ids: GivenIds) -> None:
     worst = int(np.argmax(abs(diagonal)))
     if abs(diagonal[worst]) > rounding:
+        cut = "If this was a triangle in a file, check first that it has not lost its last line. "
         raise InputError(
             f"Sample {named(given_ids, [worst])} is at distance {diagonal[worst]:g} from itself, "
-            f"which should be 0. {_SYMMETRIZE} zeroes the diagonal. For similarities, use "
+            f"which should be 0. {cut * bool(np.all(diagonal > rounding))}"
+            f"{_SYMMETRIZE} zeroes the diagonal. For similarities, use "
             "mk.from_similarity (--similarity); for features, mk.distances (--distance)."
         )
 
