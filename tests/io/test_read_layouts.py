@@ -145,6 +145,8 @@ def test_a_file_of_many_batches_reads_the_same(folder, layout, monkeypatch):
 
 
 UNCOUNTED = ("pairs", "bare lower", "labelled lower", "title")
+GAINING_A_DIAGONAL = ("R's print", "bare upper")
+"""Without its last line, each is a whole triangle of another layout, so no line is at fault."""
 
 
 @pytest.mark.parametrize("layout", [name for name in LAYOUTS if not name.startswith(UNCOUNTED)])
@@ -152,11 +154,15 @@ UNCOUNTED = ("pairs", "bare lower", "labelled lower", "title")
 @given(matrices(least=5), st.floats(0, 1))
 def test_a_file_cut_at_a_line_is_refused(folder, layout, matrix, share):
     whole = re.findall(r".*\S.*\n", LAYOUTS[layout](*matrix))
-    with pytest.raises(mk.InputError, match=r"Line \d+|lost its last line"):
-        read(folder, "".join(whole[: 2 + int(share * (len(whole) - 3))]))
+    kept = 2 + int(share * (len(whole) - 3))
+    gains_diagonal = layout in GAINING_A_DIAGONAL and kept == len(whole) - 1
+    with pytest.raises(
+        mk.InputError, match="lost its last line" if gains_diagonal else r"Line \d+"
+    ):
+        read(folder, "".join(whole[:kept]))
 
 
-@pytest.mark.parametrize("layout", ["R's print", "bare upper"])
+@pytest.mark.parametrize("layout", GAINING_A_DIAGONAL)
 def test_a_triangle_that_seems_to_gain_a_diagonal_by_losing_a_line_says_so(folder, layout):
     values = square_distances(np.random.default_rng(0).normal(size=(6, 3)))
     whole = LAYOUTS[layout](list("abcdef"), values.round(4).astype(str).tolist())
