@@ -58,8 +58,7 @@ def _suspects(problem: Problem, solution: Solution) -> Fitted | None:
         swelling = np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]
         some = some._replace(distance=some.distance * swelling)
     dominant = _DOMINANT_AMONG_FEW if problem.lacks_most_pairs else _DOMINANT
-    n = problem.source.size
-    if problem.lacks_most_pairs and n - 1 - 2 * problem.source.missing / n > _ENOUGH_TO_HALVE:
+    if problem.lacks_most_pairs and problem.source.known_per_sample > _ENOUGH_TO_HALVE:
         # Noise that grows with the distance would pass that bar, unless the pairs are alike.
         some = some.pick(some.distance >= np.median(some.distance))
     if not dominated and _top_share(some.misfit) <= dominant:

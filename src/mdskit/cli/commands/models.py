@@ -46,8 +46,10 @@ class _Model(MethodFlags):
         """Those in the formulas. The rest are for the figure."""
         from mdskit.stats.terms import formula_terms, variables_in
 
-        formulas = filter(None, [self.flags.formula, self.condition]) if kept.categorical else ()
-        terms = [term for formula in formulas for term in formula_terms(formula, kept.known())]
+        if not kept.categorical:
+            return []
+        known, formulas = kept.known(), filter(None, [self.flags.formula, self.condition])
+        terms = [term for formula in formulas for term in formula_terms(formula, known)]
         return [own.name for own in variables_in(terms) if own.name in kept.categorical]
 
     def options(self, kept: Selection) -> dict[str, Any]:

@@ -18,7 +18,8 @@ from mdskit.io.read_options import ReadOptions
 from mdskit.io.shapes import lists
 from mdskit.io.shapes.feature_table import table_of
 from mdskit.io.shapes.file_data import FeatureTable, Matrix
-from mdskit.io.shapes.find_ids import has_header, keyed_sheet, table_sheet
+from mdskit.io.shapes.find_header import has_header
+from mdskit.io.shapes.find_ids import keyed_sheet, table_sheet
 from mdskit.io.shapes.find_matrix import GLANCE, find_matrix, holds_distances, squarest
 from mdskit.io.shapes.find_pairs import find_pairs, refuse_later_pairs, refuse_subjects
 from mdskit.io.shapes.layout import Sheet, lacks_corner, without_row_numbers

@@ -26,6 +26,11 @@ class Source(ABC):
     snapshot: Snapshot | None = None
     """Of the caller's own array, where that was too large to copy."""
 
+    @property
+    def known_per_sample(self) -> float:
+        """How many known pairs a sample is in, on average."""
+        return self.size - 1 - 2 * self.missing / self.size
+
     def require_unchanged(self) -> None:
         """Call before reading the source again at a later time, when the caller has had it back."""
         if self.snapshot is not None:

@@ -17,7 +17,6 @@ from mdskit.compute.threads import checkpoint, each, spans
 from mdskit.pairs.sources.stored import KnownPairs, Square
 from mdskit.solvers import tuning
 from mdskit.solvers.orientation import to_principal_axes
-from mdskit.solvers.pair_list import list_pairs
 from mdskit.solvers.passes import Passes
 from mdskit.solvers.spectral.eigen import Eigenpairs, leading_eigenpairs
 from mdskit.solvers.spectral.gram import Gram, axes, positive
@@ -55,15 +54,6 @@ class Guide:
         self.knows_only_near_pairs = False
         """Whether it is mostly the long pairs that are missing. `classical` finds that out."""
         self.source, self.weights, self.scale = passes.source, passes.weights, passes.scale
-        n = self.source.size
-        self.known_per_sample = n - 1 - 2 * self.source.missing / n
-
-    @cached_property
-    def known_pairs(self) -> KnownPairs:
-        if isinstance(self.source, KnownPairs):
-            return self.source
-        pairs = list_pairs(self.source)
-        return KnownPairs(pairs.size, pairs.first, pairs.second, pairs.values)
 
     @cached_property
     def rough_passes(self) -> Passes:
@@ -128,7 +118,7 @@ class Guide:
 
     @property
     def can_anneal(self) -> bool:
-        return self.known_per_sample >= tuning.ANNEALING_FROM_SHARE * self.source.size
+        return self.source.known_per_sample >= tuning.ANNEALING_FROM_SHARE * self.source.size
 
     def anneal(self, starts: Array, step_sizes: Array, rng: np.random.Generator) -> Array:
         """Anneal (batch, dims, n) starts, each from a first step of its own size."""

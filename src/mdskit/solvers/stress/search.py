@@ -6,6 +6,7 @@ import numpy as np
 
 from mdskit.arrays import Array
 from mdskit.compute.threads import each, spans
+from mdskit.pairs.sources.stored import KnownPairs
 from mdskit.solvers import tuning
 from mdskit.solvers.lbfgs import Minima, minimize
 from mdskit.solvers.stress.objective import Loss, Stress
@@ -116,7 +117,8 @@ def _rescue(
     for _ in range(_RESCUE_ROUNDS):
         if not best.converged or best.loss <= _floor(stress):
             break
-        targets = stress.guide_near(best.coords).known_pairs
+        targets = stress.guide_near(best.coords).source
+        assert isinstance(targets, KnownPairs)  # only a sparse fit is rescued
         if (moved := rescued(targets, best.coords, rng)) is None:
             break
         rival = _lowest(_descend(stress, unit_sized(moved[None]), effort))
